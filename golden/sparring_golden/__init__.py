@@ -1,0 +1,1 @@
+"""Golden models: the rules of each game in plain Python, written without sight of the RTL."""

@@ -1,0 +1,1 @@
+"""The harness. Its public surface is the `sparring` command; these modules are internal."""

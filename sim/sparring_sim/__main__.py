@@ -1,0 +1,3 @@
+from sparring_sim.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""Reading text as people really save it."""
+
+import codecs
+from pathlib import Path
+
+from sparring_sim.errors import InputError
+
+MEGABYTE = 1_000_000
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    """The file's text with "\\n" line ends, from UTF-8, UTF-16 or Windows-1252."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > limit_bytes:
+        raise InputError(f"{path}: larger than the limit of {limit_bytes / MEGABYTE:g} MB")
+    text = _decode(data)
+    if text is None or "\0" in text:
+        raise InputError(f"{path}: not a text file; save it as plain text (UTF-8)")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str | None:
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if is_utf16 else ("utf-8-sig", "cp1252"):
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    return None

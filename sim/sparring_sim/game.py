@@ -1,0 +1,133 @@
+"""What a game offers the harness. Each package in `games/` has one `GAME` of these kinds."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from sparring_sim.fields import Field
+
+Setup = TypeVar("Setup")
+Action = TypeVar("Action")
+Observation = TypeVar("Observation")
+Given = TypeVar("Given", contravariant=True)
+Seen = TypeVar("Seen", covariant=True)
+
+
+class Model(Protocol[Given, Seen]):
+    def step(self, action: Given, /) -> Seen:
+        """Apply one action. An illegal one is a refusal in the observation, not an error."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """Actions, and what is expected after the last of them."""
+
+    actions: tuple[Any, ...]
+    expect: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    game: "Game[Any, Any, Any]"
+    name: str
+    setup: Any
+    steps: tuple[Step, ...]
+    title: str = ""
+    covers: tuple[str, ...] = ()
+    path: Path | None = None
+
+    @property
+    def actions(self) -> list[Any]:
+        return [action for step in self.steps for action in step.actions]
+
+
+@dataclass(frozen=True)
+class Play(Generic[Setup, Action, Observation]):
+    """A game as the golden model played it: one observation for each action."""
+
+    setup: Setup
+    actions: Sequence[Action]
+    observations: Sequence[Observation]
+
+
+@dataclass(frozen=True)
+class Violation:
+    """An invariant that failed."""
+
+    index: int
+    """Of the action after which it failed, from 0."""
+    invariant: str
+    """The same words for every violation of it, so that failures can be grouped."""
+    detail: str = ""
+
+
+class Game(ABC, Generic[Setup, Action, Observation]):
+    """The adapter between one golden model and the checker. Readers raise InputError."""
+
+    name: str
+    unit: str
+    """What one action is called in reports: "clock", "action", ..."""
+    rules: Mapping[str, str]
+    """Rule ID to a one-line summary. The docs hold the same IDs."""
+    fields: Mapping[str, Field]
+    """What a step may expect; `view` gives a value for each."""
+    coverage_points: Mapping[str, str]
+    """Situation that random play must reach, to the ID of the rule that it exercises."""
+    suffixes: tuple[str, ...] = ()
+    """Of the game's own file formats, which `read_file` opens."""
+
+    @abstractmethod
+    def read_setup(self, table: Mapping[str, object]) -> Setup: ...
+
+    @abstractmethod
+    def write_setup(self, setup: Setup) -> dict[str, object]: ...
+
+    @abstractmethod
+    def read_action(self, text: str) -> Action: ...
+
+    @abstractmethod
+    def write_action(self, action: Action) -> str: ...
+
+    @abstractmethod
+    def model(self, setup: Setup) -> Model[Action, Observation]: ...
+
+    @abstractmethod
+    def view(self, observation: Observation) -> Mapping[str, object]:
+        """The value of each of `fields`, comparable with what its reader gives."""
+
+    @abstractmethod
+    def trace_row(self, observation: Observation) -> Mapping[str, str]:
+        """Column heading to text, for `--trace` and the lead-up to a failure."""
+
+    @abstractmethod
+    def violations(self, play: Play[Setup, Action, Observation]) -> Iterable[Violation]: ...
+
+    def read_file(self, path: Path) -> list[Scenario]:
+        """The scenarios in a file that has one of `suffixes`."""
+        raise NotImplementedError(f"{self.name} names suffixes but cannot read them")
+
+    def explain(self, observation: Observation) -> str:
+        """Words to add when an expectation fails here, such as why an action was refused."""
+        return ""
+
+    def excuse(self, key: str, expected: object, observation: Observation) -> str | None:
+        """Why `key` differing from `expected` is a note and no failure, if it is."""
+        return None
+
+
+class ReferenceGame(Game[Setup, Action, Observation]):
+    """A game with no RTL: it is checked against expectations and invariants alone."""
+
+    games_per_regression: int
+    """How many generated games a default regression plays; they reach every coverage point."""
+
+    @abstractmethod
+    def generate(self, rng: random.Random) -> Play[Setup, Action, Observation]:
+        """One whole game, steered toward the rare rules. The same `rng` gives the same game."""
+
+    @abstractmethod
+    def covered(self, play: Play[Setup, Action, Observation]) -> Iterable[str]:
+        """The coverage points that `play` reached, once for each time."""

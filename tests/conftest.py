@@ -1,0 +1,22 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def sparring(tmp_path):
+    """Run the real command in an empty folder; gives the finished process."""
+
+    def run(*arguments, **options):
+        options.setdefault("cwd", tmp_path)
+        command = [sys.executable, "-m", "sparring_sim", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
