@@ -1,0 +1,146 @@
+"""What the adapters of `shop` and `game_top` have in common."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Generic, Protocol, TypeVar
+
+from sparring_golden.fighter import DEFAULT_PRICES, Answer, Quote
+from sparring_sim.fields import Field, Reader, flag, list_of, read_table, whole
+from sparring_sim.game import Observation, Play, Violation
+from sparring_sim.games.shop.ports import FLAGS, PRICES
+from sparring_sim.games.shop.text import MOVES, Vocabulary
+from sparring_sim.hardware import Clock, HardwareGame, Levels
+from sparring_sim.ports import RESET, RESET_PULSE, Port
+
+Inputs = TypeVar("Inputs")
+Given = TypeVar("Given", contravariant=True)
+Seen = TypeVar("Seen", covariant=True)
+
+Pins = Mapping[str, int]
+"""The value of every input during one clock."""
+
+Broken = Iterator[tuple[str, str]]
+"""Invariants that failed, each with its detail."""
+
+SHELF = 5
+PRICE_NAMES = tuple(port.name for port in PRICES)
+FLAG_OF = dict(
+    zip(
+        (Answer.SUCCESS, Answer.INVALID_ACTION, Answer.NO_CREDIT, Answer.OUT_OF_STOCK),
+        FLAGS,
+        strict=True,
+    )
+)
+
+
+class Resettable(Protocol[Given, Seen]):
+    def reset(self) -> None: ...
+
+    def step(self, inputs: Given, /) -> Seen: ...
+
+
+class Wires:
+    """Turns clocks, which name few inputs, into the values of all."""
+
+    def __init__(self, setup: Levels) -> None:
+        self._levels = dict(setup)
+
+    def drive(self, clock: Clock) -> Pins:
+        self._levels.update((name, clock[name]) for name in self._levels.keys() & clock.keys())
+        return defaultdict(int, {**self._levels, **clock})
+
+
+class Clocked(Generic[Inputs, Observation]):
+    """A golden model that takes the harness's clocks."""
+
+    def __init__(
+        self,
+        model: Resettable[Inputs, Observation],
+        inputs: Callable[[Pins], Inputs],
+        setup: Levels,
+    ) -> None:
+        self._model, self._inputs, self._wires = model, inputs, Wires(setup)
+
+    def step(self, clock: Clock, /) -> Observation:
+        if clock.get(RESET_PULSE):
+            self._model.reset()
+        return self._model.step(self._inputs(self._wires.drive(clock)))
+
+
+class PricedGame(HardwareGame[Observation]):
+    """A module with five price inputs, a vocabulary, and invariants that span one clock."""
+
+    vocabulary: Vocabulary
+    other_levels: Levels = {}
+    """The default of each level that is not a price."""
+
+    @abstractmethod
+    def broken(self, before: Observation | None, pins: Pins, after: Observation) -> Broken:
+        """The invariants that one clock breaks; `before` is None if it starts from reset."""
+
+    def read_setup(self, table: Mapping[str, object]) -> Levels:
+        largest = {port.name: port.largest for port in self.module.levels}
+        readers = {name: whole(0, largest[name]) for name in self.other_levels}
+        given = read_table(
+            table, {"prices": per_move(PRICES[0].largest, DEFAULT_PRICES), **readers}
+        )
+        prices = given.pop("prices", DEFAULT_PRICES)
+        return {**self.other_levels, **given, **dict(zip(PRICE_NAMES, prices, strict=True))}
+
+    def write_setup(self, setup: Levels) -> dict[str, object]:
+        return {"prices": list(prices_of(setup)), **{key: setup[key] for key in self.other_levels}}
+
+    def read_action(self, text: str) -> Clock:
+        return self.vocabulary.read(text)
+
+    def write_action(self, action: Clock) -> str:
+        return self.vocabulary.write(action)
+
+    def violations(self, play: Play[Levels, Clock, Observation]) -> Iterable[Violation]:
+        wires, before = Wires(play.setup), None
+        for index, (clock, after) in enumerate(zip(play.actions, play.observations, strict=True)):
+            from_reset = clock.get(RESET_PULSE) or clock.get(RESET)
+            for broken in self.broken(None if from_reset else before, wires.drive(clock), after):
+                yield Violation(index, *broken)
+            before = after
+
+
+def prices_of(pins: Pins) -> tuple[int, ...]:
+    return tuple(pins[name] for name in PRICE_NAMES)
+
+
+def per_move(largest: int, unnamed: tuple[int, ...]) -> Reader[tuple[int, ...]]:
+    """Five numbers, as a list or as a table by move; `unnamed` fills what a table leaves out."""
+    number = whole(0, largest)
+
+    def read(value: object) -> tuple[int, ...]:
+        if not isinstance(value, Mapping):
+            return list_of(number, len(MOVES))(value)
+        named = read_table(value, dict.fromkeys(MOVES, number))
+        return tuple(named.get(move, usual) for move, usual in zip(MOVES, unnamed, strict=True))
+
+    return read
+
+
+STOCK = Field(per_move(SHELF, (SHELF,) * len(MOVES)))
+
+
+def port_field(port: Port) -> Field:
+    if port.width == 1:
+        return Field(flag, lambda value: "true" if value else "false")
+    return Field(whole(0, port.largest))
+
+
+def flags_of(quote: Quote | None, suffix: str = "") -> dict[str, bool]:
+    raised = quote and FLAG_OF[quote.answer]
+    return {name + suffix: name == raised for name in FLAGS}
+
+
+def show_cost(quote: Quote | None) -> str:
+    return "-" if quote is None or quote.cost is None else str(quote.cost)
+
+
+def show_counts(counts: tuple[int, ...]) -> str:
+    """One digit a move: no count passes 5."""
+    return "".join(map(str, counts))
