@@ -38,8 +38,8 @@ class Subcommands(click.Group):
             click.echo(f"error: {place}{error.strerror or error}", err=True)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
-            ctx.exit(INTERRUPTED)
-        ctx.exit(BAD_INPUT)
+            sys.exit(INTERRUPTED)
+        sys.exit(BAD_INPUT)
 
 
 @click.group(cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})

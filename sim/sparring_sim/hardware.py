@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,9 +74,7 @@ class HardwareGame(Game[Levels, Clock, Observation]):
     def clocks(self, episode: Records) -> tuple[Levels, list[Clock]]:
         """The inverse of `episode`."""
         names = episode.dtype.names or ()
-        rows: list[dict[str, Any]] = [
-            dict(zip(names, row, strict=True)) for row in episode.tolist()
-        ]
+        rows = [dict(zip(names, row, strict=True)) for row in episode.tolist()]
         levels = [port.name for port in self.module.levels]
         return {name: rows[0][name] for name in levels}, [
             {
@@ -84,5 +82,5 @@ class HardwareGame(Game[Levels, Clock, Observation]):
                 for name, value in row.items()
                 if value != (previous[name] if name in levels else 0)
             }
-            for previous, row in zip(rows, rows[1:], strict=False)
+            for previous, row in pairwise(rows)
         ]
