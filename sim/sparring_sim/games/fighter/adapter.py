@@ -1,13 +1,12 @@
 """Module `game_top` for the harness."""
 
-from importlib import import_module
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from sparring_golden.fighter import Answer, Game, GameInputs, GameObservation, Slip
 from sparring_sim.fields import Field, choice, whole
-from sparring_sim.games.fighter import invariants
+from sparring_sim.games.fighter import coverage, invariants, lanes, shrinking, stimulus
 from sparring_sim.games.fighter.ports import GAME_TOP
 from sparring_sim.games.fighter.text import PLAYERS, FighterVocabulary
 from sparring_sim.games.shop.clocked import (
@@ -90,6 +89,8 @@ class FighterGame(PricedGame[GameObservation]):
     rules = RULES
     fields = FIELDS
     vocabulary = FighterVocabulary()
+    coverage_points = coverage.POINTS
+    episode_clocks = stimulus.EPISODE_CLOCKS
     regression_share = 7
 
     def model(self, setup: Levels) -> Clocked[GameInputs, GameObservation]:
@@ -140,18 +141,10 @@ class FighterGame(PricedGame[GameObservation]):
         return invariants.broken_by_clock(before, pins, after)
 
     def stimulate(self, rng: np.random.Generator, lanes: int) -> Block:
-        return import_module(f"{__package__}.stimulus").stimulate(rng, lanes)
+        return stimulus.stimulate(rng, lanes)
 
     def predict(self, inputs: Records) -> Block:
-        return import_module(f"{__package__}.lanes").predict(inputs)
+        return lanes.predict(inputs)
 
     def simpler(self, episode: Records, rng: np.random.Generator) -> Iterator[Records]:
-        return import_module(f"{__package__}.shrinking").simpler(episode, rng)
-
-    @property
-    def coverage_points(self):
-        return import_module(f"{__package__}.coverage").POINTS
-
-    @property
-    def episode_clocks(self):
-        return import_module(f"{__package__}.stimulus").EPISODE_CLOCKS
+        return shrinking.simpler(episode, rng)

@@ -1,12 +1,11 @@
 """Module `shop` for the harness."""
 
-from importlib import import_module
 from collections.abc import Mapping
 
 import numpy as np
 
 from sparring_golden.fighter import Shop, ShopInputs, ShopObservation
-from sparring_sim.games.shop import invariants
+from sparring_sim.games.shop import coverage, invariants, lanes, stimulus
 from sparring_sim.games.shop.clocked import (
     FLAG_OF,
     STOCK,
@@ -53,6 +52,8 @@ class ShopGame(PricedGame[ShopObservation]):
     fields = FIELDS
     vocabulary = ShopVocabulary()
     other_levels = DEFAULTS
+    coverage_points = coverage.POINTS
+    episode_clocks = stimulus.EPISODE_CLOCKS
     regression_share = 1
 
     def model(self, setup: Levels) -> Clocked[ShopInputs, ShopObservation]:
@@ -80,15 +81,7 @@ class ShopGame(PricedGame[ShopObservation]):
         return invariants.broken_by_clock(before, pins, after)
 
     def stimulate(self, rng: np.random.Generator, lanes: int) -> Block:
-        return import_module(f"{__package__}.stimulus").stimulate(rng, lanes)
+        return stimulus.stimulate(rng, lanes)
 
     def predict(self, inputs: Records) -> Block:
-        return import_module(f"{__package__}.lanes").predict(inputs)
-
-    @property
-    def coverage_points(self):
-        return import_module(f"{__package__}.coverage").POINTS
-
-    @property
-    def episode_clocks(self):
-        return import_module(f"{__package__}.stimulus").EPISODE_CLOCKS
+        return lanes.predict(inputs)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 from sparring_golden.fighter import DEFAULT_PRICES, Answer, Quote
 from sparring_sim.fields import Field, Reader, flag, list_of, read_table, whole
@@ -72,7 +72,7 @@ class PricedGame(HardwareGame[Observation]):
     """A module with five price inputs, a vocabulary, and invariants that span one clock."""
 
     vocabulary: Vocabulary
-    other_levels: Levels = {}
+    other_levels: ClassVar[Levels] = {}
     """The default of each level that is not a price."""
 
     @abstractmethod

@@ -3,17 +3,18 @@
 A clock is terms joined by "+". Each term drives some inputs; two may not disagree about one.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from sparring_golden.fighter import Move
 from sparring_sim.errors import InputError, located, quoted, unknown
-from sparring_sim.fields import whole, words
+from sparring_sim.fields import flag, whole, words
 from sparring_sim.games.shop.ports import PRICES, SHOP
 from sparring_sim.hardware import Clock
 from sparring_sim.ports import RESET, RESET_PULSE, Module
 
 MOVES = tuple(move.name.lower() for move in Move)
 LARGEST_CODE = 7
+_SHOP_LEVELS = {"credit": "credit_in", "discount": "discount_mult"}
 
 Term = tuple[str, tuple[str, ...]]
 """Words, and the inputs that they drive."""
@@ -103,7 +104,8 @@ class Vocabulary:
                 yield f"price {move} {clock[port.name]}", (port.name,)
 
     def drive(self, name: str, value: str) -> Clock:
-        return {name: whole(0, self._ports[name].largest)(value)}
+        port = self._ports[name]
+        return {name: int(flag(value)) if port.width == 1 else whole(0, port.largest)(value)}
 
     def _read_port(self, term: str) -> Clock:
         spelled, _, value = (part.strip() for part in term.partition("="))
@@ -126,7 +128,6 @@ def _clash(first: str, second: str, why: str) -> InputError:
 
 class ShopVocabulary(Vocabulary):
     first_words = ("buy", "credit", "discount", *Vocabulary.first_words)
-    _LEVELS: Mapping[str, str] = {"credit": "credit_in", "discount": "discount_mult"}
 
     def __init__(self) -> None:
         super().__init__(SHOP)
@@ -135,14 +136,14 @@ class ShopVocabulary(Vocabulary):
         if term[0] == "buy":
             (move,) = arguments(term, "buy kick")
             return {"buy_valid": 1, "action_number": read_code(move)}
-        if term[0] in self._LEVELS:
+        if term[0] in _SHOP_LEVELS:
             (value,) = arguments(term, f"{term[0]} 80")
-            return self.drive(self._LEVELS[term[0]], value)
+            return self.drive(_SHOP_LEVELS[term[0]], value)
         return super().read_term(term)
 
     def terms(self, clock: Clock) -> Iterator[Term]:
         yield from super().terms(clock)
-        for word, name in self._LEVELS.items():
+        for word, name in _SHOP_LEVELS.items():
             if name in clock:
                 yield f"{word} {clock[name]}", (name,)
         if "buy_valid" in clock:
