@@ -25,10 +25,15 @@ def tool_versions() -> list[str]:
 
 def run_yosys(script: str, folder: Path) -> str:
     """Run a Yosys script in `folder` and give its log. Paths must be relative to `folder`."""
-    with tempfile.NamedTemporaryFile("w", dir=folder, suffix=".ys", encoding="utf-8") as file:
-        file.write(script)
-        file.flush()
-        return run_yowasp("yosys", ["-s", Path(file.name).name], folder)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        Path(scratch, "script.ys").write_text(script, encoding="utf-8")
+        log = Path(scratch, "log")
+        log.touch()
+        # From a log file, because this Yosys prints nothing more once ABC has run.
+        name = Path(scratch).name
+        arguments = ["-q", "-l", f"{name}/log", "-s", f"{name}/script.ys"]
+        status, printed = _call("yosys", arguments, folder)
+        return _checked("yosys", status, log.read_text("utf-8", "replace") or printed)
 
 
 def run_yowasp(tool: str, arguments: Sequence[str], folder: Path) -> str:
@@ -36,17 +41,23 @@ def run_yowasp(tool: str, arguments: Sequence[str], folder: Path) -> str:
 
     Paths must be relative: the tool has a private temporary folder, where writes vanish.
     """
-    # A first call writes machine code to YoWASP's cache with no lock, so it goes alone.
-    cached("yowasp", [tool, *tool_versions()], lambda empty: _first_call(tool, empty))
-    status, log = _run(tool, arguments, folder)
+    return _checked(tool, *_call(tool, arguments, folder))
+
+
+def _checked(tool: str, status: int, log: str) -> str:
     if status != 0:
         tail = "\n".join(log.splitlines()[-_TAIL_LINES:])
-        raise ToolError(f"{tool} failed with status {status} in {folder}:\n{tail}")
+        raise ToolError(f"{tool} failed with status {status}:\n{tail}")
     return log
 
 
-def _first_call(tool: str, folder: Path) -> None:
-    _run(tool, ["-h"], folder)
+def _call(tool: str, arguments: Sequence[str], folder: Path) -> tuple[int, str]:
+    def compile_tool(empty: Path) -> None:
+        _run(tool, ["-h"], empty)
+
+    # A first call writes machine code to YoWASP's cache with no lock, so it goes alone.
+    cached("yowasp", [tool, *tool_versions()], compile_tool)
+    return _run(tool, arguments, folder)
 
 
 def _run(tool: str, arguments: Sequence[str], folder: Path) -> tuple[int, str]:
