@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any, Generic, TypeVar
@@ -10,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Seen = TypeVar("Seen")
+
+ENOUGH_HITS = 20
 
 Sample = tuple[NDArray[Any], ...]
 """A mask of where the situation arose, then for each axis the index of its label there."""
@@ -25,14 +28,19 @@ class Cross(Generic[Seen]):
     axes: tuple[Labels, ...]
     sample: Callable[[Seen], Sample]
 
-    @property
+    @cached_property
     def bins(self) -> int:
         return prod(map(len, self.axes))
 
+    @cached_property
     def names(self) -> dict[int, str]:
-        """The bins that are points."""
+        """Of the bins that are points."""
         combinations = enumerate(product(*self.axes))
         return {at: self.text.format(*labels) for at, labels in combinations if None not in labels}
+
+    @cached_property
+    def _named_bins(self) -> NDArray[np.intp]:
+        return np.array(list(self.names))
 
     def hits(self, seen: Seen) -> NDArray[np.intp]:
         where, *indices = self.sample(seen)
@@ -40,7 +48,7 @@ class Cross(Generic[Seen]):
         for labels, index in zip(self.axes, indices, strict=True):
             key *= len(labels)
             key += index
-        return np.bincount(key.ravel().take(where.ravel().nonzero()[0]), minlength=self.bins)
+        return np.bincount(key.compress(where.ravel()), minlength=self.bins)[self._named_bins]
 
 
 class Plan(Generic[Seen]):
@@ -56,17 +64,24 @@ class Plan(Generic[Seen]):
         return lambda sample: self.crosses.append(Cross(rule, text, axes, sample))
 
     def points(self) -> dict[str, str]:
-        return {name: cross.rule for cross in self.crosses for name in cross.names().values()}
+        return {name: cross.rule for cross in self.crosses for name in cross.names.values()}
 
 
 class Tally(Generic[Seen]):
+    """Counts each cross until all its points have ENOUGH_HITS; beyond that, a count is a floor.
+
+    Counting every hit would take longer than making and predicting the clocks.
+    """
+
     def __init__(self, plan: Plan[Seen]) -> None:
-        self._counts = [(cross, np.zeros(cross.bins, np.int64)) for cross in plan.crosses]
+        self._all = [(cross, np.zeros(len(cross.names), np.int64)) for cross in plan.crosses]
+        self._open = self._all
 
     def add(self, seen: Seen) -> None:
-        for cross, counts in self._counts:
+        for cross, counts in self._open:
             counts += cross.hits(seen)
+        self._open = [(cross, counts) for cross, counts in self._open if counts.min() < ENOUGH_HITS]
 
     def hits(self) -> NDArray[np.int64]:
         """In the order of the plan's points."""
-        return np.concatenate([counts[list(cross.names())] for cross, counts in self._counts])
+        return np.concatenate([counts for _, counts in self._all])

@@ -4,9 +4,11 @@ Each lane has habits of its own, from flawless to chaotic. A habit is the odds o
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from sparring_golden.fighter import DEFAULT_PRICES
 from sparring_golden.fighter.lanes import (
     FULL_PRICE,
     ITEMS,
@@ -25,14 +27,14 @@ from sparring_sim.dice import ALWAYS, Dice
 from sparring_sim.games.fighter.coverage import PLAN, History
 from sparring_sim.games.fighter.lanes import record_inputs, record_outputs
 from sparring_sim.games.fighter.ports import GAME_TOP
-from sparring_sim.games.fighter.tactics import draw_plans, sensible_moves
+from sparring_sim.games.fighter.tactics import Plans, draw_plans, sensible_moves
 from sparring_sim.games.shop.lanes import empty_block
 from sparring_sim.hardware import Block
 
 EPISODE_CLOCKS = 200
 
-DEFAULT_PRICES = (100, 150, 50, 50, 30)
-PLANS_IN_RESERVE = 4096
+DEAREST = 1023
+SPARE_PLANS = 4096
 
 
 class Market:
@@ -47,12 +49,12 @@ class Market:
 
     def next_prices(self, state: State) -> Numbers:
         dice = self.dice
-        anything = dice.bits(10, len(ITEMS))
-        bargains = anything * (state.credit.min(axis=0) >> 4) >> 10
         # A discount shows only in the cost, and best in a large one.
         dear = dice.chance(self.gouges) | ((state.winner > 0) & dice.chance(170))
-        prices = choose(dear, anything, bargains)
-        prices = choose(dice.chance(20) & dice.chance(128, len(ITEMS)), self._edge(state), prices)
+        bargain = np.minimum(*state.credit) >> 4
+        prices = dice.bits(10, len(ITEMS)) & choose(dear, DEAREST, bargain)
+        if dice.below(8) == 0:
+            prices = choose(dice.chance(90, len(ITEMS)), self._edge(state), prices)
         self.prices = choose(dice.chance(self.moves), prices, self.prices)
         return self.prices
 
@@ -75,8 +77,8 @@ class Players:
         self.rests = dice.trait([0, 0, 0, 4, 4, 30])
         self.rests_on = choose(self.rests < 10, dice.trait([100, 200, 245]), self.rests)
         self.resting: Mask = np.zeros(dice.lanes, np.bool_)
-        self.plans = draw_plans(dice)
-        self._reserve = draw_plans(Dice(dice.rng, PLANS_IN_RESERVE))
+        self._playbook = draw_plans(Dice(dice.rng, dice.lanes + SPARE_PLANS))
+        self.plans = self._fresh_plans()
 
     def opening(self) -> Inputs:
         low, zero = np.zeros(self.dice.lanes, np.bool_), np.zeros(self.dice.lanes, np.uint8)
@@ -109,15 +111,19 @@ class Players:
 
     def learn(self, clock: GameClock) -> None:
         """Cross off what was asked for, and plan anew after a win or a reset."""
-        inputs, (_, _, delay, wishes) = clock.inputs, self.plans
+        inputs, plans = clock.inputs, self.plans
         try_again = clock.sale.too_dear & (self.market.moves > 0)
-        wishes -= one_hot(inputs.code, clock.order.valid & ~try_again) & (wishes > 0).view(np.uint8)
-        delay -= clock.blow.used & (delay > 0)
+        settled = one_hot(inputs.code, clock.order.valid & ~try_again)
+        plans = plans._replace(
+            wishes=plans.wishes - (settled & (plans.wishes > 0).view(np.uint8)),
+            delay=plans.delay - (clock.blow.used & (plans.delay > 0)),
+        )
+        over = clock.blow.won | inputs.reset | inputs.pulse
+        self.plans = Plans._make(map(partial(choose, over), self._fresh_plans(), plans))
 
-        lanes = np.flatnonzero(clock.blow.won | inputs.reset | inputs.pulse)
-        drawn = self.dice.rng.integers(PLANS_IN_RESERVE, size=len(lanes))
-        for current, reserve in zip(self.plans, self._reserve, strict=True):
-            current[..., lanes] = reserve.take(drawn, axis=-1)
+    def _fresh_plans(self) -> Plans:
+        first = self.dice.below(SPARE_PLANS)
+        return Plans._make(part[..., first : first + self.dice.lanes] for part in self._playbook)
 
     def _shop(self, shopping: Mask) -> tuple[Mask, Numbers, Mask]:
         """Each player's strobe and code, and whether they start the round."""

@@ -22,6 +22,7 @@ from sparring_golden.fighter.lanes import (
 from sparring_sim.dice import Dice
 
 P1, P2 = 0, 1
+MOST_ASKED = FULL_SHELF + 1
 EXTRAS = (0, 0, 0, 0, 0, 0, 20, 20, 20, 20, 40, 40, 60, 90, 150, 255)
 """The odds, one drawn for each round, of buying each move that the win does not need."""
 
@@ -46,9 +47,10 @@ def draw_plans(dice: Dice) -> Plans:
     # Kicks need one step less, and only such thrift leaves the steps for a third round.
     needed[P1, RIGHT], needed[P2, LEFT] = WALL - ((dice.bits(1) == PLAYERS) & (weapon == KICK))
 
-    # One more than a shelf holds, so that the greedy find it empty.
-    extras = dice.chance(dice.trait(EXTRAS), FULL_SHELF + 1, *needed.shape[:-1])
-    wishes = np.minimum(needed + extras.sum(axis=0, dtype=np.uint8), FULL_SHELF + 1)
+    # Up to one more than a shelf holds, so that the greedy find it empty.
+    greed = dice.trait(EXTRAS)
+    extras = sum(dice.chance(greed, *needed.shape[:-1]).view(np.uint8) for _ in range(MOST_ASKED))
+    wishes = np.minimum(needed + extras, MOST_ASKED)
     # Hurried rounds end with moves in hand, which the win must take away.
     delay = choose(dice.chance(100), dice.bits(4) >> dice.bits(2), np.full_like(weapon, 255))
     return Plans(champion, weapon, delay, wishes)
@@ -60,7 +62,7 @@ def sensible_moves(state: State, plans: Plans) -> tuple[Mask, Mask]:
     attacking = _attacking(state, plans) & held
     stalling = _stalling(state, plans) & held & (plans.delay > 0)
     can_stall = stalling.any(axis=(0, 1))
-    return stalling | (attacking & ~can_stall), attacking.any(axis=(0, 1))
+    return stalling | (attacking & ~can_stall), np.asarray(attacking.any(axis=(0, 1)))
 
 
 def _attacking(state: State, plans: Plans) -> Mask:

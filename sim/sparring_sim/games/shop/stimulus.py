@@ -71,7 +71,8 @@ class Customers:
     def next_clock(self, stock: Numbers, change: Numbers) -> tuple[Order, Mask, Mask]:
         """The order, the reset and the reset pulse; `change` is the last `credit_out`."""
         dice, sweeping = self.dice, self.sweep.lanes
-        in_stock, stocked_item = dice.pick(stock > 0)
+        sold_out = ~stock.any(axis=0)
+        _, stocked_item = dice.pick((stock > 0) | sold_out)
         self.code = choose(dice.chance(self.repeats), self.code, dice.bits(3))
         self.code = choose(sweeping, stocked_item, self.code)
         item = one_hot(self.code, np.ones_like(sweeping))
@@ -85,14 +86,13 @@ class Customers:
 
         resetting, held = dice.chance(self.resets) & ~sweeping, dice.chance(128)
         order = Order(dice.chance(self.asks), self.code, credit, multiplier, self.prices)
-        return order, resetting & held, (resetting & ~held) | (sweeping & ~in_stock)
+        return order, resetting & held, (resetting & ~held) | (sweeping & sold_out)
 
     def _fresh_prices(self) -> Numbers:
         """Mostly uniform; else a shelf of small prices, or of the largest few."""
         dice = self.dice
-        prices = dice.bits(PRICE_BITS, len(ITEMS))
-        prices >>= dice.bits(3) * dice.chance(60)
-        return prices | choose(dice.chance(30), MOST_CREDIT - 15, np.zeros_like(prices[0]))
+        prices = dice.bits(PRICE_BITS, len(ITEMS)) >> dice.bits(3) * dice.chance(60)
+        return choose(dice.chance(30), MOST_CREDIT - (prices & 15), prices)
 
     def _credit(self, cost: Numbers, change: Numbers) -> Numbers:
         dice = self.dice
