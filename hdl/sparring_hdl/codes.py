@@ -1,6 +1,8 @@
 """The encodings and sizes that the parts of the design share."""
 
-from amaranth import unsigned
+from collections.abc import Sequence
+
+from amaranth import Mux, Value, unsigned
 from amaranth.lib import enum
 
 
@@ -33,3 +35,9 @@ FULL_STOCK = 5
 FULL_HEALTH = 3
 CORNER = 2
 """The position furthest from the centre, where a round starts."""
+
+
+def pick(move: Value, values: Sequence[Value]) -> Value:
+    """The value for a move, in three 4-input tables a bit. Invalid codes give the last."""
+    kick, punch, left, right, wait = values
+    return Mux(move[2], wait, Mux(move[1], Mux(move[0], right, left), Mux(move[0], punch, kick)))

@@ -21,10 +21,10 @@ class _ShopInstance(ShopPorts):
         return Instance("shop", i_clk=ClockSignal(), i_rst=ResetSignal(), **ports)
 
 
-def export_verilog() -> dict[str, str]:
+def export_verilog(*, tuned: bool = False) -> dict[str, str]:
     """File name to text, for game_top.v and shop.v. The same source gives the same bytes."""
     return {
-        "game_top.v": _convert(GameTop(_shop=_ShopInstance), "game_top"),
+        "game_top.v": _convert(GameTop(tuned=tuned, _shop=_ShopInstance), "game_top"),
         "shop.v": _convert(Shop(), "shop"),
     }
 

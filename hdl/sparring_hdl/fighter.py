@@ -1,11 +1,11 @@
 """One player in the arena."""
 
-from amaranth import Array, Module, Signal
+from amaranth import Array, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from sparring_hdl.codes import CORNER, FULL_HEALTH, FULL_STOCK, Move
+from sparring_hdl.codes import CORNER, FULL_HEALTH, FULL_STOCK, Move, pick
 
 KICK_DAMAGE, KICK_DISTANCE = 1, 1
 PUNCH_DAMAGE, PUNCH_DISTANCE = 2, 0
@@ -64,14 +64,20 @@ class Fighter(wiring.Component):
             Signal(range(FULL_STOCK + 1), name=f"hand_{move.name.lower()}") for move in Move
         )
 
-        with m.If(self.plays & (self.move <= max(Move))):
-            m.d.comb += [self.spent.eq(hand[self.move] != 0), self.lacked.eq(hand[self.move] == 0)]
+        # Nobody buys and plays in one cycle, so the five counts share one adder.
+        chosen = Signal(Move)
+        held = Signal.like(hand[0])
+        m.d.comb += chosen.eq(Mux(self.plays, self.move, self.bought_move))
+        m.d.comb += held.eq(pick(chosen, hand))
 
+        with m.If(self.plays & (self.move <= max(Move))):
+            m.d.comb += [self.spent.eq(held != 0), self.lacked.eq(held == 0)]
+
+        after = Signal.like(held)
+        m.d.comb += after.eq(held + Mux(self.plays, 0b111, 1))  # minus or plus one
         for move in Move:
-            with m.If(self.bought & (self.bought_move == move)):
-                m.d.sync += hand[move].eq(hand[move] + 1)
-            with m.Elif(self.spent & (self.move == move)):
-                m.d.sync += hand[move].eq(hand[move] - 1)
+            with m.If((self.bought | self.spent) & (chosen == move)):
+                m.d.sync += hand[move].eq(after)
 
         with m.If(self.spent):
             with m.Switch(self.move):

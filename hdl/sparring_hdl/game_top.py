@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 from sparring_hdl.codes import CORNER, FULL_CREDIT, FULL_HEALTH, MONEY, PERCENT, Move, Phase, Winner
 from sparring_hdl.fighter import Fighter
 from sparring_hdl.shop import FLAGS, PRICES, Shop, ShopPorts
+from sparring_hdl.till import Till
 
 PLAYERS = ("p1", "p2")
 MOST_MOVES_COUNTED = 15
@@ -24,6 +25,10 @@ class GameTop(wiring.Component):
 
     The eight purchase flags answer this cycle's inputs. Every other output is registered, and
     shows the effect of a cycle's inputs right after its edge.
+
+    `tuned` gives the same behaviour in less logic. One `Till` then handles the money, and the
+    shops only keep stock: they see prices of 0, so synthesis removes their arithmetic. The state
+    is the same, except that credit is in the till and not in each shop's `credit_out`.
     """
 
     turn: Signal
@@ -35,7 +40,8 @@ class GameTop(wiring.Component):
     err_no_inventory: Signal
     err_wrong_distance: Signal
 
-    def __init__(self, *, _shop: Callable[[], ShopPorts] = Shop) -> None:
+    def __init__(self, *, tuned: bool = False, _shop: Callable[[], ShopPorts] = Shop) -> None:
+        self._tuned = tuned
         self._shop = _shop
         super().__init__(
             {
@@ -68,6 +74,8 @@ class GameTop(wiring.Component):
         distance = Signal.like(p1.distance)
         m.d.comb += [round_over.eq(p1.knocked_out | p2.knocked_out), distance.eq(p1.pos + p2.pos)]
 
+        till = self._add_till(m, round_over) if self._tuned else None
+
         for seat, (fighter, opponent) in enumerate([(p1, p2), (p2, p1)]):
             player = PLAYERS[seat]
             m.d.comb += [
@@ -81,7 +89,11 @@ class GameTop(wiring.Component):
                 getattr(self, f"{player}_health").eq(fighter.health),
                 getattr(self, f"{player}_pos").eq(fighter.pos),
             ]
-            self._add_shop(m, player, fighter, moves_to_win)
+            shop = self._add_shop(m, player, fighter, moves_to_win)
+            if till is None:
+                self._pay_in_shop(m, player, shop, round_over)
+            else:
+                self._pay_at_till(m, player, shop, till)
 
         m.d.sync += [
             self.err_no_inventory.eq(p1.lacked | p2.lacked),
@@ -100,27 +112,56 @@ class GameTop(wiring.Component):
 
         return m
 
-    def _add_shop(self, m: Module, player: str, fighter: Fighter, moves_to_win: Signal) -> None:
+    def _add_shop(
+        self, m: Module, player: str, fighter: Fighter, moves_to_win: Signal
+    ) -> ShopPorts:
         m.submodules[f"shop_{player}"] = shop = self._shop()
 
         discount_mult = Signal(PERCENT, name=f"{player}_discount_mult")
         has_won = self.winner == Winner[player.upper()]
         m.d.comb += discount_mult.eq(Mux(has_won, winners_discount(moves_to_win), 100))
 
-        # The shop's `credit_out` is the player's only credit register. A second one here would
-        # make credit circle between the two, and a purchase would be charged every other clock.
         m.d.comb += [
-            shop.credit_in.eq(Mux(fighter.round_over, FULL_CREDIT, shop.credit_out)),
-            getattr(self, f"{player}_credit").eq(shop.credit_out),
-        ]
-
-        m.d.comb += [
-            shop.buy_valid.eq(getattr(self, f"buy_valid_{player}") & (self.phase == Phase.SHOP)),
+            shop.buy_valid.eq(self._asks_to_buy(player)),
             shop.action_number.eq(getattr(self, f"buy_code_{player}")),
             shop.discount_mult.eq(discount_mult),
-            *(getattr(shop, price).eq(getattr(self, price)) for price in PRICES),
             *(getattr(self, f"{flag}_{player}").eq(getattr(shop, flag)) for flag in FLAGS),
             # `grant_onehot` comes a cycle late for a move that is played on the next clock.
             fighter.bought.eq(shop.purchase_success),
             fighter.bought_move.eq(shop.action_number),
         ]
+        return shop
+
+    def _asks_to_buy(self, player: str) -> Value:
+        buy_valid: Signal = getattr(self, f"buy_valid_{player}")
+        return buy_valid & (self.phase == Phase.SHOP)
+
+    def _pay_in_shop(self, m: Module, player: str, shop: ShopPorts, round_over: Signal) -> None:
+        # The shop's `credit_out` is the player's only credit register. A second one here would
+        # make credit circle between the two, and a purchase would be charged every other clock.
+        m.d.comb += [
+            shop.credit_in.eq(Mux(round_over, FULL_CREDIT, shop.credit_out)),
+            getattr(self, f"{player}_credit").eq(shop.credit_out),
+            *(getattr(shop, price).eq(getattr(self, price)) for price in PRICES),
+        ]
+
+    def _add_till(self, m: Module, round_over: Signal) -> Till:
+        m.submodules.till = till = Till()
+        m.d.comb += till.round_over.eq(round_over)
+        m.d.comb += [till.prices[move].eq(getattr(self, PRICES[move])) for move in Move]
+        return till
+
+    def _pay_at_till(self, m: Module, player: str, shop: ShopPorts, till: Till) -> None:
+        seat = PLAYERS.index(player)
+        m.d.comb += [
+            till.item[seat].eq(shop.action_number),
+            till.discount_mult[seat].eq(shop.discount_mult),
+            till.sold[seat].eq(shop.purchase_success),
+            getattr(self, f"{player}_credit").eq(till.credit[seat]),
+        ]
+        # The till refuses first, and then the shop never hears the request.
+        with m.If(till.too_dear[seat]):
+            m.d.comb += [
+                shop.buy_valid.eq(0),
+                getattr(self, f"err_credit_{player}").eq(self._asks_to_buy(player)),
+            ]

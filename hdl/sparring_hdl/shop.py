@@ -5,7 +5,7 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from sparring_hdl.codes import FULL_CREDIT, FULL_STOCK, MONEY, PERCENT, Move
+from sparring_hdl.codes import FULL_CREDIT, FULL_STOCK, MONEY, PERCENT, Move, pick
 
 FLAGS = ("purchase_success", "err_invalid_action", "err_credit", "err_out_of_stock")
 PRICES = tuple(f"Price{move.value}" for move in Move)
@@ -64,6 +64,8 @@ class Shop(ShopPorts):
             for move in Move
         )
         item = self.action_number
+        left = Signal.like(stock[0])
+        m.d.comb += left.eq(pick(item, stock))
 
         price = Signal(MONEY)
         m.d.comb += price.eq(Array(getattr(self, name) for name in PRICES)[item])
@@ -77,7 +79,7 @@ class Shop(ShopPorts):
                 m.d.comb += self.err_invalid_action.eq(1)
             with m.Elif(self.credit_in < cost):
                 m.d.comb += self.err_credit.eq(1)
-            with m.Elif(stock[item] == 0):
+            with m.Elif(left == 0):
                 m.d.comb += self.err_out_of_stock.eq(1)
             with m.Else():
                 m.d.comb += self.purchase_success.eq(1)
@@ -87,6 +89,6 @@ class Shop(ShopPorts):
             m.d.sync += self.credit_out.eq(self.credit_in - cost)
             for move in Move:
                 with m.If(item == move):
-                    m.d.sync += [stock[move].eq(stock[move] - 1), self.grant_onehot[move].eq(1)]
+                    m.d.sync += [stock[move].eq(left - 1), self.grant_onehot[move].eq(1)]
 
         return m

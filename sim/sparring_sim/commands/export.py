@@ -16,8 +16,9 @@ from sparring_sim.design import exported
     show_default=True,
     help="Folder to write into.",
 )
-def command(out: Path) -> None:
+@click.option("--tuned", is_flag=True, help="The smaller, faster build, which behaves the same.")
+def command(out: Path, tuned: bool) -> None:
     """Write the design as game_top.v and shop.v."""
     out.mkdir(parents=True, exist_ok=True)
-    for source in exported():
+    for source in exported(tuned=tuned):
         click.echo(shutil.copyfile(source, out / source.name))
