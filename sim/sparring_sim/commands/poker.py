@@ -1,0 +1,79 @@
+"""`sparring poker`: replay hand histories on the golden hold'em engine."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from sparring_sim import console
+from sparring_sim.errors import InputError
+from sparring_sim.games.poker.phh import SUFFIXES, Entry, read_entries
+from sparring_sim.games.poker.replay import Replay, Status, replay
+from sparring_sim.games.poker.report import as_json, as_text
+
+_LONG_FILE = 5000
+"""Hands between two lines of progress, where there is no terminal for a bar."""
+
+
+@click.group()
+def command() -> None:
+    """No-limit Texas hold'em with exact side pots."""
+
+
+@command.command("replay")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=Path)
+@click.option("--json", "json_lines", is_flag=True, help="Print one line of JSON for each hand.")
+@click.option("--quiet", "-q", is_flag=True, help="Print only failures and the summary.")
+def replay_command(files: Sequence[Path], json_lines: bool, quiet: bool) -> None:
+    """Replay PHH hand histories (.phh, .phhs, or folders of them) and show pots and winners.
+
+    Exit status: 1 if an action is illegal or a recorded result differs, 2 if a hand is malformed.
+    One bad hand does not stop the rest.
+    """
+    tally: Counter[Status] = Counter()
+    for result in _replays(files, prints_hands=not quiet):
+        tally[result.status] += 1
+        if json_lines and (result.error or not quiet):
+            print(as_json(result))
+        elif result.state and not quiet and not result.refusal:
+            console.out.out(as_text(result, result.state))
+        if result.error:
+            console.notice(f"error: {result.error}")
+    counts = ", ".join(f"{tally[status]:,} {status}" for status in Status if tally[status])
+    summary = f"{tally.total():,} hand{'s' * (tally.total() != 1)}: {counts}"
+    (console.notice if json_lines else console.out.out)(summary)
+    if tally[Status.MALFORMED]:
+        sys.exit(2)
+    if tally[Status.ILLEGAL] or tally[Status.MISMATCHED]:
+        sys.exit(1)
+
+
+def _replays(paths: Sequence[Path], *, prints_hands: bool) -> Iterator[Replay]:
+    bar = console.progress()
+    # Hands that scroll by on the terminal are their own progress, and would tear a bar.
+    bar.disable |= prints_hands and console.out.is_terminal
+    with bar:
+        for path in [file for given in paths for file in _files_at(given)]:
+            task = bar.add_task(path.name, total=None)
+            try:
+                entries = read_entries(path)
+            except InputError as error:
+                yield Replay(Entry(path, None, error), Status.MALFORMED, error=str(error))
+                entries = []
+            for done, entry in enumerate(entries, 1):
+                yield replay(entry)
+                bar.update(task, completed=done, total=len(entries))
+                if done % _LONG_FILE == 0 and not console.err.is_terminal:
+                    console.notice(f"{path}: {done:,} of {len(entries):,} hands")
+            bar.remove_task(task)
+
+
+def _files_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = sorted(file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES)
+    if not found:
+        raise InputError(f"{path}: holds no {' or '.join(SUFFIXES)} file")
+    return found

@@ -1,0 +1,169 @@
+"""Reading PHH, the public hand-history format: one hand in `.phh`, many in `.phhs`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import tomli
+
+from sparring_golden.poker import Action, Chips, RaiseTo
+from sparring_sim.errors import InputError, located, quoted
+from sparring_sim.fields import Reader, flag, list_of
+from sparring_sim.files import MEGABYTE, read_text
+from sparring_sim.games.poker.amounts import read_amount, read_signed, read_stack, smallest_chip
+from sparring_sim.games.poker.model import Setup, checked_setup
+from sparring_sim.games.poker.notation import read_action
+
+T = TypeVar("T")
+
+SUFFIXES = (".phh", ".phhs")
+LARGEST_FILE = 100 * MEGABYTE
+MOST_ACTIONS = 10_000
+_REQUIRED = ("variant", "antes", "blinds_or_straddles", "min_bet", "starting_stacks", "actions")
+_TABLE_START = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
+
+_Table: TypeAlias = Mapping[str, object] | InputError
+
+
+@dataclass(frozen=True)
+class History:
+    setup: Setup
+    actions: tuple[Action | None, ...]
+    finishing_stacks: tuple[Chips, ...] | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One hand of a file, not yet read, so that a malformed one spoils no other."""
+
+    path: Path
+    key: str | None
+    """The name of its table; None if the file is one hand."""
+    table: _Table
+
+    @property
+    def place(self) -> str:
+        if self.key is None:
+            return str(self.path)
+        plain = self.key.isprintable() and len(self.key) < 60
+        return f"{self.path}: hand {self.key if plain else quoted(self.key)}"
+
+    def read(self) -> History:
+        with located(self.place):
+            if isinstance(self.table, InputError):
+                raise self.table
+            return _read_history(self.table)
+
+
+def read_entries(path: Path) -> list[Entry]:
+    """The hands of a file, in order. Its content, not its suffix, tells one hand from many."""
+    text = read_text(path, LARGEST_FILE)
+    try:
+        tables = list(_hands_of(_parse(text)))
+    except InputError as error:
+        tables = list(_salvage(text))
+        if not any(key is not None and isinstance(table, Mapping) for key, table in tables):
+            tables = [(None, error)]
+    if not tables:
+        raise InputError(f"{path}: holds no hand; a hand needs {', '.join(_REQUIRED)}")
+    return [Entry(path, key, table) for key, table in tables]
+
+
+def _parse(text: str, first_line: int = 1) -> dict[str, Any]:
+    try:
+        return tomli.loads(text, parse_float=Decimal)
+    except tomli.TOMLDecodeError as error:
+        place = f"line {first_line + error.lineno - 1}, column {error.colno}"
+        raise InputError(f"{place}: not valid TOML: {error.msg}") from None
+    except (ValueError, ArithmeticError):
+        raise InputError("a number is far too large or too small to be an amount") from None
+    except RecursionError:
+        raise InputError("lists or tables are nested too deeply") from None
+
+
+def _hands_of(document: Mapping[str, object]) -> Iterator[tuple[str | None, _Table]]:
+    is_one_hand = any(field in document for field in _REQUIRED)
+    if is_one_hand:
+        yield None, document
+    for key, table in document.items():
+        if not isinstance(table, dict):
+            continue
+        # Any other table is an unknown field, and those are ignored.
+        if "actions" in table or not (is_one_hand or key.startswith("_")):
+            yield key, table
+
+
+def _salvage(text: str) -> Iterator[tuple[str | None, _Table]]:
+    """The hands of a file that is not valid TOML, each table parsed by itself."""
+    line = 1
+    seen: set[str | None] = set()
+    for piece in _TABLE_START.split(text):
+        try:
+            for key, table in _hands_of(_parse(piece, line)):
+                twice = InputError(f"line {line}: an earlier hand has this number; renumber it")
+                yield key, twice if key in seen else table
+                seen.add(key)
+        except InputError as error:
+            heading = piece.lstrip().partition("\n")[0]
+            name = heading[1:].partition("]")[0].strip() if heading.startswith("[") else None
+            yield name, error
+        line += piece.count("\n")
+
+
+def _read_history(table: Mapping[str, object]) -> History:
+    _check_is_holdem(table)
+    stacks = _field(table, "starting_stacks", list_of(read_stack))
+    blinds = _field(table, "blinds_or_straddles", list_of(read_signed, len(stacks)))
+    antes = _field(table, "antes", list_of(read_amount, len(stacks)))
+    min_bet = _field(table, "min_bet", read_amount)
+    actions = _read_actions(table["actions"])
+    bets = [action.amount for action in actions if isinstance(action, RaiseTo)]
+    setup = checked_setup(
+        stacks,
+        blinds=blinds,
+        antes=antes,
+        min_bet=min_bet,
+        trim_antes="ante_trimming_status" in table and _field(table, "ante_trimming_status", flag),
+        chip=smallest_chip([*stacks, *blinds, *antes, min_bet, *bets]),
+    )
+    recorded = None
+    if "finishing_stacks" in table:
+        recorded = _field(table, "finishing_stacks", list_of(read_stack, len(stacks)))
+    return History(setup, actions, recorded)
+
+
+def _check_is_holdem(table: Mapping[str, object]) -> None:
+    # First, as other variants lack some of hold'em's fields.
+    variant = table.get("variant", "NT")
+    if not isinstance(variant, str) or variant.strip().upper() != "NT":
+        raise InputError(
+            f"variant {quoted(variant)} is not supported; only 'NT', no-limit Texas hold'em, is"
+        )
+    if missing := [field for field in _REQUIRED if field not in table]:
+        raise InputError(f"lacks the required {', '.join(missing)}")
+
+
+def _field(table: Mapping[str, object], name: str, read: Reader[T]) -> T:
+    try:
+        return read(table[name])
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _read_actions(texts: object) -> tuple[Action | None, ...]:
+    if not isinstance(texts, list):
+        raise InputError(f"actions: {quoted(texts)} is not a list; write it as ['p3 f', ...]")
+    if len(texts) > MOST_ACTIONS:
+        raise InputError(f"actions: {len(texts):,} are past the limit of {MOST_ACTIONS:,} a hand")
+    actions: list[Action | None] = []
+    try:
+        for text in texts:
+            if not isinstance(text, str):
+                raise InputError("is not text; put it in quotes")
+            actions.append(read_action(text))
+    except InputError as error:
+        raise InputError(f"action {len(actions) + 1}: {error}") from None
+    return tuple(actions)
