@@ -1,0 +1,99 @@
+"""A scored sheet as a score keeper's table, or as JSON."""
+
+from dataclasses import asdict
+
+from rich import box
+from rich.table import Table
+
+from sparring_golden.belote import Entry, RoundKind, Standing
+from sparring_sim.games.belote.notation import write_extras, write_pair
+from sparring_sim.games.belote.sheet import ScoredSheet
+
+_NEXT_ROUND = {
+    RoundKind.NORMAL: "a normal round",
+    RoundKind.RESOLUTION: "a resolution round",
+    RoundKind.TIE_BREAK: "a tie-break",
+}
+
+
+def history_table(sheet: ScoredSheet) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("Row", justify="right", no_wrap=True)
+    for heading in ("Taker", "Entered", "Result"):
+        table.add_column(heading, overflow="fold")
+    for heading in ("Counted", "A", "B", "Reserve"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    if any(sheet.start.totals):
+        table.add_row("", "", "", "start", "", *_running(sheet.start))
+    for row, entry in sheet.entries.items():
+        played = entry.entered
+        table.add_row(
+            str(row),
+            played.taker,
+            ", ".join([write_pair(played.points), *write_extras(played)]),
+            _result(entry),
+            write_pair(entry.counted),
+            *_running(entry.after),
+            style=None if entry.kind is RoundKind.NORMAL else "yellow",
+        )
+    return table
+
+
+def _running(standing: Standing) -> list[str]:
+    return [*map(str, standing.totals), str(standing.reserve or "")]
+
+
+def _result(entry: Entry) -> str:
+    if entry.kind is not RoundKind.NORMAL:
+        ending = f"{entry.winner} wins" if entry.winner else "level, play again"
+        return f"{entry.kind.upper()}: {ending}"
+    if entry.winner is None:
+        return entry.outcome
+    paid = f" + reserve {entry.reserve_won}" if entry.reserve_won else ""
+    return f"{entry.outcome}: {entry.winner} wins{paid}"
+
+
+def conclusion(standing: Standing) -> str:
+    """The winner, or what must be played next, and why."""
+    a, b = standing.totals
+    if standing.next_round is None:
+        return f"{standing.winner} wins the game, {a}-{b}: {standing.why}."
+    lines = [
+        f"No winner yet at {a}-{b}.",
+        f"Next is {_NEXT_ROUND[standing.next_round]}: {standing.why}.",
+    ]
+    if standing.next_round is RoundKind.TIE_BREAK:
+        lines.append("Its points are entered and ignored; its winner wins the game.")
+    elif standing.next_round is RoundKind.RESOLUTION:
+        lines.append("Its points are entered and ignored; its winner gets the reserve alone.")
+    elif standing.reserve:
+        lines.append("Its winner gets the reserve on top of that round's points.")
+    return "\n".join(lines)
+
+
+def as_json(sheet: ScoredSheet) -> dict[str, object]:
+    end = sheet.end
+    return {
+        "target": end.target,
+        "start": sheet.start.totals,
+        "totals": end.totals,
+        "reserve": end.reserve,
+        "winner": end.winner,
+        "next": end.next_round,
+        "why": end.why,
+        "history": [_entry_as_json(row, entry) for row, entry in sheet.entries.items()],
+    }
+
+
+def _entry_as_json(row: int, entry: Entry) -> dict[str, object]:
+    return {
+        "row": row,
+        "kind": entry.kind,
+        "entered": asdict(entry.entered),
+        "outcome": entry.outcome,
+        "winner": entry.winner,
+        "counted": entry.counted,
+        "reserve_won": entry.reserve_won,
+        "totals": entry.after.totals,
+        "reserve": entry.after.reserve,
+    }

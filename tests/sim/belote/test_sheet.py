@@ -1,0 +1,108 @@
+import pytest
+
+from sparring_golden.belote import Scorer
+from sparring_sim.errors import InputError
+from sparring_sim.games.belote.sheet import MOST_ROUNDS, score_sheet
+
+HEADER = "taker,a,b,belote,capot,declarations_a,declarations_b\n"
+CLEAN = HEADER + "A,81,81,,,,\nB,50,112,B,,,20\n"
+TOTALS = (50, 81 + 152 + 81)
+FRENCH = CLEAN.replace(",", ";")
+
+
+@pytest.fixture
+def score(tmp_path):
+    def run(content, **game):
+        path = tmp_path / "sheet.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return score_sheet(path, Scorer(**game))
+
+    return run
+
+
+SAME_GAME = {
+    "clean": CLEAN,
+    "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "BOM and CRLF": FRENCH.replace("\n", "\r\n").encode("utf-8-sig"),
+    "CR alone": CLEAN.replace("\n", "\r"),
+    "Windows-1252 title with commas": f"Été, A, B, café;;;\n;;;\n{FRENCH}".encode("cp1252"),
+    "Excel's separator line": f"sep=;\n{FRENCH}",
+    "letter case": CLEAN.swapcase(),
+    "stray spaces": CLEAN.replace(",", " ,\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}"),
+    "quotes": 'taker,a,b,belote,declarations_b\n"A", "81" ,"81"\nB,\'50,112,B,20',
+    "empty rows": CLEAN.replace("\n", "\n\n,,,,,,\n  \n"),
+    "other order": "b,Declarations B,belote,a,taker\n81,,,81,A\n112,20,B,50,B\n",
+    "one side left empty": HEADER + "A,,81\nB,50,,B,,,20\n",
+    "French headings": "Preneur;A;B;Belote;Déclarations B\nA;81;81\nB;50;112;B;20\n",
+    "a French heading as an extra": FRENCH.replace("\n", ";preneur\n"),
+    "formatted numbers": FRENCH.replace("81", "81,00").replace("112", "112.0"),
+    "dashes for nothing": HEADER + "A,81,81,-,non,0,-\nB,50,112,B,-,-,20\n",
+    "numbered rows and notes": (
+        'n°;taker;a;b;belote;declarations_b;note\n1;A;81;81;;;"a;\nb"\n2;B;50;112;B;20;\n3;;;;;;\n'
+    ),
+    "comment, header again, sums": CLEAN + "# pause\n" + HEADER + "Total,131,193,,,,\n",
+}
+
+
+@pytest.mark.parametrize("content", SAME_GAME.values(), ids=SAME_GAME)
+def test_a_sheet_as_people_save_it(score, content):
+    sheet = score(content)
+    assert (sheet.end.totals, len(sheet.entries), sheet.warnings) == (TOTALS, 2, [])
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("A,80,80", "trick points 80 and 80 add up to 160, not 162"),
+        ("A,150,12,,A", "a capot by A needs all 162"),
+        ("A,162,,,B", "a capot by B needs all 162"),
+        ("A,252,0,,A", "252 is more than the 162 points"),
+        ("A,,170", "170 is more than the 162 points"),
+        ("A,,", "both a and b are empty"),
+        (",81,81", "the taker is missing"),
+        ("C,81,81", "column taker: 'C' is not a team"),
+        ("#REF!,81,81", "column taker"),
+        ("A,81,81,x", "column belote: 'x' is not a team"),
+        ("A,170,-8", "column b: '-8' is not a whole number"),
+        ("A,80.5,81.5", "column a: '80.5' is not a whole number"),
+        ("A,81,81,,,1.000", "column declarations_a: '1.000'"),
+        ("taker,b,a", "column taker"),
+        ('A,81,81,,,,,"oops\nB,50,112', r'a quote \("\) is opened and never closed'),
+        ("A,81,81,,,,," + "x" * 200_000, "a cell is too long"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_row_is_refused_with_its_number(score, row, message):
+    with pytest.raises(InputError, match=rf"sheet\.csv: row 4: {message}"):
+        score(f"{CLEAN}{row}\n")
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them(score):
+    content = 'sep=;\nThursday\n\ntaker;a;b;note\nA;100;62;"two\nlines"\n;;;\nB;62;100\n'
+    assert list(score(content).entries) == [4, 6]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no header"),
+        ("A,81,81,B\nB,50,112,A\n", "no header"),
+        ("Title\ntaker,a,points\nA,81,81\n", "row 2 has no column 'b'"),
+        ("taker,a,b,A\nA,81,81,0\n", "row 1: two columns are 'a'"),
+        (HEADER, "no rounds below the header in row 1"),
+        (b"PK\x03\x04\x00\x00", "not a text file"),
+    ],
+)
+def test_a_file_that_is_no_sheet(score, content, message):
+    with pytest.raises(InputError, match=message):
+        score(content)
+
+
+def test_a_sheet_past_the_limit_is_refused(score):
+    with pytest.raises(InputError, match=f"row {MOST_ROUNDS + 2}: past the limit"):
+        score(HEADER + "A,81,81\n" * (MOST_ROUNDS + 1))
+
+
+def test_a_misspelt_heading_is_pointed_out(score):
+    (warning,) = score("taker,a,b,capto,date,note,total a\nA,162,0,A\n").warnings
+    assert "column 'capto' is ignored; did you mean 'capot'?" in warning
