@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
+from sparring_sim.errors import InputError
 from sparring_sim.fields import Field
 
 Setup = TypeVar("Setup")
@@ -42,6 +43,15 @@ class Scenario:
     @property
     def actions(self) -> list[Any]:
         return [action for step in self.steps for action in step.actions]
+
+
+class PartlyReadError(InputError):
+    """Some scenarios of a file are malformed. The others can still be run."""
+
+    def __init__(self, scenarios: list[Scenario], errors: list[str]) -> None:
+        super().__init__("\n".join(errors))
+        self.scenarios = scenarios
+        self.errors = errors
 
 
 @dataclass(frozen=True)
@@ -106,7 +116,7 @@ class Game(ABC, Generic[Setup, Action, Observation]):
     def violations(self, play: Play[Setup, Action, Observation]) -> Iterable[Violation]: ...
 
     def read_file(self, path: Path) -> list[Scenario]:
-        """The scenarios in a file that has one of `suffixes`."""
+        """The scenarios in a file that has one of `suffixes`; may raise PartlyReadError."""
         raise NotImplementedError(f"{self.name} names suffixes but cannot read them")
 
     def explain(self, observation: Observation) -> str:

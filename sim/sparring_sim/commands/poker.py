@@ -73,7 +73,8 @@ def _replays(paths: Sequence[Path], *, prints_hands: bool) -> Iterator[Replay]:
 def _files_at(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = sorted(file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES)
+    # Editors and macOS leave hidden twins of files behind.
+    found = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES)
     if not found:
         raise InputError(f"{path}: holds no {' or '.join(SUFFIXES)} file")
     return found

@@ -8,7 +8,7 @@ from typing import Any
 from sparring_golden.poker import Action, PotRule
 from sparring_sim.errors import InputError
 from sparring_sim.fields import Reader, choice, flag, list_of, read_table
-from sparring_sim.game import ReferenceGame, Scenario, Step, Violation
+from sparring_sim.game import PartlyReadError, ReferenceGame, Scenario, Step, Violation
 from sparring_sim.games.poker import coverage, expectations, invariants, notation, phh, players
 from sparring_sim.games.poker.amounts import read_amount, read_signed, read_stack, smallest_chip
 from sparring_sim.games.poker.model import HandModel, Observation, PokerPlay, Setup, checked_setup
@@ -80,7 +80,15 @@ class Poker(ReferenceGame[Setup, Action | None, Observation]):
         return invariants.violations(play)
 
     def read_file(self, path: Path) -> list[Scenario]:
-        return [self._scenario(entry) for entry in phh.read_entries(path)]
+        scenarios, errors = [], []
+        for entry in phh.read_entries(path):
+            try:
+                scenarios.append(self._scenario(entry))
+            except InputError as error:
+                errors.append(str(error))
+        if errors:
+            raise PartlyReadError(scenarios, errors)
+        return scenarios
 
     def explain(self, observation: Observation) -> str:
         return f"{observation.reason} ({observation.rule})" if observation.rule else ""

@@ -46,10 +46,8 @@ class Entry:
 
     @property
     def place(self) -> str:
-        if self.key is None:
-            return str(self.path)
-        plain = self.key.isprintable() and len(self.key) < 60
-        return f"{self.path}: hand {self.key if plain else quoted(self.key)}"
+        place = str(self.path) if self.key is None else f"{self.path}: hand {self.key[:60]}"
+        return place if place.isprintable() else ascii(place)
 
     def read(self) -> History:
         with located(self.place):
