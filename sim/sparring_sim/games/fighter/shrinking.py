@@ -116,23 +116,30 @@ def _retellings(story: Story, ending: Sequence[GameClock]) -> Iterator[Story]:
 
 
 def _after_one_round(story: Story, named: set[Act]) -> Iterator[Story]:
-    """The last round, after a single one that leaves the same hand or shelves behind."""
+    """The last round, after a single one with the same count, or the same hand or shelves."""
     previous, current = story[-2:]
+    lasts = replace(current, moves=(), spares=()), current
     taken = _among(chain.from_iterable(round_.purchases for round_ in story), named)
-    bare = replace(current, moves=(), spares=())
-    # What a fault may have kept in hand, then what it may have put back on the shelves.
-    needs = [(current, (), ()), (bare, (), ()), (bare, previous.spares, ()), (bare, (), taken)]
-    if not previous.won:
-        for last, spares, bought in needs:
-            yield replace(previous, moves=(), spares=_topped_up(spares, bought)), last
-        return
-    winner, count = previous.moves[-1].player, len(previous.moves)
-    counts = [*EDGE_COUNTS, count, *range(SHORTEST_WIN, count)]
-    for moves in dict.fromkeys(moves for moves in counts if moves <= count):
-        for (last, spares, bought), win in product(needs, _shortest_wins(winner)):
-            if moves == SHORTEST_WIN or not (spares or bought):
-                spares = _topped_up(win + spares, bought)[len(win) :]
-                yield Round(_drawn_out(win, moves, named), spares, started=True, won=True), last
+    if previous.won:
+        winner = previous.moves[-1].player
+        wins = [*_shortest_wins(winner), *_shortest_wins(1 - winner)]
+        firsts = [
+            *(replace(previous, moves=win) for win in wins),
+            *(replace(previous, moves=win, spares=_missing(taken, win)) for win in wins),
+            *(
+                replace(previous, moves=_drawn_out(win, count, named), spares=())
+                for count in _counts_up_to(len(previous.moves))
+                for win in _shortest_wins(winner)
+            ),
+        ]
+    else:
+        firsts = [replace(previous, moves=(), spares=spares) for spares in ((), _missing(taken))]
+    return product(firsts, lasts)
+
+
+def _counts_up_to(most: int) -> list[int]:
+    likeliest_first = dict.fromkeys([*EDGE_COUNTS, most, *range(SHORTEST_WIN, most)])
+    return [count for count in likeliest_first if count <= most]
 
 
 def _named_in(clocks: Sequence[GameClock]) -> set[Act]:
@@ -149,10 +156,10 @@ def _among(acts: Iterable[Act], wanted: set[Act]) -> tuple[Act, ...]:
     return tuple(act for act in acts if act in wanted)
 
 
-def _topped_up(acts: tuple[Act, ...], least: tuple[Act, ...]) -> tuple[Act, ...]:
-    """`acts`, then whatever it takes to hold as many of each as `least`, or a whole shelf."""
-    missing = Counter({act: min(least.count(act), FULL_SHELF) for act in least}) - Counter(acts)
-    return (*acts, *missing.elements())
+def _missing(wanted: tuple[Act, ...], bought: tuple[Act, ...] = ()) -> tuple[Act, ...]:
+    """What is still to buy of `wanted`, as far as the shelves go."""
+    on_shelves = Counter({act: min(wanted.count(act), FULL_SHELF) for act in wanted})
+    return tuple((on_shelves - Counter(bought)).elements())
 
 
 def _straight_walks(round_: Round) -> Iterator[Round]:

@@ -75,6 +75,7 @@ class Players:
         self.meddles = dice.trait([0, 20, 60, 160])
         self.resets = dice.trait([0, 0, 0, 0, 1, 1, 2, 10])
         self.rests = dice.trait([0, 0, 0, 4, 4, 30])
+        # Those who seldom rest do so for up to a hundred clocks.
         self.rests_on = choose(self.rests < 10, dice.trait([100, 200, 245]), self.rests)
         self.resting: Mask = np.zeros(dice.lanes, np.bool_)
         self._playbook = draw_plans(Dice(dice.rng, dice.lanes + SPARE_PLANS))
@@ -93,19 +94,24 @@ class Players:
         buy, code, ready = self._shop(shopping)
         turn, move, hopeful = self._fight(state, playing)
 
-        # Strobes of the other phase, which must be ignored.
-        meddling = dice.chance(self.meddles, 4)
-        resetting = dice.chance(self.resets) | (playing & ~hopeful & dice.chance(70))
+        giving_up = playing & ~hopeful & dice.chance(70)
+        resetting = dice.chance(self.resets) | giving_up | ((state.winner > 0) & dice.chance(3))
         held = dice.chance(128)
+
+        # Strobes that belong to the other phase; and during a reset, any at all.
+        stray = dice.chance(choose(resetting, 110, self.meddles), 4)
+        meant = np.stack([playing, *buy, ready]) & ~resetting
+        ignored = np.stack([shopping, playing, playing, playing]) | resetting
+        strobes = meant | (stray & ignored)
         return Inputs(
             reset=resetting & held,
             pulse=resetting & ~held,
-            play=playing | (shopping & meddling[0]),
+            play=strobes[0],
             turn=turn,
             move=move,
-            buy=buy | (playing & meddling[1:3]),
+            buy=strobes[1:3],
             code=code,
-            start=ready | (playing & meddling[3]),
+            start=strobes[3],
             prices=self.market.next_prices(state),
         )
 

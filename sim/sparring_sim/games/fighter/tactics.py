@@ -23,7 +23,7 @@ from sparring_sim.dice import Dice
 
 P1, P2 = 0, 1
 MOST_ASKED = FULL_SHELF + 1
-EXTRAS = (0, 0, 0, 0, 0, 0, 20, 20, 20, 20, 40, 40, 60, 90, 150, 255)
+EXTRAS = (0, 0, 0, 0, 8, 8, 20, 20, 20, 20, 40, 40, 60, 90, 150, 255)
 """The odds, one drawn for each round, of buying each move that the win does not need."""
 
 
