@@ -21,7 +21,7 @@ from sparring_golden.belote import (
 from sparring_sim.game import Play
 from sparring_sim.games.belote.model import BeloteModel, BelotePlay, Observation, Setup
 
-# A deal costs as much as a dozen entered rounds, so fewer games are played with cards.
+# A deal takes some forty moves and an entered round one, so fewer games are played with cards.
 _CARD_GAME_SHARE = 0.12
 _MISTAKE_SHARE = 0.15
 _PASS_SHARE = 0.72
