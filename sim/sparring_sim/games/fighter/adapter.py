@@ -43,7 +43,7 @@ RULES = {
 _PHASES = ("play", "shop")
 _WINNERS = ("none", *PLAYERS)
 _SHORT_FLAGS = {
-    Answer.SUCCESS: "success",
+    Answer.SUCCESS: "ok",
     Answer.INVALID_ACTION: "invalid",
     Answer.NO_CREDIT: "credit",
     Answer.OUT_OF_STOCK: "stock",
