@@ -1,0 +1,1 @@
+"""`sparring play`: the fighting game in a terminal, on the simulated RTL."""
