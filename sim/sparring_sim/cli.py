@@ -1,6 +1,7 @@
 """The `sparring` command: finds the subcommands and turns errors into exit statuses."""
 
 import importlib
+import os
 import pkgutil
 import signal
 import sys
@@ -54,6 +55,8 @@ def sparring() -> None:
 def main() -> None:
     # A cancelled CI job then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # numpy's thread pool would only slow the start of each simulator and worker.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")

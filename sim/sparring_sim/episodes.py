@@ -34,6 +34,9 @@ class Stop:
 
     clock: int
     reason: str
+    hung: bool = False
+    skipped: bool = False
+    """The episode was never begun, because earlier ones stopped."""
 
 
 @dataclass(frozen=True)

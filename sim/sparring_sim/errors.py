@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+_MOST_CHOICES_LISTED = 40
+
 
 class SparringError(Exception):
     """Nothing could be checked; the message says where, why and what to do."""
@@ -38,6 +40,8 @@ def unknown(kind: str, word: str, choices: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(word.casefold()[:100], by_folded, n=1)
     if nearest:
         cure = f"did you mean '{by_folded[nearest[0]]}'?"
-    else:
+    elif len(by_folded) <= _MOST_CHOICES_LISTED:
         cure = f"use one of: {', '.join(by_folded.values())}"
+    else:
+        cure = "nothing has a name like it"
     return InputError(f"unknown {kind} {quoted(word)}; {cure}")

@@ -10,6 +10,7 @@ from sparring_sim.ports import Module, Records
 from sparring_sim.vcd import write_vcd
 
 DEFAULT_TIMEOUT = 10.0
+MOST_STOPS = 100
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Backend(ABC):
         return None if design.defines(module.name) else f"no module '{module.name}' in {design}"
 
     @abstractmethod
-    def run(self, episodes: Episodes) -> Samples: ...
+    def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
+        """A simulation that stops early restarts at the next episode, up to `most_stops`."""
 
     def record(self, episode: Records, waveform: Path) -> Samples:
         """Run one episode from power-on and write its VCD: the ports, unless overridden."""

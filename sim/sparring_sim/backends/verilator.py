@@ -1,0 +1,27 @@
+"""cocotb on Verilator."""
+
+from cocotb_tools import config
+
+from sparring_sim import tools
+from sparring_sim.backends.base import MOST_STOPS, Backend, Job
+from sparring_sim.backends.cocotb_host import run_bench
+from sparring_sim.backends.verilated import Recipe, build
+from sparring_sim.episodes import Episodes, Samples
+
+
+class VerilatorBackend(Backend):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        libraries = config.libs_dir
+        recipe = Recipe(
+            driver=(config.share_dir / "lib" / "verilator" / "verilator.cpp").read_text(),
+            verilator_flags=("--vpi", "--public-flat-rw"),
+            runtime=(*Recipe.runtime, "verilated_dpi", "verilated_vpi"),
+            cxx_flags=("-O1",),
+            link_flags=(f"-Wl,-rpath,{libraries}", f"-L{libraries}", "-lcocotbvpi_verilator"),
+        )
+        self._program = build(job, tools.verilator(tools.OLDEST_VERILATOR_FOR_COCOTB), recipe)
+
+    def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
+        settings = {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
+        return run_bench(self.job, [self._program], episodes, most_stops, settings)

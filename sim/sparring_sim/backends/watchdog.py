@@ -1,0 +1,79 @@
+"""Running a simulator that may print without end, call $finish, crash or hang."""
+
+import os
+import select
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import numpy as np
+
+from sparring_sim.backends.base import Job
+from sparring_sim.backends.exchange import NOT_STARTED, Exchange
+from sparring_sim.episodes import Episodes, Samples, Stop
+from sparring_sim.errors import ToolError
+from sparring_sim.files import MEGABYTE
+
+LARGEST_LOG = 20 * MEGABYTE
+MOST_HANGS = 2
+START_TIMEOUT = 120.0
+_POLL_SECONDS = 0.1
+
+Launch = Callable[[int], AbstractContextManager[int]]
+"""Starts a simulator at an episode, gives the pipe that it prints to, and kills it on exit."""
+
+
+def supervise(
+    job: Job, episodes: Episodes, exchange: Exchange, launch: Launch, most_stops: int
+) -> Samples:
+    """Run every episode; one that stops the simulator does not keep the next from running."""
+    stops = exchange.samples.stops
+    first = 0
+    while first < len(episodes):
+        if len(stops) >= most_stops or sum(stop.hung for stop in stops.values()) >= MOST_HANGS:
+            skipped = Stop(0, "not run, because the simulation keeps stopping", skipped=True)
+            stops.update(dict.fromkeys(range(first, len(episodes)), skipped))
+            break
+        exchange.progress[0] = NOT_STARTED
+        with launch(first) as pipe:
+            hung = _watch(job, exchange, pipe)
+        reached = int(exchange.progress[0])
+        if reached == NOT_STARTED:
+            tail = job.log.read_text(errors="replace")[-2000:]
+            raise ToolError(f"the simulator did not start. The end of {job.log}:\n{tail}")
+        if reached == len(episodes.inputs):
+            break
+        episode = int(np.searchsorted(episodes.starts, reached, side="right")) - 1
+        stops[episode] = Stop(reached - int(episodes.starts[episode]), _reason(job, hung), hung)
+        first = episode + 1
+    return exchange.samples
+
+
+def _reason(job: Job, hung: bool) -> str:
+    if hung:
+        return (
+            f"the simulation hung: no clock finished within the time limit of {job.timeout:g} s. "
+            "Look for a combinational loop or a loop with no end, or raise --timeout"
+        )
+    return (
+        "the simulation ended early: the design called $finish, $stop or $fatal, "
+        f"or the simulator gave up on it. See {job.log}"
+    )
+
+
+def _watch(job: Job, exchange: Exchange, pipe: int) -> bool:
+    """Copy the pipe to the log until it closes; True if progress stalled first."""
+    reached, since = NOT_STARTED, time.monotonic()
+    with job.log.open("ab", buffering=0) as log:
+        while True:
+            if select.select([pipe], [], [], _POLL_SECONDS)[0]:
+                if not (printed := os.read(pipe, 1 << 16)):
+                    return False
+                if os.fstat(log.fileno()).st_size < LARGEST_LOG:
+                    log.write(printed)
+            if exchange.progress[0] != reached:
+                reached, since = int(exchange.progress[0]), time.monotonic()
+            if time.monotonic() - since > (
+                START_TIMEOUT if reached == NOT_STARTED else job.timeout
+            ):
+                return True

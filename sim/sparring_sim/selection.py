@@ -1,0 +1,88 @@
+"""Which scenarios a command line means."""
+
+import fnmatch
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sparring_sim.errors import InputError, unknown
+from sparring_sim.game import PartlyReadError, Scenario
+from sparring_sim.games import all_games, bundled_folder, game_named, game_names
+from sparring_sim.scenario_file import SUFFIX, load_scenarios
+
+
+@dataclass
+class Selection:
+    scenarios: list[Scenario] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    """One for each file that could not be read; the others still run."""
+
+
+def select(
+    paths: Sequence[Path] = (), games: Sequence[str] = (), names: Sequence[str] = ()
+) -> Selection:
+    """Files, folders or bundled names; all that is bundled if there are none. Never empty."""
+    wanted = [game_named(game).name for game in games] or game_names()
+    selection = Selection()
+    for path in paths or map(bundled_folder, wanted):
+        for file in _files(path):
+            try:
+                selection.scenarios += load_scenarios(file)
+            except PartlyReadError as error:
+                selection.scenarios += error.scenarios
+                selection.errors += error.errors
+            except InputError as error:
+                selection.errors.append(str(error))
+    found = [scenario for scenario in selection.scenarios if scenario.game.name in wanted]
+    for name in names:
+        if not any(_is_called(scenario, name) for scenario in found):
+            raise unknown("scenario", name, (scenario.name for scenario in found))
+    selection.scenarios = [s for s in found if not names or any(_is_called(s, n) for n in names)]
+    if not selection.scenarios:
+        raise InputError("\n".join(selection.errors) or f"no scenario of {', '.join(wanted)} there")
+    return selection
+
+
+def _is_called(scenario: Scenario, name: str) -> bool:
+    """By part of its name or title, a shell pattern for its name, or a rule that it covers."""
+    name = name.strip().casefold()
+    label = f"{scenario.game.name}/{scenario.name}".casefold()
+    return (
+        name in label
+        or name in scenario.title.casefold()
+        or name.upper() in scenario.covers
+        or fnmatch.fnmatchcase(scenario.name.casefold(), name)
+    )
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_dir():
+        return _files_in(path)
+    if path.exists():
+        return [path]
+    bundled = list(_bundled())
+    if files := [file for game, file in bundled if str(path) in (file.stem, f"{game}/{file.stem}")]:
+        return files
+    beside = [str(other) for other in path.parent.glob("*")]
+    raise unknown("file or bundled scenario", str(path), [*beside, *(f.stem for _, f in bundled)])
+
+
+def _files_in(folder: Path) -> list[Path]:
+    suffixes = [SUFFIX, *(suffix for game in all_games() for suffix in game.suffixes)]
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in suffixes
+        and file.is_file()
+        # Editors and macOS leave hidden twins of files behind.
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise InputError(f"{folder}: holds no scenario ({', '.join(suffixes)})")
+    return files
+
+
+def _bundled() -> Iterator[tuple[str, Path]]:
+    for game in game_names():
+        for file in _files_in(bundled_folder(game)):
+            yield game, file
