@@ -249,9 +249,9 @@ def _rounds(seen: History) -> Sample:
     return telling & (seen.discount > 0), PLAYERS, seen.wins
 
 
-@PLAN.cross("GAME-STOCK", "{} finds no {} in stock after a win", NAMES, ITEM_NAMES)
+@PLAN.cross("GAME-STOCK", "{} finds no {} in stock just after a win", NAMES, ITEM_NAMES)
 def _empty_shelves(seen: History) -> Sample:
-    return seen.clock.sale.sold_out & (seen.wins > 0), PLAYERS, seen.clock.inputs.code
+    return seen.clock.sale.sold_out & seen.previous.blow.won, PLAYERS, seen.clock.inputs.code
 
 
 POINTS = PLAN.points()
