@@ -85,7 +85,7 @@ def check_rtl(results: Sequence[Result], lockstep: Lockstep) -> dict[int, Mismat
     mismatches = lockstep.check(expected_of(results))
     for mismatch in mismatches:
         result = results[mismatch.episode]
-        failure = _rtl_failure(result, mismatch)
+        failure = rtl_failure(result, mismatch)
         if mismatch.differences:  # its table then tells a failed expectation there as well
             result.failures = [f for f in result.failures if not f.rows or f.count != failure.count]
         result.failures = sorted([*result.failures, failure], key=lambda each: each.count)
@@ -95,7 +95,8 @@ def check_rtl(results: Sequence[Result], lockstep: Lockstep) -> dict[int, Mismat
 def expected_of(results: Sequence[Result]) -> Expected:
     game = results[0].scenario.game
     assert isinstance(game, HardwareGame)
-    episodes, views = [], []
+    episodes = []
+    views: list[Mapping[str, object]] = []
     for result in results:
         play = result.play
         episodes.append(game.episode(play.setup, play.actions))
@@ -156,7 +157,7 @@ def _check_expectation(result: Result, count: int, expect: Mapping[str, object])
     )
 
 
-def _rtl_failure(result: Result, mismatch: Mismatch) -> Failure:
+def rtl_failure(result: Result, mismatch: Mismatch) -> Failure:
     if mismatch.stop:
         return Failure(mismatch.clock, mismatch.stop.reason)
     game = result.scenario.game

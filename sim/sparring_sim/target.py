@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sparring_sim.backends import backend_named
-from sparring_sim.backends.base import DEFAULT_TIMEOUT, Job
+from sparring_sim.backends.base import DEFAULT_TIMEOUT, Backend, Job
 from sparring_sim.console import notice
 from sparring_sim.design import Design
 from sparring_sim.game import Game
@@ -23,10 +23,14 @@ class Target:
     settle: int = 0
     timeout: float = DEFAULT_TIMEOUT
 
+    @property
+    def simulator(self) -> type[Backend]:
+        return backend_named(self.backend)
+
     def lacks(self, game: Game[Any, Any, Any]) -> str | None:
         """Why the game cannot be checked here, if so."""
         if isinstance(game, HardwareGame):
-            return backend_named(self.backend).lacks(game.module, self.design)
+            return self.simulator.lacks(game.module, self.design)
         return None
 
     def build(self, game: HardwareGame[Any]) -> Lockstep:
@@ -34,7 +38,7 @@ class Target:
         log = self.log(game)
         log.write_text("")
         job = Job(game.module, self.design, log, self.timeout)
-        return Lockstep(backend_named(self.backend)(job), self.settle)
+        return Lockstep(self.simulator(job), self.settle)
 
     def log(self, game: HardwareGame[Any]) -> Path:
         return self.out / f"{game.module.name}.log"

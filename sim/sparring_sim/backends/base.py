@@ -33,6 +33,10 @@ class Backend(ABC):
 
     clocks_per_second = 10_000
     """Roughly; it sizes default runs and the shrinker's rounds, and decides no verdict."""
+    is_fast = False
+    """Millions of clocks a second, and a start that costs nothing."""
+    powers_on_each_episode = False
+    """Otherwise only the opening reset stands between one episode and the next."""
 
     def __init__(self, job: Job) -> None:
         self.job = job

@@ -24,6 +24,8 @@ from sparring_sim.ports import Module
 
 class BatchBackend(Backend):
     clocks_per_second = 3_000_000
+    is_fast = True
+    powers_on_each_episode = True
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -64,7 +66,7 @@ class BatchBackend(Backend):
         samples = exchange.samples
         inputs, starts = episodes.inputs, np.ascontiguousarray(episodes.starts[first:], np.int64)
         assert inputs.flags.c_contiguous and inputs.dtype == self.job.module.input_dtype
-        ctypes.CDLL(self._library).run(
+        ctypes.CDLL(str(self._library)).run(
             _pointer(inputs),
             _pointer(starts),
             ctypes.c_int64(len(starts) - 1),

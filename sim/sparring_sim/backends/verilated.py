@@ -75,7 +75,7 @@ def build(job: Job, tool: Verilator, recipe: Recipe) -> Path:
             _cxx(tool, [*recipe.cxx_flags, "-c", "all.cpp"], folder)
             _cxx(tool, ["all.o", *runtime, *recipe.link_flags, "-o", "model"], folder)
 
-    ingredients = [*_toolchain(tool), repr(recipe), *model.values()]
+    ingredients: list[str | bytes] = [*_toolchain(tool), repr(recipe), *model.values()]
     return cached("verilated", ingredients, compile_and_link) / "model"
 
 

@@ -80,19 +80,22 @@ def trace(result: Result, first: int, last: int) -> Table:
 
 
 def failure_report(result: Result) -> Group:
-    details = [part for failure in result.failures for part in _failure(result, failure)]
-    facts = {"scenario": result.scenario.path, "waveform": result.waveform}
-    lines = [f"note: {note}" for note in result.notes]
-    lines += [f"{name}: {path}" for name, path in facts.items() if path]
-    details += [Text(printable(line)) for line in lines]
-    return Group(headline(result), Padding(Group(*details), (0, 0, 1, 2), expand=False))
+    files = {"scenario": result.scenario.path, "waveform": result.waveform}
+    lines = [Text(printable(f"{name}: {path}")) for name, path in files.items() if path]
+    body = Group(failure_details(result), *lines)
+    return Group(headline(result), Padding(body, (0, 0, 1, 2), expand=False))
+
+
+def failure_details(result: Result) -> Group:
+    parts = [part for failure in result.failures for part in _failure(result, failure)]
+    return Group(*parts, *(Text(printable(f"note: {note}")) for note in result.notes))
 
 
 def _failure(result: Result, failure: Failure) -> Iterator[RenderableType]:
     yield Text(printable(f"{result.place(failure)}: {failure.summary}\n"), "bold")
     if failure.rows:
         sides = 3 if isinstance(result.scenario.game, HardwareGame) else 2
-        rows = (
+        rows: Iterator[list[str | Text]] = (
             [
                 row.field,
                 *[row.expected or "-", row.golden, row.rtl or "-"][:sides],

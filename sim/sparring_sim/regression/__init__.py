@@ -1,0 +1,1 @@
+"""Random regression: planned in slices, checked in parallel, shrunk and reported."""

@@ -1,0 +1,96 @@
+"""One self-contained page: the verdict, each failure drawn, and the evidence for each rule."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+
+from sparring_sim.game import Scenario
+from sparring_sim.games import all_games
+from sparring_sim.regression.outcome import Outcome
+from sparring_sim.reports import regression, text
+from sparring_sim.selection import select
+from sparring_sim.verdict import Check
+
+FILE_NAME = "report.html"
+
+Sections = Mapping[str, Sequence[Check]]
+
+
+@dataclass(frozen=True)
+class _Rule:
+    id: str
+    summary: str
+    scenarios: list[Scenario]
+    points: list[tuple[str, int]]
+    checks: list[Check]
+
+    @property
+    def holes(self) -> int:
+        return sum(not hits for _, hits in self.points)
+
+
+def write_html(out: Path, outcome: Outcome, sections: Sections | None = None) -> Path:
+    """`sections` holds what else was checked, by heading."""
+    sections = sections or {}
+    checks = [check for section in sections.values() for check in section]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: text.printable(value) if type(value) is str else value,
+    )
+    environment.filters.update(
+        runs=_runs,
+        thousands="{:,}".format,
+        covered=regression.covered,
+        replay=regression.replay_command,
+    )
+    page = environment.get_template("report.html").render(
+        outcome=outcome,
+        passed=outcome.passed and all(check.passed for check in checks),
+        conclusion=regression.conclusion(outcome),
+        sections=sections,
+        rules=dict(_rules(outcome, checks)),
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    (out / FILE_NAME).write_text(page, encoding="utf-8")
+    return out / FILE_NAME
+
+
+def _rules(outcome: Outcome, checks: Sequence[Check]) -> Iterator[tuple[str, list[_Rule]]]:
+    games = [game for game in all_games() if game.name in outcome.games]
+    scenarios = select(games=[game.name for game in games]).scenarios
+    points: dict[str, list[tuple[str, int]]] = {}
+    for game in games:
+        for point, hits in outcome.games[game.name].coverage.items():
+            rule = game.coverage_points.get(point, "")
+            name = point if rule in game.rules else f"{game.name}: {point}"
+            points.setdefault(rule, []).append((name, hits))
+    for game in games:
+        yield (
+            game.name,
+            [
+                _Rule(
+                    rule,
+                    summary,
+                    [scenario for scenario in scenarios if rule in scenario.covers],
+                    points.get(rule, []),
+                    [check for check in checks if rule in check.rules],
+                )
+                for rule, summary in game.rules.items()
+            ],
+        )
+
+
+def _runs(values: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Start, length and value of each stretch over which a signal holds."""
+    start = 0
+    for value, stretch in groupby(values):
+        length = len(list(stretch))
+        yield start, length, value
+        start += length
