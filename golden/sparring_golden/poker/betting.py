@@ -1,5 +1,6 @@
 """One round of betting: whose turn it is, what they may do, and when it is over."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -39,6 +40,9 @@ class BettingRound:
         self._chip = stakes.chip
         self._stacks = stacks
         self._in_hand = in_hand
+        self._able = [player for player in in_hand if stacks[player]]
+        self._waiting: list[int] = []
+        """Who has yet to answer the last aggressor, in turn."""
         self.bets: list[Chips] = [0] * len(stacks)
         # The blinds as owed, not as paid: a short one does not lower the price.
         self._price = max(blinds, default=0)
@@ -49,7 +53,7 @@ class BettingRound:
         self.spared: int | None = None
         """Who was still to speak when the round closed because nobody could bet against them."""
         for player, blind in enumerate(blinds):
-            if blind:
+            if blind and stacks[player]:
                 self._bet_up_to(player, blind)
 
     def legal_actions(self) -> LegalActions | None:
@@ -61,38 +65,48 @@ class BettingRound:
             return LegalActions(player, to_call, None, None)
         return LegalActions(player, to_call, *self._raise_range(player))
 
+    def open(self, after: int) -> None:
+        """Ask everyone who can act, starting to the left of `after`."""
+        self._ask_everyone(after)
+        self._pass_turn()
+
     def play(self, move: Move) -> None:
         player = move.player
         if player != self.to_act:
             raise IllegalActionError("POKER-TURN", self._why_not_turn_of(player))
         if isinstance(move, Fold):
             self._in_hand.remove(player)
+            self._able.remove(player)
         else:
             if isinstance(move, RaiseTo):
                 self._check_raise(player, move.amount)
                 self._full_raise = max(self._full_raise, move.amount - self._price)
                 self._price = move.amount
+                self._ask_everyone(after=player)
             self._bet_up_to(player, self._price)
+        self._waiting.remove(player)
         self._answered[player] = self._price
-        self.pass_turn(player)
+        self._pass_turn()
 
-    def pass_turn(self, after: int) -> None:
-        """Give the turn to the next player who owes an answer, or close the round."""
+    def _ask_everyone(self, after: int) -> None:
+        first = bisect_right(self._able, after)
+        self._waiting = self._able[first:] + self._able[:first]
+
+    def _pass_turn(self) -> None:
         self.to_act = None
-        if len(self._in_hand) == 1:
+        if not self._waiting or len(self._in_hand) == 1:
             return
-        able = [player for player in self._in_hand if self._stacks[player]]
-        waiting = [player for player in able if self._answered.get(player) != self._price]
-        if not waiting:
-            return
-        if len(able) == 1 and self.bets[able[0]] == max(self.bets):
-            if self._answered or self.bets[able[0]] < self._price:
-                self.spared = able[0]
-            return
-        self.to_act = next((player for player in waiting if player > after), waiting[0])
+        player = self._waiting[0]
+        if len(self._able) > 1 or self.bets[player] < max(self.bets):
+            self.to_act = player
+        elif self._answered or self.bets[player] < self._price:
+            self.spared = player
 
     def _bet_up_to(self, player: int, total: Chips) -> None:
-        paid = min(total - self.bets[player], self._stacks[player])
+        paid = total - self.bets[player]
+        if paid >= self._stacks[player]:
+            paid = self._stacks[player]
+            self._able.remove(player)
         self._stacks[player] -= paid
         self.bets[player] += paid
 
@@ -103,7 +117,7 @@ class BettingRound:
     def _bar_to_raising(self, player: int) -> IllegalActionError | None:
         if self.bets[player] + self._stacks[player] <= self._price:
             return _call_or_fold(player, "POKER-RAISE", "has no more chips than the call takes")
-        if not any(self._stacks[other] for other in self._in_hand if other != player):
+        if len(self._able) == 1:
             return _call_or_fold(player, "POKER-RAISE", "has only all-in players against them")
         if player in self._answered:
             more = self._price - self._answered[player]

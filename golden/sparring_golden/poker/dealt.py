@@ -10,6 +10,7 @@ from sparring_golden.poker.ranking import rank_hand
 
 HOLE_CARDS = 2
 BOARD_CARDS = 5
+_FULL_DECK = frozenset(DECK)
 _NEXT_STREET = {0: ("flop", 3), 3: ("turn", 1), 4: ("river", 1)}
 
 
@@ -20,7 +21,7 @@ class DealtCards:
         self.board: tuple[Card, ...] = ()
         self.shown: dict[int, set[Card]] = {}
         self.mucked: list[int] = []
-        self.unseen = set(DECK)
+        self.unseen = set(_FULL_DECK)
 
     def next_street(self) -> tuple[str, int]:
         """Its name, and how many cards it takes."""
@@ -48,9 +49,7 @@ class DealtCards:
             cards = held
         elif not 1 <= len(cards) <= HOLE_CARDS:
             raise _invalid(f"a player has {HOLE_CARDS} cards to show, not {len(cards)}")
-        known = [card for card in cards if card != UNKNOWN_CARD]
-        if len(set(known)) < len(known):
-            raise _invalid(f"{known[0]} is shown twice")
+        known = _known(cards)
         named = [card for card in known if card not in held]
         if len(held) + len(named) > HOLE_CARDS:
             raise _invalid(f"{player_name(player)} holds {''.join(held)}, not {''.join(cards)}")
@@ -80,12 +79,20 @@ class DealtCards:
 
     def _draw(self, cards: Sequence[Card]) -> tuple[Card, ...]:
         """Take the known ones among `cards` out of the deck."""
-        known = [card for card in cards if card != UNKNOWN_CARD]
-        for card in known:
-            if card not in self.unseen or known.count(card) > 1:
-                raise _invalid(f"{card} is dealt twice" if card in DECK else f"{card!r} is no card")
+        known = _known(cards)
+        if not self.unseen.issuperset(known):
+            card = next(card for card in known if card not in self.unseen)
+            raise _invalid(f"{card} is dealt twice" if card in DECK else f"{card!r} is no card")
         self.unseen.difference_update(known)
-        return tuple(known)
+        return known
+
+
+def _known(cards: Sequence[Card]) -> tuple[Card, ...]:
+    if UNKNOWN_CARD in cards:
+        cards = [card for card in cards if card != UNKNOWN_CARD]
+    if len(set(cards)) < len(cards):
+        raise _invalid(f"{max(cards, key=cards.count)} is named twice")
+    return tuple(cards)
 
 
 def _invalid(reason: str) -> IllegalActionError:

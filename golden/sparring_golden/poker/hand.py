@@ -62,7 +62,7 @@ class Hand:
             raise IllegalActionError("POKER-VALID", reason)
         elif isinstance(action, DealHole):
             self._deal_hole(action)
-        elif isinstance(action, Show | Muck):
+        elif isinstance(action, (Show, Muck)):
             self._show_or_muck(action)
         else:
             self._bet(action)
@@ -153,7 +153,7 @@ class Hand:
 
     def _open_round(self, after: int) -> None:
         self._phase = Phase.BETTING
-        self._round.pass_turn(after)
+        self._round.open(after)
         if self._round.to_act is None:
             self._close_round()
 

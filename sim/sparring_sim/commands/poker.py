@@ -14,7 +14,7 @@ from sparring_sim.games.poker.replay import Replay, Status, replay
 from sparring_sim.games.poker.report import as_json, as_text
 
 _LONG_FILE = 5000
-"""Hands between two lines of progress, where there is no terminal for a bar."""
+"""Hands between two lines of progress, where no bar can be shown."""
 
 
 @click.group()
@@ -52,7 +52,7 @@ def replay_command(files: Sequence[Path], json_lines: bool, quiet: bool) -> None
 
 def _replays(paths: Sequence[Path], *, prints_hands: bool) -> Iterator[Replay]:
     bar = console.progress()
-    # Hands that scroll by on the terminal are their own progress, and would tear a bar.
+    # Hands that scroll by on the terminal would tear a bar.
     bar.disable |= prints_hands and console.out.is_terminal
     with bar:
         for path in [file for given in paths for file in _files_at(given)]:
@@ -65,7 +65,7 @@ def _replays(paths: Sequence[Path], *, prints_hands: bool) -> Iterator[Replay]:
             for done, entry in enumerate(entries, 1):
                 yield replay(entry)
                 bar.update(task, completed=done, total=len(entries))
-                if done % _LONG_FILE == 0 and not console.err.is_terminal:
+                if done % _LONG_FILE == 0 and bar.disable:
                     console.notice(f"{path}: {done:,} of {len(entries):,} hands")
             bar.remove_task(task)
 

@@ -31,6 +31,8 @@ def read_signed(value: object) -> Chips:
 
 
 def read_amount(value: object) -> Chips:
+    if type(value) is int and 0 <= value < _TOO_MUCH:
+        return value
     amount = read_signed(value)
     if amount < 0:
         raise InputError(f"{amount} is negative")

@@ -1,6 +1,7 @@
 """The golden hand as the harness steps it: a refusal is an observation."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sparring_golden.poker import Action, Chips, Hand, HandState, IllegalActionError, Stakes
@@ -14,10 +15,14 @@ class Setup:
     stacks: tuple[Chips, ...]
 
 
+# The hands of a file share their stakes, so those are checked once.
+_stakes = lru_cache(maxsize=64)(Stakes)
+
+
 def checked_setup(stacks: tuple[Chips, ...], **stakes: Any) -> Setup:
     """The setup, or an InputError if no hand could be played with it."""
     try:
-        setup = Setup(Stakes(**stakes), stacks)
+        setup = Setup(_stakes(**stakes), stacks)
         setup.stakes.check_stacks(stacks)
     except ValueError as error:
         raise InputError(str(error)) from None

@@ -24,7 +24,7 @@ _PLAYERS = {player_name(player): player for player in range(MOST_PLAYERS)}
 _FORMS = "'pN f', 'pN cc', 'pN cbr AMOUNT', 'pN sm [CARDS or -]', 'd dh pN CARDS' or 'd db CARDS'"
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def read_action(text: str) -> Action | None:
     """None for an empty action, which does nothing."""
     match text.partition("#")[0].lower().split():

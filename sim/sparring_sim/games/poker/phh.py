@@ -1,7 +1,9 @@
 """Reading PHH, the public hand-history format: one hand in `.phh`, many in `.phhs`."""
 
+import gc
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -10,7 +12,8 @@ from typing import Any, TypeAlias, TypeVar
 import tomli
 
 from sparring_golden.poker import Action, Chips, RaiseTo
-from sparring_sim.errors import InputError, located, quoted
+from sparring_golden.poker.stakes import FEWEST_PLAYERS, MOST_PLAYERS
+from sparring_sim.errors import InputError, quoted
 from sparring_sim.fields import Reader, flag, list_of
 from sparring_sim.files import MEGABYTE, read_text
 from sparring_sim.games.poker.amounts import read_amount, read_signed, read_stack, smallest_chip
@@ -50,10 +53,14 @@ class Entry:
         return place if place.isprintable() else ascii(place)
 
     def read(self) -> History:
-        with located(self.place):
+        try:
             if isinstance(self.table, InputError):
                 raise self.table
             return _read_history(self.table)
+        except InputError as error:
+            raise InputError(f"{self.place}: {error}") from None
+        except ValueError:  # Python will not spell out a huge integer, even for a message
+            raise InputError(f"{self.place}: a number has far too many digits") from None
 
 
 def read_entries(path: Path) -> list[Entry]:
@@ -72,7 +79,8 @@ def read_entries(path: Path) -> list[Entry]:
 
 def _parse(text: str, first_line: int = 1) -> dict[str, Any]:
     try:
-        return tomli.loads(text, parse_float=Decimal)
+        with _collector_paused():
+            return tomli.loads(text, parse_float=Decimal)
     except tomli.TOMLDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         raise InputError(f"{place}: not valid TOML: {error.msg}") from None
@@ -80,6 +88,18 @@ def _parse(text: str, first_line: int = 1) -> dict[str, Any]:
         raise InputError("a number is far too large or too small to be an amount") from None
     except RecursionError:
         raise InputError("lists or tables are nested too deeply") from None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """TOML has no cycles, and looking for them makes a long file slower by the hand."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _hands_of(document: Mapping[str, object]) -> Iterator[tuple[str | None, _Table]]:
@@ -114,8 +134,11 @@ def _salvage(text: str) -> Iterator[tuple[str | None, _Table]]:
 def _read_history(table: Mapping[str, object]) -> History:
     _check_is_holdem(table)
     stacks = _field(table, "starting_stacks", list_of(read_stack))
-    blinds = _field(table, "blinds_or_straddles", list_of(read_signed, len(stacks)))
-    antes = _field(table, "antes", list_of(read_amount, len(stacks)))
+    if not FEWEST_PLAYERS <= len(stacks) <= MOST_PLAYERS:
+        limits = f"{FEWEST_PLAYERS} to {MOST_PLAYERS}"
+        raise InputError(f"starting_stacks: a hand needs {limits} players, not {len(stacks)}")
+    blinds = _one_each(table, "blinds_or_straddles", read_signed, len(stacks))
+    antes = _one_each(table, "antes", read_amount, len(stacks))
     min_bet = _field(table, "min_bet", read_amount)
     actions = _read_actions(table["actions"])
     bets = [action.amount for action in actions if isinstance(action, RaiseTo)]
@@ -129,7 +152,7 @@ def _read_history(table: Mapping[str, object]) -> History:
     )
     recorded = None
     if "finishing_stacks" in table:
-        recorded = _field(table, "finishing_stacks", list_of(read_stack, len(stacks)))
+        recorded = _one_each(table, "finishing_stacks", read_stack, len(stacks))
     return History(setup, actions, recorded)
 
 
@@ -149,6 +172,15 @@ def _field(table: Mapping[str, object], name: str, read: Reader[T]) -> T:
         return read(table[name])
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def _one_each(
+    table: Mapping[str, object], name: str, read: Reader[Chips], players: int
+) -> tuple[Chips, ...]:
+    amounts = _field(table, name, list_of(read))
+    if len(amounts) != players:
+        raise InputError(f"{name}: needs a value for each of {players} players, not {len(amounts)}")
+    return amounts
 
 
 def _read_actions(texts: object) -> tuple[Action | None, ...]:

@@ -19,7 +19,7 @@ def as_text(replay: Replay, state: HandState) -> str:
     board = f"board {' '.join(state.board)}" if state.board else "no board"
     lines = [f"{replay.entry.place}: {board}"]
     for index, award in enumerate(_awards(state)):
-        title = f"side pot {index}" if index else "main pot"
+        title = "side pot" if index else "main pot"
         eligible = " ".join(names(award.pot.eligible))
         pot = f"{title} {format_chips(award.pot.amount)} ({eligible})"
         lines.append(f"{pot}: {_fate(award)}" if state.is_decided else pot)
@@ -38,12 +38,13 @@ def as_text(replay: Replay, state: HandState) -> str:
 def as_json(replay: Replay) -> str:
     """One line. The keys are the same for every hand, with null where one does not apply."""
     state = replay.state
+    played_out = None if replay.refusal else state
     return _encode(
         {
             "file": str(replay.entry.path),
             "hand": replay.entry.key,
             "status": replay.status,
-            "finishing_stacks": state and state.finishing_stacks,
+            "finishing_stacks": played_out and played_out.finishing_stacks,
             "pots": [_pot(award) for award in _awards(state)] if state else [],
             "stacks": state and state.stacks,
             "gains": state and state.gains,
