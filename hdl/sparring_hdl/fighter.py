@@ -7,9 +7,9 @@ from amaranth.lib.wiring import In, Out
 
 from sparring_hdl.codes import CORNER, FULL_HEALTH, FULL_STOCK, Move, pick
 
-KICK_DAMAGE, KICK_DISTANCE = 1, 1
-PUNCH_DAMAGE, PUNCH_DISTANCE = 2, 0
-DAMAGE = range(PUNCH_DAMAGE + 1)
+STRIKES = {Move.KICK: (1, 1), Move.PUNCH: (2, 0)}
+"""The damage that each does, and the only distance at which it lands."""
+DAMAGE = range(3)
 
 
 class Fighter(wiring.Component):
@@ -79,16 +79,18 @@ class Fighter(wiring.Component):
             with m.If((self.bought | self.spent) & (chosen == move)):
                 m.d.sync += hand[move].eq(after)
 
-        with m.If(self.spent):
-            with m.Switch(self.move):
-                with m.Case(Move.KICK):
-                    self._strike(m, KICK_DAMAGE, KICK_DISTANCE)
-                with m.Case(Move.PUNCH):
-                    self._strike(m, PUNCH_DAMAGE, PUNCH_DISTANCE)
-                with m.Case(self._forward), m.If(self.pos != 0):
-                    m.d.sync += self.pos.eq(self.pos - 1)
-                with m.Case(self._backward), m.If(self.pos != CORNER):
-                    m.d.sync += self.pos.eq(self.pos + 1)
+        # Not through `spent`: a knock-out reaches most registers, and cannot wait for `held`.
+        for move, (damage, distance) in STRIKES.items():
+            with m.If(self.plays & (self.move == move) & (hand[move] != 0)):
+                with m.If(self.distance == distance):
+                    m.d.comb += self.damage_dealt.eq(damage)
+                with m.Else():
+                    m.d.comb += self.missed.eq(1)
+
+        with m.If(self.spent & (self.move == self._forward)):
+            m.d.sync += self.pos.eq(Mux(self.pos == CORNER, 1, 0))
+        with m.If(self.spent & (self.move == self._backward)):
+            m.d.sync += self.pos.eq(Mux(self.pos == 0, 1, CORNER))
 
         m.d.comb += self.knocked_out.eq(self.health <= self.damage_taken)
         m.d.sync += self.health.eq(self.health - self.damage_taken)
@@ -97,9 +99,3 @@ class Fighter(wiring.Component):
             m.d.sync += [signal.eq(signal.init) for signal in (self.health, self.pos, *hand)]
 
         return m
-
-    def _strike(self, m: Module, damage: int, distance: int) -> None:
-        with m.If(self.distance == distance):
-            m.d.comb += self.damage_dealt.eq(damage)
-        with m.Else():
-            m.d.comb += self.missed.eq(1)

@@ -74,7 +74,7 @@ class GameTop(wiring.Component):
         distance = Signal.like(p1.distance)
         m.d.comb += [round_over.eq(p1.knocked_out | p2.knocked_out), distance.eq(p1.pos + p2.pos)]
 
-        till = self._add_till(m, round_over) if self._tuned else None
+        till = self._add_till(m, round_over, moves_to_win) if self._tuned else None
 
         for seat, (fighter, opponent) in enumerate([(p1, p2), (p2, p1)]):
             player = PLAYERS[seat]
@@ -145,17 +145,20 @@ class GameTop(wiring.Component):
             *(getattr(shop, price).eq(getattr(self, price)) for price in PRICES),
         ]
 
-    def _add_till(self, m: Module, round_over: Signal) -> Till:
+    def _add_till(self, m: Module, round_over: Signal, moves_to_win: Signal) -> Till:
         m.submodules.till = till = Till()
-        m.d.comb += till.round_over.eq(round_over)
-        m.d.comb += [till.prices[move].eq(getattr(self, PRICES[move])) for move in Move]
+        m.d.comb += [
+            till.round_over.eq(round_over),
+            till.discount_mult.eq(winners_discount(moves_to_win)),
+            *(till.prices[move].eq(getattr(self, PRICES[move])) for move in Move),
+        ]
         return till
 
     def _pay_at_till(self, m: Module, player: str, shop: ShopPorts, till: Till) -> None:
         seat = PLAYERS.index(player)
         m.d.comb += [
             till.item[seat].eq(shop.action_number),
-            till.discount_mult[seat].eq(shop.discount_mult),
+            till.discounted[seat].eq(self.winner[seat]),
             till.sold[seat].eq(shop.purchase_success),
             getattr(self, f"{player}_credit").eq(till.credit[seat]),
         ]
