@@ -1,0 +1,1 @@
+"""Unbounded proofs about the exported Verilog, with Yosys, SymbiYosys and z3."""

@@ -1,0 +1,1 @@
+"""Measuring the checks: how many one-bit faults in the design do they catch?"""
