@@ -5,6 +5,8 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import threading
+import time
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -23,8 +25,11 @@ def tool_versions() -> list[str]:
     return [version(package) for package in _PACKAGES]
 
 
-def run_yosys(script: str, folder: Path) -> str:
-    """Run a Yosys script in `folder` and give its log. Paths must be relative to `folder`."""
+def run_yosys(script: str, folder: Path, timeout: float | None = None) -> str:
+    """Run a Yosys script in `folder` and give its log. Paths must be relative to `folder`.
+
+    Raises TimeoutError if it takes more than `timeout` seconds.
+    """
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         Path(scratch, "script.ys").write_text(script, encoding="utf-8")
         log = Path(scratch, "log")
@@ -32,7 +37,7 @@ def run_yosys(script: str, folder: Path) -> str:
         # From a log file, because this Yosys prints nothing more once ABC has run.
         name = Path(scratch).name
         arguments = ["-q", "-l", f"{name}/log", "-s", f"{name}/script.ys"]
-        status, printed = _call("yosys", arguments, folder)
+        status, printed = _call("yosys", arguments, folder, timeout)
         return _checked("yosys", status, log.read_text("utf-8", "replace") or printed)
 
 
@@ -51,17 +56,21 @@ def _checked(tool: str, status: int, log: str) -> str:
     return log
 
 
-def _call(tool: str, arguments: Sequence[str], folder: Path) -> tuple[int, str]:
+def _call(
+    tool: str, arguments: Sequence[str], folder: Path, timeout: float | None = None
+) -> tuple[int, str]:
     def compile_tool(empty: Path) -> None:
         _run(tool, ["-h"], empty)
 
     # A first call writes machine code to YoWASP's cache with no lock, so it goes alone.
     cached("yowasp", [tool, *tool_versions()], compile_tool)
-    return _run(tool, arguments, folder)
+    return _run(tool, arguments, folder, timeout)
 
 
-def _run(tool: str, arguments: Sequence[str], folder: Path) -> tuple[int, str]:
-    lines = []
+def _run(
+    tool: str, arguments: Sequence[str], folder: Path, timeout: float | None = None
+) -> tuple[int, str]:
+    lines, started = [], time.monotonic()
     with subprocess.Popen(
         [_program(tool), *arguments],
         cwd=folder,
@@ -72,15 +81,22 @@ def _run(tool: str, arguments: Sequence[str], folder: Path) -> tuple[int, str]:
         errors="replace",
     ) as process:
         assert process.stdout is not None
+        alarm = threading.Timer(timeout or threading.TIMEOUT_MAX, process.kill)
+        alarm.start()
         try:
             for line in process.stdout:
                 if line.startswith(_COMPILING):
+                    alarm.cancel()
                     notice(f"Compiling {tool} for this machine (once; up to a few minutes).")
                 else:
                     lines.append(line)
         except BaseException:
             process.kill()
             raise
+        finally:
+            alarm.cancel()
+    if timeout and process.returncode < 0 and time.monotonic() - started >= timeout:
+        raise TimeoutError(tool)
     return process.returncode, "".join(lines)
 
 
