@@ -1,18 +1,19 @@
-"""Amaranth's own simulator, on the source instead of the Verilog. It needs no outside program."""
+"""Amaranth's own simulator, on our source or on rebuilt Verilog. It needs no outside program."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from amaranth import ClockDomain
+from amaranth import Cat, ClockDomain
 from amaranth import Module as Netlist
 from amaranth.sim import Simulator
 
 from sparring_hdl import GameTop, Shop
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
+from sparring_sim.backends.rebuilt import Json, Rebuilt
+from sparring_sim.backends.yosys_reader import read_netlist
 from sparring_sim.episodes import Episodes, Samples
-from sparring_sim.errors import InputError
 from sparring_sim.ports import RESET, RESET_PULSE, Module, Port, Records
 from sparring_sim.vcd import HALF_CLOCK_NS, PULSE_NS
 
@@ -21,16 +22,28 @@ _NANOSECOND = 1e-9
 Values = tuple[int, ...]
 
 
-class LiveDesign:
-    """One of our modules, advanced a clock at a time."""
+def _our_design(module: Module, tuned: bool) -> tuple[Netlist, dict[str, Any]]:
+    """The design, and its ports by name."""
+    design = GameTop(tuned=tuned) if module.name == "game_top" else Shop()
+    domain: Any = ClockDomain("sync", async_reset=True)
+    top = Netlist()
+    top.domains += domain
+    top.submodules[module.name] = design
+    ports = {name: getattr(design, name) for name in design.signature.members}
+    return top, {"clk": domain.clk, RESET: domain.rst, **ports}
 
-    def __init__(self, module: Module) -> None:
+
+class LiveDesign:
+    """One of our modules, or the `netlist` in its place, advanced a clock at a time."""
+
+    def __init__(self, module: Module, *, tuned: bool = False, netlist: Json | None = None) -> None:
         self._module = module
-        self._design = {"game_top": GameTop, "shop": Shop}[module.name]()
-        self._domain: Any = ClockDomain("sync", async_reset=True)
-        top = Netlist()
-        top.domains += self._domain
-        top.submodules[module.name] = self._design
+        self._ports: dict[str, Any]
+        if netlist:
+            rebuilt = Rebuilt(netlist)
+            top, self._ports = rebuilt.top, rebuilt.ports
+        else:
+            top, self._ports = _our_design(module, tuned)
         self._simulator: Any = Simulator(top)
         self._simulator.add_testbench(self._bench)
         self._inputs: dict[str, int] = {}
@@ -56,19 +69,23 @@ class LiveDesign:
 
     async def _bench(self, sim: Any) -> None:
         def read(ports: tuple[Port, ...]) -> Values:
-            return tuple(int(sim.get(getattr(self._design, port.name))) for port in ports)
+            return tuple(int(sim.get(self._ports[port.name])) for port in ports)
 
+        clk, rst = self._ports["clk"], self._ports[RESET]
+        inputs = Cat(clk, *(self._ports[port.name] for port in self._module.inputs))
         while True:
-            reset, pulse = self._inputs.pop(RESET), self._inputs.pop(RESET_PULSE)
-            sim.set(self._domain.clk, 0)
-            for name, value in self._inputs.items():
-                sim.set(getattr(self._design, name), value)
-            sim.set(self._domain.rst, reset | pulse)
+            reset = self._inputs[RESET]
+            self._inputs[RESET] |= self._inputs[RESET_PULSE]
+            packed = 0
+            for port in reversed(self._module.inputs):
+                packed = packed << port.width | self._inputs[port.name]
+            # All at once, with `clk` low: the design settles after every `set`.
+            sim.set(inputs, packed << 1)
             await sim.delay(PULSE_NS * _NANOSECOND)
-            sim.set(self._domain.rst, reset)
+            sim.set(rst, reset)
             await sim.delay((HALF_CLOCK_NS - PULSE_NS) * _NANOSECOND)
             before = [read(self._module.combinational), read(self._module.registered)]
-            sim.set(self._domain.clk, 1)
+            sim.set(clk, 1)
             self._sampled = [*before, read(self._module.registered)]
             await sim.delay(HALF_CLOCK_NS * _NANOSECOND)
 
@@ -78,17 +95,21 @@ class AmaranthBackend(Backend):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        if job.design.rtl:
-            raise InputError("the amaranth backend cannot read Verilog; use --backend icarus")
+        self._netlist = read_netlist(job) if job.design.rtl else None
 
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
-        return self._play(LiveDesign(self.job.module), episodes.inputs)
+        return self._play(self._power_on(), episodes.inputs)
 
     def record(self, episode: Records, waveform: Path) -> Samples:
-        """With every inner signal."""
-        design = LiveDesign(self.job.module)
+        """With every inner signal of our own design; a netlist has lost most of their names."""
+        if self._netlist:
+            return super().record(episode, waveform)
+        design = self._power_on()
         with design.recording(waveform):
             return self._play(design, episode)
+
+    def _power_on(self) -> LiveDesign:
+        return LiveDesign(self.job.module, tuned=self.job.design.tuned, netlist=self._netlist)
 
     def _play(self, design: LiveDesign, inputs: Records) -> Samples:
         module = self.job.module
