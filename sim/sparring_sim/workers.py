@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from multiprocessing.pool import Pool
 from operator import call
 from typing import TypeVar
 
@@ -21,7 +22,15 @@ def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, title: str) -> Iter
         return
     context = multiprocessing.get_context("fork")  # starts in milliseconds, with all imported
     with context.Pool(min(jobs, len(tasks)), _prepare_worker) as pool, progress() as bar:
-        yield iter(bar.track(pool.imap(call, tasks), total=len(tasks), description=title))
+        results = pool.imap(call, tasks)
+        pool.close()
+        yield iter(bar.track(_then_join(results, pool), total=len(tasks), description=title))
+
+
+def _then_join(results: Iterator[T], pool: Pool) -> Iterator[T]:
+    yield from results
+    # Finished workers leave by themselves: an idle one can miss SIGTERM and be awaited for ever.
+    pool.join()
 
 
 def _prepare_worker() -> None:
