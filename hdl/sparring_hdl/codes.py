@@ -27,6 +27,9 @@ class Winner(enum.IntEnum, shape=2):
     P2 = 2
 
 
+SEATS = range(2)
+"""P1 and P2, numbered as `turn` is."""
+
 MONEY = unsigned(10)
 PERCENT = unsigned(7)
 

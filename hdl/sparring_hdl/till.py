@@ -11,9 +11,8 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from sparring_hdl.codes import FULL_CREDIT, MONEY, PERCENT, Move, pick
+from sparring_hdl.codes import FULL_CREDIT, MONEY, PERCENT, SEATS, Move, pick
 
-SEATS = range(2)
 NIBBLE = range(16)
 
 BALANCE = unsigned(MONEY.width + 1)
@@ -77,7 +76,7 @@ class Till(wiring.Component):
         for seat in SEATS:
             rescued = self.discounted[seat] & _rebate_covers(balance[seat], twentieths)
             is_sold_here = self.item[seat] <= max(Move)
-            m.d.comb += self.too_dear[seat].eq(is_sold_here & balance[seat][-1] & ~rescued)
+            m.d.comb += self.too_dear[seat].eq(~rescued & (balance[seat][-1] & is_sold_here))
 
             with m.If(self.round_over):
                 m.d.sync += self.credit[seat].eq(FULL_CREDIT)

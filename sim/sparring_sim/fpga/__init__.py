@@ -1,0 +1,1 @@
+"""Synthesis: bitstreams for boards, and the area and speed of `game_top`."""
