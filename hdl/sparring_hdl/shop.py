@@ -12,12 +12,16 @@ PRICES = tuple(f"Price{move.value}" for move in Move)
 
 
 def hundredth(amount: Value) -> Value:
-    """floor(amount / 100) with no divider, exact for any price times any multiplier.
+    """floor(amount / 100) in three adders, exact for any price times any multiplier.
 
-    It is a quarter times 5243 / 2**17. That exceeds 1/25 by 3 / (25 * 2**17), too little to
-    carry until the quarter reaches 43,690, and 1023 * 127 / 4 is 32,480.
+    It is a quarter times 41 / 1025. Taking off a 1024th and then dividing by 1024 stands for the
+    division by 1025; it falls a little short, which the added 1 makes up for.
     """
-    return (amount[2:] * 5243)[17:]
+    quarter = amount[2:]
+    # Each sum is cut to its real width, or Yosys would merge them into a larger tree.
+    times_5 = (quarter + quarter.shift_left(2))[: len(quarter) + 3]
+    times_41 = (quarter + (times_5.shift_left(3) | 1))[: len(quarter) + 6]
+    return (times_41 - times_41[10:])[10 : len(times_41)]
 
 
 class ShopPorts(wiring.Component):

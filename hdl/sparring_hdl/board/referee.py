@@ -160,7 +160,8 @@ class Referee(wiring.Component):
             m.d.comb += getattr(self.game, f"buy_valid_{player}").eq(self.seat == seat)
 
         def raised(flag: str) -> Value:
-            return Cat(getattr(self.game, f"{flag}_{player}") for player in PLAYERS).any()
+            flags: Value = Cat(getattr(self.game, f"{flag}_{player}") for player in PLAYERS)
+            return flags.any()
 
         with m.If(raised("purchase_success")):
             m.d.comb += self.tally.bought.eq(1)
