@@ -4,7 +4,7 @@ BIN := .venv/bin
 SPARRING := $(BIN)/sparring
 
 .DEFAULT_GOAL := help
-.PHONY: help setup sim test lint verilog clean
+.PHONY: help setup sim test lint verilog regress formal mutate synth play bench signoff clean
 
 help: ## List these targets; pass options on with ARGS="..."
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' Makefile
@@ -16,7 +16,7 @@ sim: setup ## Play the bundled scenarios on the golden models and the RTL
 	@$(SPARRING) run $(ARGS)
 
 test: setup ## Run the test suite
-	@$(BIN)/pytest -q -n auto $(ARGS)
+	@$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
 lint: setup ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -26,6 +26,28 @@ lint: setup ## Run ruff, mypy and import-linter
 
 verilog: setup ## Write game_top.v and shop.v to build/verilog
 	@$(SPARRING) export --out build/verilog $(ARGS)
+
+regress: setup ## Check 20 million random clocks, and generated card games
+	@$(SPARRING) regress $(ARGS)
+
+formal: setup ## Prove the rules on the exported Verilog
+	@$(SPARRING) prove $(ARGS)
+
+mutate: setup ## Plant faults in the design and count those that are caught
+	@$(SPARRING) mutate $(ARGS)
+
+synth: setup ## Build a bitstream for BOARD=icebreaker or BOARD=ulx3s
+	@$(SPARRING) synth --board $(BOARD) $(ARGS)
+
+play: setup ## Play the game in this terminal, on the simulated RTL
+	@$(SPARRING) play $(ARGS)
+
+bench: setup ## Time the backends, and poker against PokerKit (on PHH=FILE, if given)
+	@$(BIN)/python bench/backends.py
+	@$(BIN)/python bench/poker.py $(if $(PHH),"$(PHH)")
+
+signoff: setup ## Run every check and write build/signoff/report.html
+	@$(SPARRING) signoff --make lint --make test $(ARGS)
 
 clean: ## Remove build/
 	rm -rf build

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -20,3 +21,16 @@ def sparring(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def design(tmp_path):
+    """A copy of the hand-written design with the named faults planted; gives its path."""
+
+    def plant(*faults):
+        source = (Path(__file__).parent / "sim" / "designs" / "game.v").read_text()
+        path = tmp_path / "game.v"
+        path.write_text("".join(f"`define {fault}\n" for fault in faults) + source)
+        return path
+
+    return plant

@@ -1,7 +1,8 @@
 """The one checker: a golden model against expectations, its invariants and, if any, the RTL."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -82,17 +83,31 @@ def check_rtl(results: Sequence[Result], lockstep: Lockstep) -> dict[int, Mismat
 
     Each mismatch is added to its result's failures, and returned under that result's index.
     """
-    mismatches = lockstep.check(expected_of(results))
+    mismatches = lockstep.check(_expected_of(results))
     for mismatch in mismatches:
         result = results[mismatch.episode]
         failure = rtl_failure(result, mismatch)
         if mismatch.differences:  # its table then tells a failed expectation there as well
             result.failures = [f for f in result.failures if not f.rows or f.count != failure.count]
         result.failures = sorted([*result.failures, failure], key=lambda each: each.count)
-    return {mismatch.episode: mismatch for mismatch in mismatches}
+    by_result = {mismatch.episode: mismatch for mismatch in mismatches}
+    module = lockstep.backend.job.module
+    compared = module.lasting if lockstep.settle else [port.name for port in module.outputs]
+    for index, result in enumerate(results):
+        parted = by_result[index].clock if index in by_result else math.inf
+        result.failures = [
+            _with_rtl_agreeing(failure, compared) if failure.count < parted else failure
+            for failure in result.failures
+        ]
+    return by_result
 
 
-def expected_of(results: Sequence[Result]) -> Expected:
+def _with_rtl_agreeing(failure: Failure, ports: Sequence[str]) -> Failure:
+    rows = (replace(row, rtl=row.golden) if row.field in ports else row for row in failure.rows)
+    return replace(failure, rows=tuple(rows))
+
+
+def _expected_of(results: Sequence[Result]) -> Expected:
     game = results[0].scenario.game
     assert isinstance(game, HardwareGame)
     episodes = []

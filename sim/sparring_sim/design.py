@@ -2,11 +2,13 @@
 
 import importlib.util
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 from sparring_sim.cache import cached
+from sparring_sim.errors import InputError
 from sparring_sim.files import MEGABYTE, read_text
 
 FILES = ("game_top.v", "shop.v")
@@ -22,6 +24,10 @@ class Design:
     tuned: bool = False
     """Our own design in its tuned build."""
 
+    def __post_init__(self) -> None:
+        if self.rtl and self.tuned:
+            raise InputError("--tuned means our own design, so it cannot go with --rtl")
+
     def __str__(self) -> str:
         own = "Sparring's tuned design" if self.tuned else "Sparring's own design"
         return ", ".join(map(str, self.rtl)) or own
@@ -32,8 +38,13 @@ class Design:
     def defines(self, module: str) -> bool:
         if not self.rtl:
             return f"{module}.v" in FILES
-        code = "\n".join(_COMMENT.sub(" ", read_text(path, LARGEST_VERILOG)) for path in self.rtl)
-        return re.search(rf"\bmodule\s+\\?{module}(?![\w$.])", code) is not None
+        return re.search(rf"\bmodule\s+\\?{module}(?![\w$.])", self._code()) is not None
+
+    def mentions(self, names: Iterable[str]) -> bool:
+        return not set(re.findall(r"\w+", self._code())).isdisjoint(names)
+
+    def _code(self) -> str:
+        return "\n".join(_COMMENT.sub(" ", read_text(path, LARGEST_VERILOG)) for path in self.rtl)
 
 
 def exported(*, tuned: bool = False) -> tuple[Path, ...]:

@@ -109,13 +109,12 @@ class Lockstep:
     def check(self, expected: Expected, most_stops: int = MOST_STOPS) -> list[Mismatch]:
         """The first mismatch of each episode that has one, in their order."""
         samples = self.backend.run(self._stretched(expected.episodes), most_stops)
-        return self._compare(expected, samples)
+        return self.compare(expected, samples)
 
-    def record(self, expected: Expected, waveform: Path) -> Mismatch | None:
-        """Check one episode from power-on, and write its waveform."""
+    def record(self, episodes: Episodes, waveform: Path) -> None:
+        """Write the waveform of one episode."""
         waveform.parent.mkdir(parents=True, exist_ok=True)
-        samples = self.backend.record(self._stretched(expected.episodes).inputs, waveform)
-        return next(iter(self._compare(expected, samples)), None)
+        self.backend.record(self._stretched(episodes).inputs, waveform)
 
     def _stretched(self, episodes: Episodes) -> Episodes:
         if not self.settle:
@@ -126,7 +125,7 @@ class Lockstep:
             inputs.reshape(-1, self.stretch)[name][:, 1:] = 0
         return Episodes(inputs, episodes.starts * self.stretch)
 
-    def _compare(self, expected: Expected, samples: Samples) -> list[Mismatch]:
+    def compare(self, expected: Expected, samples: Samples) -> list[Mismatch]:
         starts = expected.episodes.starts
         found = {
             episode: Mismatch(episode, stop.clock // self.stretch, stop.reason, {}, stop=stop)

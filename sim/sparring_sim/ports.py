@@ -63,6 +63,8 @@ class Module:
     """Registered outputs that idle clocks leave alone; `--settle` compares these."""
     awaited: tuple[str, ...] = ()
     """One-clock outputs that `--settle` wants to see on some clock while it waits."""
+    part_of: str | None = None
+    """A module that holds this one, so that a design may check it through that one alone."""
 
     @cached_property
     def inputs(self) -> tuple[Port, ...]:

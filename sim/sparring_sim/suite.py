@@ -3,22 +3,19 @@
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sparring_sim.checker import Result, check_rtl, check_scenario, expected_of
+from sparring_sim.checker import Result, check_rtl, check_scenario
 from sparring_sim.console import notice, progress
+from sparring_sim.episodes import Episodes
 from sparring_sim.errors import InputError
 from sparring_sim.game import Game, Scenario
 from sparring_sim.hardware import HardwareGame
 from sparring_sim.lockstep import Lockstep, Mismatch
 from sparring_sim.options import cores
 from sparring_sim.target import Target
-
-STATE_SURVIVES_RESET = (
-    "alone from power-on the RTL passes, so something left by the scenario before survives reset"
-)
 
 
 @dataclass
@@ -83,17 +80,14 @@ def record_waveform(
     lockstep: Lockstep, result: Result, mismatch: Mismatch | None, waveform: Path
 ) -> None:
     """Run a failed scenario again, alone, so that its waveform starts at its first clock."""
-    shown = result
+    game = result.scenario.game
+    assert isinstance(game, HardwareGame)
+    episode = game.episode(result.play.setup, result.play.actions)
     if mismatch and mismatch.stop and (mismatch.stop.hung or mismatch.stop.skipped):
-        if mismatch.clock == 0:
-            return
-        play, before = result.play, mismatch.clock - 1
-        play = replace(play, actions=play.actions[:before], observations=play.observations[:before])
-        shown = replace(result, play=play)
-    again = lockstep.record(expected_of([shown]), waveform)
-    result.waveform = waveform
-    if mismatch and not mismatch.stop and not again:
-        result.notes.append(STATE_SURVIVES_RESET)
+        episode = episode[: mismatch.clock]  # up to the hang, not into it again
+    if len(episode):
+        lockstep.record(Episodes.of([episode]), waveform)
+        result.waveform = waveform
 
 
 def _file_stem(scenario: Scenario, taken: set[str]) -> str:

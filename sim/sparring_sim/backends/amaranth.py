@@ -63,6 +63,10 @@ class LiveDesign:
             self._simulator.advance()
         return self._sampled
 
+    def power_on(self) -> None:
+        """Back to the initial values, also of registers that reset misses."""
+        self._simulator.reset()
+
     def recording(self, waveform: Path) -> AbstractContextManager[None]:
         recorder: AbstractContextManager[None] = self._simulator.write_vcd(str(waveform))
         return recorder
@@ -92,30 +96,34 @@ class LiveDesign:
 
 class AmaranthBackend(Backend):
     clocks_per_second = 3_000
+    power_on_clocks = 5
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._netlist = read_netlist(job) if job.design.rtl else None
 
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
-        return self._play(self._power_on(), episodes.inputs)
+        return self._play(self._design(), episodes)
 
     def record(self, episode: Records, waveform: Path) -> Samples:
         """With every inner signal of our own design; a netlist has lost most of their names."""
         if self._netlist:
             return super().record(episode, waveform)
-        design = self._power_on()
+        design = self._design()
         with design.recording(waveform):
-            return self._play(design, episode)
+            return self._play(design, Episodes.of([episode]))
 
-    def _power_on(self) -> LiveDesign:
+    def _design(self) -> LiveDesign:
         return LiveDesign(self.job.module, tuned=self.job.design.tuned, netlist=self._netlist)
 
-    def _play(self, design: LiveDesign, inputs: Records) -> Samples:
-        module = self.job.module
+    def _play(self, design: LiveDesign, episodes: Episodes) -> Samples:
+        module, inputs = self.job.module, episodes.inputs
+        later_starts = set(episodes.starts[1:].tolist())
         dtypes = (module.combinational_dtype, module.registered_dtype, module.registered_dtype)
         arrays = [np.zeros(len(inputs), dtype) for dtype in dtypes]
         for index, clock in enumerate(inputs):
+            if index in later_starts:
+                design.power_on()
             for array, values in zip(arrays, design.sample(clock), strict=True):
                 array[index] = values
         return Samples(arrays[0], arrays[1], arrays[2])

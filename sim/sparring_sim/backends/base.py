@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sparring_sim.design import Design
 from sparring_sim.episodes import Episodes, Samples
+from sparring_sim.errors import InputError
 from sparring_sim.ports import Module, Records
 from sparring_sim.vcd import write_vcd
 
@@ -35,8 +36,8 @@ class Backend(ABC):
     """Roughly; it sizes default runs and the shrinker's rounds, and decides no verdict."""
     is_fast = False
     """Millions of clocks a second, and a start that costs nothing."""
-    powers_on_each_episode = False
-    """Otherwise only the opening reset stands between one episode and the next."""
+    power_on_clocks = 70
+    """What starting an episode costs, as a number of clocks."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -44,14 +45,20 @@ class Backend(ABC):
     @classmethod
     def lacks(cls, module: Module, design: Design) -> str | None:
         """Why this backend has no such module to simulate, if so."""
-        return None if design.defines(module.name) else f"no module '{module.name}' in {design}"
+        if design.defines(module.name):
+            return None
+        reason = f"no module '{module.name}' in {design}"
+        is_inside_another = module.part_of and design.defines(module.part_of)
+        if not is_inside_another and design.mentions(port.name for port in module.registered):
+            raise InputError(f"{reason}, though its ports are there; give the module that name")
+        return reason
 
     @abstractmethod
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
-        """A simulation that stops early restarts at the next episode, up to `most_stops`."""
+        """Each episode from power-on. After `most_stops` early ends, the rest are skipped."""
 
     def record(self, episode: Records, waveform: Path) -> Samples:
-        """Run one episode from power-on and write its VCD: the ports, unless overridden."""
+        """Run one episode and write its VCD: the ports, unless overridden."""
         samples = self.run(Episodes.of([episode]))
         write_vcd(waveform, self.job.module, episode, samples)
         return samples

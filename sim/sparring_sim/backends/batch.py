@@ -25,7 +25,7 @@ from sparring_sim.ports import Module
 class BatchBackend(Backend):
     clocks_per_second = 3_000_000
     is_fast = True
-    powers_on_each_episode = True
+    power_on_clocks = 5
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

@@ -3,11 +3,12 @@
 import mmap
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def run_bench(
                 **cocotb_environment(job.module.name, "sparring_sim.backends.bench"),
                 **(settings or {}),
                 "SPARRING_BENCH": name,
-                "SPARRING_FIRST_CLOCK": str(episodes.starts[episode]),
+                "SPARRING_FIRST_EPISODE": str(episode),
             }
             with subprocess.Popen(
                 command,
@@ -67,12 +68,14 @@ def run_bench(
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
+                process_group=0,  # the bench forks
             ) as simulator:
                 assert simulator.stdout is not None
                 try:
                     yield simulator.stdout.fileno()
                 finally:
-                    simulator.kill()
+                    with suppress(ProcessLookupError, PermissionError):
+                        os.killpg(simulator.pid, signal.SIGKILL)
 
         return supervise(job, episodes, exchange, launch, most_stops)
 

@@ -86,6 +86,11 @@ class Outcome:
         return sum(game.amount for game in self.games.values() if game.unit == "clocks")
 
     @property
+    def interrupted(self) -> bool:
+        """Stopped by Ctrl-C with nothing found, which is neither a pass nor a failure."""
+        return not self.complete and not self.failures
+
+    @property
     def uncovered(self) -> list[str]:
         """The games whose holes fail the run."""
         whole = self.complete and len(self.shards_done) == self.run.shards

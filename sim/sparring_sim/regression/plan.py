@@ -16,8 +16,8 @@ FULL_RUN_CLOCKS = 20_000_000
 DEFAULT_SECONDS = 10
 """Of simulation, for a default run on a backend too slow for a full one."""
 
-LARGEST_SLICE_CLOCKS = 1_600_000
-"""Bounds memory; numpy gains nothing from more lanes."""
+LARGEST_SLICE_CLOCKS = 2_400_000
+"""More lanes make numpy cheaper by the clock, and this many keep a worker near 300 MB."""
 SLICE_SECONDS = 3
 SLICE_GAMES = 250
 FEWEST_SLICES = 2

@@ -17,8 +17,6 @@ from sparring_sim.regression.plan import Slice
 
 Signature = tuple[str, ...]
 
-_EPISODES_OF_HISTORY = 3
-
 
 @dataclass(frozen=True)
 class RtlFault:
@@ -26,8 +24,6 @@ class RtlFault:
 
     episode: Records
     mismatch: Mismatch
-    history: Records
-    """The same with the episodes before it, for a design in which reset leaves state behind."""
 
     def __len__(self) -> int:
         return len(self.episode) - 1
@@ -129,7 +125,5 @@ def _run_episodes(game: HardwareGame[Any], piece: Slice, lockstep: Lockstep) -> 
                 continue
         tally.occurrences[mismatch.signature] += 1
         if tally.would_keep(mismatch.signature, mismatch.clock):
-            earlier = starts[max(0, mismatch.episode - _EPISODES_OF_HISTORY)]
-            episode, history = joined([inputs[start:end]]), joined([inputs[earlier:end]])
-            tally.shortest[mismatch.signature] = RtlFault(episode, mismatch, history)
+            tally.shortest[mismatch.signature] = RtlFault(joined([inputs[start:end]]), mismatch)
     return tally

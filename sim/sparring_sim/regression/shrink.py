@@ -18,24 +18,24 @@ from sparring_sim.regression.search import Fault, ModelFault, RtlFault, broken_i
 
 # Effort is counted in simulations and clocks, never in time, so that a seed repeats exactly.
 MOST_SIMULATIONS = 200
-MOST_SLOW_SIMULATIONS = 60
+MOST_SLOW_SIMULATIONS = 40
 LARGEST_ROUND_CLOCKS = 15_000
-ROUND_SECONDS = 0.3
-ROUNDS_FROM_THE_GAME = 4
+ROUND_SECONDS = 0.5
+ROUNDS_FROM_THE_GAME = 2
 
 
 def shrink(game_name: str, fault: Fault, lockstep: Lockstep | None) -> Fault:
     game = game_named(game_name)
     if isinstance(fault, ModelFault):
         assert isinstance(game, ReferenceGame)
-        return _shrink_game(game, fault)
+        return shrink_game(game, fault)
     assert isinstance(game, HardwareGame) and lockstep is not None
     if fault.mismatch.stop and fault.mismatch.stop.hung:
         return fault  # every try would cost the whole time limit
     return _Shrinker(game, lockstep).shrink(fault)
 
 
-def _shrink_game(game: ReferenceGame[Any, Any, Any], fault: ModelFault) -> ModelFault:
+def shrink_game(game: ReferenceGame[Any, Any, Any], fault: ModelFault) -> ModelFault:
     while True:
         for start, end in cuts(len(fault.actions)):
             actions = fault.actions[:start] + fault.actions[end:]
@@ -61,11 +61,7 @@ class _Shrinker:
         self._simulations = MOST_SIMULATIONS if lockstep.backend.is_fast else MOST_SLOW_SIMULATIONS
         self._tried: set[bytes] = set()
 
-    def shrink(self, fault: RtlFault) -> RtlFault:
-        alone = self._simulate([fault.episode]) or self._simulate([fault.history])
-        if not alone:
-            return fault
-        best = alone[0]
+    def shrink(self, best: RtlFault) -> RtlFault:
         while (better := self._improve(best)) is not None:
             best = better
         return best
@@ -79,22 +75,10 @@ class _Shrinker:
                 break
             faults = self._simulate(sorted(candidates, key=len))
             alike = [fault for fault in faults if _same_fault(fault.mismatch, best.mismatch)]
-            for fault in sorted(alike, key=self._clutter):
-                if self._clutter(fault) >= self._clutter(best) or self._simulations <= 0:
-                    break
-                if self._stands_alone(fault):
-                    return fault
+            plainest = min([best, *alike], key=lambda fault: self._rewriter.clutter(fault.episode))
+            if plainest is not best:
+                return plainest
         return None
-
-    def _clutter(self, fault: RtlFault) -> tuple[int, ...]:
-        return self._rewriter.clutter(fault.episode)
-
-    def _stands_alone(self, fault: RtlFault) -> bool:
-        """On a shared simulator it may have failed only through what came before it."""
-        if self._lockstep.backend.powers_on_each_episode:
-            return True
-        again = self._simulate([fault.episode])
-        return bool(again) and _same_fault(again[0].mismatch, fault.mismatch)
 
     def _rounds(self, candidates: Iterable[Records]) -> Iterator[list[Records]]:
         """The untried candidates, in groups that one simulation can afford."""
@@ -105,7 +89,7 @@ class _Shrinker:
                 continue
             self._tried.add(key)
             group.append(candidate)
-            clocks += len(candidate)
+            clocks += len(candidate) + self._lockstep.backend.power_on_clocks
             if clocks >= self._round_clocks:
                 yield group
                 group, clocks = [], 0
@@ -118,7 +102,7 @@ class _Shrinker:
         for mismatch in self._lockstep.check(self._predict(episodes), most_stops=1):
             if not (mismatch.stop and mismatch.stop.skipped):
                 episode = episodes[mismatch.episode][: mismatch.clock + 1]
-                faults.append(RtlFault(episode, mismatch, episode))
+                faults.append(RtlFault(episode, mismatch))
         return faults
 
     def _predict(self, episodes: Sequence[Records]) -> Expected:

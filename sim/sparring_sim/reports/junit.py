@@ -1,6 +1,6 @@
 """JUnit XML, as CI servers read it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from sparring_sim.reports.text import as_plain_text, failure_report, printable
 from sparring_sim.suite import Suite
+from sparring_sim.verdict import Check
 
 Outcome = Literal["passed", "failure", "error", "skipped"]
 
@@ -35,6 +36,13 @@ def suite_cases(suite: Suite) -> Iterator[Case]:
         yield Case(game_name, "all scenarios", "skipped", reason)
     for error in suite.errors:
         yield Case("input", error.partition(": ")[0], "error", error)
+
+
+def check_cases(sections: Mapping[str, Sequence[Check]]) -> Iterator[Case]:
+    for heading, checks in sections.items():
+        for check in checks:
+            outcome: Outcome = "passed" if check.passed else "failure"
+            yield Case(heading, check.name, outcome, check.detail.partition("\n")[0], check.detail)
 
 
 def write_junit(path: Path, cases: Iterable[Case]) -> None:

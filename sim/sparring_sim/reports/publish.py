@@ -17,4 +17,4 @@ def publish(outcome: Outcome, out: Path, junit: Path | None, *, as_json: bool) -
     print_outcome(outcome, as_json=as_json)
     notice(f"Report: {write_html(out, outcome)}")
     write_junit(junit or out / "junit.xml", outcome_cases(outcome))
-    sys.exit(0 if outcome.passed else 1 if outcome.failures or outcome.complete else INTERRUPTED)
+    sys.exit(0 if outcome.passed else INTERRUPTED if outcome.interrupted else 1)

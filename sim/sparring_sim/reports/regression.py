@@ -34,7 +34,7 @@ def conclusion(outcome: Outcome) -> str:
         rate = outcome.cycles / outcome.seconds
         parts.append(f"{outcome.cycles:,} clocks in {outcome.seconds:.1f} s ({rate:,.0f} a second)")
     count = len(outcome.failures)
-    parts.append(f"{count} distinct failure{'' if count == 1 else 's'}")
+    parts.append(f"{count} kind{'' if count == 1 else 's'} of failure" if count else "no failure")
     if outcome.groups_not_shown:
         parts.append(f"{outcome.groups_not_shown} more groups not shown (mend these first)")
     if outcome.uncovered:

@@ -13,4 +13,5 @@ SHOP = Module(
     combinational=tuple(Port(flag) for flag in FLAGS),
     registered=(Port("credit_out", 10), Port("grant_onehot", 5)),
     awaited=(*FLAGS, "credit_out", "grant_onehot"),
+    part_of="game_top",
 )
