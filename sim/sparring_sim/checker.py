@@ -83,7 +83,7 @@ def check_rtl(results: Sequence[Result], lockstep: Lockstep) -> dict[int, Mismat
 
     Each mismatch is added to its result's failures, and returned under that result's index.
     """
-    mismatches = lockstep.check(_expected_of(results))
+    mismatches = lockstep.check(expected_of(results))
     for mismatch in mismatches:
         result = results[mismatch.episode]
         failure = rtl_failure(result, mismatch)
@@ -107,7 +107,7 @@ def _with_rtl_agreeing(failure: Failure, ports: Sequence[str]) -> Failure:
     return replace(failure, rows=tuple(rows))
 
 
-def _expected_of(results: Sequence[Result]) -> Expected:
+def expected_of(results: Sequence[Result]) -> Expected:
     game = results[0].scenario.game
     assert isinstance(game, HardwareGame)
     episodes = []
