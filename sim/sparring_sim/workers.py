@@ -1,15 +1,21 @@
-"""Running tasks in worker processes that Ctrl-C ends, along with their simulators."""
+"""Running tasks in worker processes that Ctrl-C ends, along with their simulators.
+
+Not multiprocessing.Pool: it waits for ever for a worker that died or missed its SIGTERM.
+"""
 
 import multiprocessing
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from multiprocessing.pool import Pool
-from operator import call
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager
+from itertools import cycle, islice
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar
 
 from sparring_sim.console import progress
+from sparring_sim.errors import ToolError
 
 T = TypeVar("T")
 
@@ -17,24 +23,51 @@ T = TypeVar("T")
 @contextmanager
 def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, title: str) -> Iterator[Iterator[T]]:
     """The tasks' results in the tasks' order, so that the number of jobs changes nothing."""
-    if not tasks:
-        yield iter(())
-        return
     context = multiprocessing.get_context("fork")  # starts in milliseconds, with all imported
-    with context.Pool(min(jobs, len(tasks)), _prepare_worker) as pool, progress() as bar:
-        results = pool.imap(call, tasks)
-        pool.close()
-        yield iter(bar.track(_then_join(results, pool), total=len(tasks), description=title))
+    with ExitStack() as cleanup:
+        pipes: list[Connection] = []
+        for first in range(min(jobs, len(tasks))):
+            pipe, workers_end = context.Pipe(duplex=False)
+            pipes.append(cleanup.enter_context(pipe))
+            worker = context.Process(target=_work, args=(tasks[first::jobs], workers_end, pipes))
+            worker.start()
+            cleanup.callback(_end, worker)
+            workers_end.close()
+        results = map(_receive, islice(cycle(pipes), len(tasks)))
+        bar = cleanup.enter_context(progress())
+        yield iter(bar.track(results, total=len(tasks), description=title))
 
 
-def _then_join(results: Iterator[T], pool: Pool) -> Iterator[T]:
-    yield from results
-    # Finished workers leave by themselves: an idle one can miss SIGTERM and be awaited for ever.
-    pool.join()
-
-
-def _prepare_worker() -> None:
-    # The parent alone decides what Ctrl-C means. It then sends SIGTERM, which must unwind
-    # the stack so that a running simulator is killed.
+def _work(
+    tasks: Sequence[Callable[[], object]], results: Connection, parents_ends: Sequence[Connection]
+) -> None:
+    # The parent alone decides what Ctrl-C means. Its SIGTERM must unwind the stack, so that a
+    # running simulator is killed.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    for end in parents_ends:
+        end.close()  # so that sending fails, and ends this worker, if the parent is killed
+    try:
+        for task in tasks:
+            results.send(task())
+    except BrokenPipeError:
+        pass
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        results.send(error)
+
+
+def _receive(pipe: Connection) -> Any:
+    try:
+        result = pipe.recv()
+    except EOFError:
+        raise ToolError("a worker process died; if memory ran out, lower --jobs") from None
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def _end(worker: BaseProcess) -> None:
+    while worker.is_alive():  # a signal can be lost just after a fork
+        worker.terminate()
+        worker.join(1)
