@@ -62,7 +62,7 @@ class Bench:
             # A proof holds from any power-on state. A trace must start where a simulator does.
             "setattr -unset init" if task["mode"] == "prove" else "",
             f"read_verilog -sv -formal {flags} {modules} top.sv",
-            "hierarchy -check -top bench; proc; flatten -noscopeinfo",
+            "hierarchy -check -top bench; proc -noopt; flatten -noscopeinfo",
             *(f"chformal -remove c:{label} c:*.{label}" for label in sorted(left_out)),
             "prep -top bench; check -assert",
             # What the optimiser drops goes unchecked, so each property must still be there.

@@ -8,6 +8,7 @@ the proof is tried again.
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 
 from sparring_sim.formal.bench import Bench
@@ -65,38 +66,77 @@ def _twins(reference: Netlist, other: Netlist) -> dict[str, str]:
 def _miter(
     module: Module, reference: Netlist, other: Netlist, twins: dict[str, str], paired: Pairings
 ) -> Bench:
-    """`other` reads the reference's signal wherever its own is asserted to be equal.
-
-    That changes nothing until the first assertion fails, and lets Yosys merge the logic that the
-    two have in common, which the solver would otherwise have to prove alike.
-    """
-    outputs = [port.name for port in module.outputs]
-    shared = {f"shared_{label}": name for label, name in twins.items() if name not in paired}
-    connections = [
-        *(f".{name}(other_{name})" for name in outputs),
-        *(f".{port}(\\dut.{name} )" for port, name in shared.items()),
-    ]
-    signals = reference.signals
-    lines = [
-        f'`include "{module.name}_invariants.svh"',
-        *(f"wire [{port.width - 1}:0] other_{port.name};" for port in module.outputs),
-        *(
-            f"(* hierconn *) wire [{len(signals[name]) - 1}:0] \\dut.{name} , \\other.{name} ;"
-            for name in twins.values()
-        ),
-        f"candidate other ({', '.join(connections)}, .*);",
-        *(f"always @* {label}: assert ({_guess(name, paired)});" for label, name in twins.items()),
-        f"always @* {_PORTS}: assert ({_joined(outputs, '')} == {_joined(outputs, 'other_')});",
-    ]
-    return Bench(module, reference, "\n".join(lines), {"candidate": other.reading_from(shared)})
+    miter = _Miter(other)
+    for label, name in twins.items():
+        if name in paired:
+            miter.pair(label, name, paired[name])
+        elif name.endswith("price") and other.acts_only_through(
+            name, name.replace("price", "cost")
+        ):
+            miter.share_price(label, name.removesuffix("price"))
+        else:
+            miter.share(label, name)
+    candidate = other.reading_from({f"shared_{n}": name for n, name in enumerate(miter.fed)})
+    return Bench(module, reference, miter.verilog(module), {"candidate": candidate})
 
 
-def _guess(name: str, paired: Pairings) -> str:
-    ours, theirs = f"\\dut.{name} ", f"\\other.{name} "
-    if name not in paired:
-        return f"{ours} == {theirs}"
-    return " || ".join(f"{ours} == {our} && {theirs} == {their}" for our, their in paired[name])
+@dataclass
+class _Miter:
+    """The Verilog that sets `other` beside `dut`."""
 
+    other: Netlist
+    lines: list[str] = field(default_factory=list)
+    fed: dict[str, str] = field(default_factory=dict)
+    """A signal of `other`, to what its logic reads in place of it."""
 
-def _joined(names: Sequence[str], prefix: str) -> str:
-    return "{" + ", ".join(prefix + name for name in names) + "}"
+    def pair(self, label: str, name: str, pairs: Sequence[tuple[int, int]]) -> None:
+        ours, theirs = self._probes(name)
+        self._assert(label, " || ".join(f"{ours} == {a} && {theirs} == {b}" for a, b in pairs))
+
+    def share(self, label: str, name: str) -> None:
+        """Assert that a signal is equal, and let `other` read the reference's.
+
+        That changes nothing until the assertion fails, and lets Yosys merge the logic that the
+        two have in common, which the solver would otherwise have to prove alike.
+        """
+        ours, theirs = self._probes(name)
+        self._assert(label, f"{ours} == {theirs}")
+        self.fed[name] = ours
+
+    def share_price(self, label: str, shop: str) -> None:
+        """Like `share`, but an invalid item may have any price, and then any cost at all."""
+        ours, theirs = self._probes(f"{shop}price")
+        item, _ = self._probes(f"{shop}action_number")
+        _, cost = self._probes(f"{shop}cost")
+        self._assert(label, f"{ours} == {theirs} || {item} > 4")
+        self.lines.append(f"(* anyseq *) wire {self._range(f'{shop}cost')} {label}_cost;")
+        self.fed[f"{shop}price"] = ours
+        self.fed[f"{shop}cost"] = f"{ours} == {theirs} ? {cost} : {label}_cost"
+
+    def verilog(self, module: Module) -> str:
+        outputs = [port.name for port in module.outputs]
+        connections = [
+            *(f".{name}(other_{name})" for name in outputs),
+            *(f".shared_{number}({value})" for number, value in enumerate(self.fed.values())),
+        ]
+        agree = " && ".join(f"{name} == other_{name}" for name in outputs)
+        return "\n".join(
+            [
+                f'`include "{module.name}_invariants.svh"',
+                *(f"wire [{port.width - 1}:0] other_{port.name};" for port in module.outputs),
+                *self.lines,
+                f"candidate other ({', '.join(connections)}, .*);",
+                f"always @* {_PORTS}: assert ({agree});",
+            ]
+        )
+
+    def _probes(self, name: str) -> tuple[str, str]:
+        ours, theirs = f"\\dut.{name} ", f"\\other.{name} "
+        self.lines.append(f"(* hierconn *) wire {self._range(name)} {ours}, {theirs};")
+        return ours, theirs
+
+    def _range(self, name: str) -> str:
+        return f"[{len(self.other.signals[name]) - 1}:0]"
+
+    def _assert(self, label: str, condition: str) -> None:
+        self.lines.append(f"always @* {label}: assert ({condition});")

@@ -2,9 +2,10 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from sparring_sim.files import read_text
 from sparring_sim.ports import RESET
 from sparring_sim.yosys import run_yosys
 
-Bits = tuple[int | str, ...]
-"""Numbers, and "0", "1" or "x" for constants; least significant first."""
+Bit = int | str
+"""A number, or "0", "1" or "x" for a constant."""
+Cell = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ class Netlist:
     def as_json(self, name: str) -> str:
         return json.dumps({"modules": {name: self.module}})
 
-    @property
-    def signals(self) -> dict[str, Bits]:
+    @cached_property
+    def signals(self) -> dict[str, tuple[Bit, ...]]:
         nets = self.module["netnames"].items()
         return {name: tuple(net["bits"]) for name, net in nets if is_named(name)}
 
@@ -53,12 +55,33 @@ class Netlist:
         """The registers that a high `rst` does not set at once."""
         return self._not_driven("ARST", RESET)
 
+    def downstream(self, bits: Iterable[Bit], until: Collection[Bit] = ()) -> Iterator[Cell]:
+        """The cells that `bits` bear on, nearest first, along paths that avoid `until`."""
+        unseen = list(self.module["cells"].values())
+        reached = {bit for bit in bits if isinstance(bit, int)}.difference(until)
+        while readers := [cell for cell in unseen if reached & pins(cell, "input")]:
+            yield from readers
+            unseen = [cell for cell in unseen if not reached & pins(cell, "input")]
+            reached = set().union(*(pins(cell, "output") for cell in readers)).difference(until)
+
+    def acts_only_through(self, signal: str, gate: str) -> bool:
+        """Whether every path from `signal` to a register or an output passes through `gate`."""
+        signals = self.signals
+        if gate not in signals:
+            return False
+        cells = list(self.downstream(signals[signal], until=signals[gate]))
+        touched = set(signals[signal]).union(*(pins(cell, "output") for cell in cells))
+        outputs = {
+            bit for name, (way, _) in self.ports.items() if way == "output" for bit in signals[name]
+        }
+        return touched.isdisjoint(outputs) and not any(map(_is_storage, cells))
+
     def reading_from(self, inputs: Mapping[str, str]) -> "Netlist":
         """A copy whose cells read new inputs in place of signals; input name to signal name."""
         module, signals = deepcopy(self.module), self.signals
         bits = (bit for net in module["netnames"].values() for bit in net["bits"])
         unused = 1 + max(bit for bit in bits if isinstance(bit, int))
-        instead: dict[int | str, int] = {}
+        instead: dict[Bit, int] = {}
         for port, signal in inputs.items():
             fresh = range(unused, unused + len(signals[signal]))
             unused = fresh.stop
@@ -71,10 +94,8 @@ class Netlist:
                     connected[:] = [instead.get(bit, bit) for bit in connected]
         return Netlist(module)
 
-    def _storage(self) -> Iterator[dict[str, Any]]:
-        for cell in self.module["cells"].values():
-            if "Q" in cell["connections"] or cell["type"].startswith("$mem"):
-                yield cell
+    def _storage(self) -> Iterator[Cell]:
+        return filter(_is_storage, self.module["cells"].values())
 
     def _not_driven(self, pin: str, port: str) -> list[str]:
         wanted = self.module["ports"][port]["bits"]
@@ -85,6 +106,16 @@ class Netlist:
             if cell["connections"].get(pin) != wanted
             or not int(cell["parameters"][f"{pin}_POLARITY"], 2)
         ]
+
+
+def pins(cell: Cell, direction: str) -> set[int]:
+    """The bits on a cell's "input" or "output" pins."""
+    names = [pin for pin, way in cell["port_directions"].items() if way == direction]
+    return {bit for pin in names for bit in cell["connections"][pin] if isinstance(bit, int)}
+
+
+def _is_storage(cell: Cell) -> bool:
+    return "Q" in cell["connections"] or cell["type"].startswith("$mem")
 
 
 def is_named(wire: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sparring_sim.formal.netlist import Netlist, is_named, read_commands
+from sparring_sim.formal.netlist import Cell, Netlist, pins, read_commands
 from sparring_sim.ports import Port
 from sparring_sim.yosys import run_yosys
 
@@ -67,7 +67,7 @@ class Nursery:
             opt -keepdc -nodffe -nosdff; wreduce; opt -keepdc -nodffe -nosdff
             # Leave no undefined value, which the simulator and the solver would read differently.
             pmuxtree; setundef -zero; opt_clean
-            write_json design.json
+            write_rtlil design.il; write_json design.json
             mutate -list {count} -seed {seed % 2**31} -o mutants.txt
         """
         run_yosys(script, self.folder)
@@ -98,13 +98,16 @@ class Nursery:
 
     def place(self, mutant: Mutant) -> Place:
         options = mutant.options
-        module = self._modules[options["module"]]
-        cell = module["cells"][options["cell"]]
+        module = Netlist(self._modules[options["module"]])
+        cell = module.module["cells"][options["cell"]]
         effect = _EFFECTS[options["mode"]].format_map(options)
         fault = f"bit {options['portbit']} of {cell['type']} pin {options['port']} {effect}"
-        if signal := _next_named_signal(module, cell):
+        # Most exported wires are only numbered, and a cell that Yosys added has no line.
+        onward = [cell, *module.downstream(pins(cell, "output"))]
+        if cell["type"].startswith("$") and (signal := _first_name(module, onward)):
             fault += f", on the way to {signal}"
-        file, _, span = cell["attributes"]["src"].split("|")[0].partition(":")
+        spans = (each["attributes"]["src"] for each in onward if "src" in each["attributes"])
+        file, _, span = next(spans).split("|")[0].partition(":")
         line = int(span.partition(".")[0])
         (source,) = (source for source in self.sources if source.name == file)
         return Place(file, line, source.read_text().splitlines()[line - 1].strip(), fault)
@@ -120,23 +123,10 @@ class Nursery:
 
 
 def _flattened(top: str, mutations: list[str]) -> list[str]:
-    return ["read_json design.json", *mutations, f"hierarchy -top {top}", "flatten -noscopeinfo"]
+    return ["read_rtlil design.il", *mutations, f"hierarchy -top {top}", "flatten -noscopeinfo"]
 
 
-def _next_named_signal(module: dict[str, Any], cell: dict[str, Any]) -> str | None:
-    """Most exported wires are only numbered, so follow the logic to one that has a name."""
-    if cell["type"][0] != "$":
-        return None  # an instance, whose pin has a name
-    bits = _bits(cell, "output")
-    for _ in module["cells"]:
-        for name, net in module["netnames"].items():
-            if is_named(name) and not bits.isdisjoint(net["bits"]):
-                return str(name)
-        readers = [each for each in module["cells"].values() if bits & _bits(each, "input")]
-        bits = set().union(*(_bits(each, "output") for each in readers))
-    return None
-
-
-def _bits(cell: dict[str, Any], direction: str) -> set[int]:
-    pins = [pin for pin, way in cell["port_directions"].items() if way == direction]
-    return {bit for pin in pins for bit in cell["connections"][pin] if isinstance(bit, int)}
+def _first_name(module: Netlist, cells: Iterable[Cell]) -> str | None:
+    names = {bit: name for name, bits in module.signals.items() for bit in bits}
+    driven = (bit for cell in cells for bit in sorted(pins(cell, "output")))
+    return next((names[bit] for bit in driven if bit in names), None)
