@@ -1,5 +1,6 @@
 """Readers that turn a scenario's TOML values into checked ones, and how to show them."""
 
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -29,8 +30,8 @@ class Field:
 
 
 def words(text: str) -> str:
-    """`text` without differences of letter case or spacing."""
-    return " ".join(text.casefold().split())
+    """`text` without differences of letter case, spacing or character width."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def text(value: object) -> str:

@@ -19,6 +19,8 @@ from sparring_sim.errors import ToolError
 
 T = TypeVar("T")
 
+_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+
 
 @contextmanager
 def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, title: str) -> Iterator[Iterator[T]]:
@@ -30,8 +32,10 @@ def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, title: str) -> Iter
             pipe, workers_end = context.Pipe(duplex=False)
             pipes.append(cleanup.enter_context(pipe))
             worker = context.Process(target=_work, args=(tasks[first::jobs], workers_end, pipes))
+            signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)  # until it has its own handlers
             worker.start()
             cleanup.callback(_end, worker)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
             workers_end.close()
         results = map(_receive, islice(cycle(pipes), len(tasks)))
         bar = cleanup.enter_context(progress())
@@ -45,6 +49,7 @@ def _work(
     # running simulator is killed.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
     for end in parents_ends:
         end.close()  # so that sending fails, and ends this worker, if the parent is killed
     try:
@@ -68,6 +73,6 @@ def _receive(pipe: Connection) -> Any:
 
 
 def _end(worker: BaseProcess) -> None:
-    while worker.is_alive():  # a signal can be lost just after a fork
+    while worker.is_alive():  # Python drops an exit that is raised inside a finalizer
         worker.terminate()
         worker.join(1)

@@ -58,6 +58,7 @@ def test_a_scenario_is_read_whole(load):
         CLEAN.upper().replace("PAYÉ", "Payé"),
         CLEAN.replace("[[step]]", "[[ Step ]]", 1),
         CLEAN.replace("true", "True"),
+        CLEAN.replace("fighter", "\uff46ighter").replace("p1 kick", "p\uff11\u3000kick"),
         CLEAN.replace('"p1 buy kick + start"', '"  P1   Buy kick+START "'),
         CLEAN.replace('"fighter"', '" Fighter "').replace("GAME-START", " game-start"),
         CLEAN.replace('"play"', "\u201cplay\u201d").replace(" = 400", "\u00a0= 400"),
