@@ -166,7 +166,10 @@ def _check_expectation(result: Result, count: int, expect: Mapping[str, object])
     for key, value in expect.items():
         show = game.fields[key].show
         rows.append(Row(key, show(value), show(view[key]), None, key in wrong))
-    summary = f"{', '.join(wrong)} not as expected in the golden model"
+    if unforeseen := [key for key in wrong if expect[key] is game.fields[key].unless_stated]:
+        summary = ", ".join(unforeseen)  # such as a refusal, which explains the rest
+    else:
+        summary = f"{', '.join(wrong)} not as expected in the golden model"
     return Failure(
         count, ": ".join(filter(None, [summary, game.explain(observation)])), tuple(rows)
     )

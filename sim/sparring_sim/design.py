@@ -12,6 +12,7 @@ from sparring_sim.errors import InputError
 from sparring_sim.files import MEGABYTE, read_text
 
 FILES = ("game_top.v", "shop.v")
+VERILOG_SUFFIXES = (".v", ".sv", ".vh", ".svh")
 LARGEST_VERILOG = 50 * MEGABYTE
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)

@@ -9,11 +9,11 @@ import click
 
 from sparring_sim.backends import BACKEND_NAMES
 from sparring_sim.backends.base import DEFAULT_TIMEOUT
+from sparring_sim.design import VERILOG_SUFFIXES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 MOST_SETTLE = 100
-_VERILOG_SUFFIXES = (".v", ".sv", ".vh", ".svh")
 
 
 class TakesRtl(click.Command):
@@ -23,7 +23,7 @@ class TakesRtl(click.Command):
         spread: list[str] = []
         for argument in args:
             follows_rtl = spread[-2:-1] == ["--rtl"] or "".join(spread[-1:]).startswith("--rtl=")
-            if follows_rtl and argument[:1] != "-" and argument.lower().endswith(_VERILOG_SUFFIXES):
+            if follows_rtl and argument[:1] != "-" and argument.lower().endswith(VERILOG_SUFFIXES):
                 spread.append("--rtl")
             spread.append(argument)
         return super().parse_args(ctx, spread)

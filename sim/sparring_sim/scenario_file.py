@@ -9,6 +9,7 @@ import tomli
 import tomli_w
 
 from sparring_sim import fields
+from sparring_sim.design import VERILOG_SUFFIXES
 from sparring_sim.errors import InputError, located, unknown
 from sparring_sim.files import MEGABYTE, read_text
 from sparring_sim.game import Game, Scenario, Step
@@ -25,6 +26,8 @@ _TYPOGRAPHY = str.maketrans("\u201c\u201d\u2018\u2019\u00a0\u202f", "\"\"''  ")
 
 def load_scenarios(path: Path) -> list[Scenario]:
     """The scenario in a TOML file, or those in a file of some game's own format."""
+    if path.suffix.lower() in VERILOG_SUFFIXES:
+        raise InputError(f"{path}: is Verilog, not a scenario; put --rtl before it")
     if path.suffix.lower() != SUFFIX:
         for game in all_games():
             if path.suffix.lower() in game.suffixes:

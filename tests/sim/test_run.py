@@ -3,6 +3,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -114,6 +115,7 @@ def test_selection(sparring, selection, names):
         (["."], "holds no scenario"),
         (["discount-7-moves-p1", "--game", "shop"], "no scenario of shop"),
         (["--rtl", "absent.v"], "absent.v"),
+        ([Path(__file__).parent / "designs" / "game.v"], "put --rtl before it"),
     ],
 )
 def test_checking_nothing_is_never_a_pass(sparring, arguments, message):
