@@ -75,8 +75,8 @@ class Till(wiring.Component):
 
         for seat in SEATS:
             rescued = self.discounted[seat] & _rebate_covers(balance[seat], twentieths)
-            is_sold_here = self.item[seat] <= max(Move)
-            m.d.comb += self.too_dear[seat].eq(~rescued & (balance[seat][-1] & is_sold_here))
+            is_valid = self.item[seat] <= max(Move)
+            m.d.comb += self.too_dear[seat].eq(~rescued & (balance[seat][-1] & is_valid))
 
             with m.If(self.round_over):
                 m.d.sync += self.credit[seat].eq(FULL_CREDIT)
@@ -88,7 +88,8 @@ class Till(wiring.Component):
 
 
 def _times_discount(price: Value, mult: Value) -> Value:
-    return Mux(mult == 80, price.shift_left(2), Mux(mult == 90, price.shift_left(1), price))
+    """The price times 1, 2 or 4, for a multiplier of 95, 90 or 80."""
+    return Mux(mult == 90, price.shift_left(1), Mux(mult == 95, price, price.shift_left(2)))
 
 
 def _rebate_covers(balance: Value, twentieths: Value) -> Value:
