@@ -1,6 +1,7 @@
-"""Reading text as people really save it."""
+"""Finding and reading files as people really save them."""
 
 import codecs
+from collections.abc import Sequence
 from pathlib import Path
 
 from sparring_sim.errors import InputError
@@ -21,6 +22,21 @@ def read_text(path: Path, limit_bytes: int) -> str:
     if text is None or "\0" in text:
         raise InputError(f"{path}: not a text file; save it as plain text (UTF-8)")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    """Those at any depth with one of the suffixes, in order; at least one."""
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix.lower() in suffixes
+        and file.is_file()
+        # Editors and macOS leave hidden twins of files behind.
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise InputError(f"{folder}: holds no {' or '.join(suffixes)} file")
+    return files
 
 
 def _decode(data: bytes) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sparring_sim.errors import InputError, unknown
+from sparring_sim.files import files_in
 from sparring_sim.game import PartlyReadError, Scenario
 from sparring_sim.games import all_games, bundled_folder, game_named, game_names
 from sparring_sim.scenario_file import SUFFIX, load_scenarios
@@ -57,7 +58,8 @@ def _is_called(scenario: Scenario, name: str) -> bool:
 
 def _files(path: Path) -> list[Path]:
     if path.is_dir():
-        return _files_in(path)
+        own_formats = [suffix for game in all_games() for suffix in game.suffixes]
+        return files_in(path, [SUFFIX, *own_formats])
     if path.exists():
         return [path]
     bundled = list(_bundled())
@@ -67,22 +69,7 @@ def _files(path: Path) -> list[Path]:
     raise unknown("file or bundled scenario", str(path), [*beside, *(f.stem for _, f in bundled)])
 
 
-def _files_in(folder: Path) -> list[Path]:
-    suffixes = [SUFFIX, *(suffix for game in all_games() for suffix in game.suffixes)]
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.suffix.lower() in suffixes
-        and file.is_file()
-        # Editors and macOS leave hidden twins of files behind.
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
-    if not files:
-        raise InputError(f"{folder}: holds no scenario ({', '.join(suffixes)})")
-    return files
-
-
 def _bundled() -> Iterator[tuple[str, Path]]:
     for game in game_names():
-        for file in _files_in(bundled_folder(game)):
+        for file in _files(bundled_folder(game)):
             yield game, file

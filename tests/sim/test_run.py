@@ -112,7 +112,7 @@ def test_selection(sparring, selection, names):
         (["-k", "no such thing"], "unknown scenario"),
         (["--game", "belot"], "did you mean 'belote'"),
         (["discount-7-move-p1"], "did you mean 'discount-7-moves-p1'"),
-        (["."], "holds no scenario"),
+        (["."], "holds no .toml"),
         (["discount-7-moves-p1", "--game", "shop"], "no scenario of shop"),
         (["--rtl", "absent.v"], "absent.v"),
         ([Path(__file__).parent / "designs" / "game.v"], "put --rtl before it"),

@@ -3,12 +3,14 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import click
 
 from sparring_sim import console
 from sparring_sim.errors import InputError
+from sparring_sim.files import files_in
 from sparring_sim.games.poker.phh import SUFFIXES, Entry, read_entries
 from sparring_sim.games.poker.replay import Replay, Status, replay
 from sparring_sim.games.poker.report import as_json, as_text
@@ -54,8 +56,9 @@ def _replays(paths: Sequence[Path], *, prints_hands: bool) -> Iterator[Replay]:
     bar = console.progress()
     # Hands that scroll by on the terminal would tear a bar.
     bar.disable |= prints_hands and console.out.is_terminal
+    found = [files_in(path, SUFFIXES) if path.is_dir() else [path] for path in paths]
     with bar:
-        for path in [file for given in paths for file in _files_at(given)]:
+        for path in chain.from_iterable(found):
             task = bar.add_task(path.name, total=None)
             try:
                 entries = read_entries(path)
@@ -68,13 +71,3 @@ def _replays(paths: Sequence[Path], *, prints_hands: bool) -> Iterator[Replay]:
                 if done % _LONG_FILE == 0 and bar.disable:
                     console.notice(f"{path}: {done:,} of {len(entries):,} hands")
             bar.remove_task(task)
-
-
-def _files_at(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    # Editors and macOS leave hidden twins of files behind.
-    found = sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES)
-    if not found:
-        raise InputError(f"{path}: holds no {' or '.join(SUFFIXES)} file")
-    return found
