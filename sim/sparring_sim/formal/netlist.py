@@ -1,6 +1,7 @@
 """A flattened design as Yosys's JSON, in which every bit of wire is a number."""
 
 import json
+import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
@@ -128,7 +129,9 @@ def read_commands(sources: Sequence[Path], folder: Path) -> str:
     commands = []
     for number, source in enumerate(sources):
         text = read_text(source, LARGEST_VERILOG)
-        (folder / f"{number}.v").write_text(f'`file_push "{source.name}"\n{text}', "utf-8")
+        # Yosys puts this name in its JSON, and cannot read back every character.
+        name = re.sub(r"[^\w.-]", "_", source.name, flags=re.ASCII)
+        (folder / f"{number}.v").write_text(f'`file_push "{name}"\n{text}', "utf-8")
         commands.append(f"read_verilog {'-sv ' if source.suffix == '.sv' else ''}{number}.v")
     return "\n".join(commands)
 

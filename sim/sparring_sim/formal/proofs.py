@@ -1,4 +1,4 @@
-"""Everything that `sparring prove` does, in the order in which it builds on itself."""
+"""Everything that `sparring prove` does."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -42,7 +42,6 @@ def prove_all(design: Design, out: Path, jobs: int, seconds: float) -> list[Find
 
 
 def _jobs(design: Design, shop: Prover, game: Prover) -> Iterator[Job]:
-    """The longest first."""
     if not design.rtl:
         yield partial(_tuned_equivalence, game)
     yield partial(_rules, shop, game)

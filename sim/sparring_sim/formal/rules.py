@@ -17,6 +17,8 @@ class _Search(NamedTuple):
     clocks: int
     defines: tuple[str, ...]
     """Choose the assumptions in properties/search.svh."""
+    last_clock_only: bool = False
+    """Showing that no shorter trace exists can take far longer than finding a long one."""
 
 
 SEARCH_SECONDS = 60.0
@@ -25,7 +27,8 @@ SEARCH_SECONDS = 60.0
 _FIXED_PRICES = ("SEARCH", "FIXED_PRICES")
 _COVERS = _Search(18, (*_FIXED_PRICES, "SHOPPING_CLOCKS=6"))
 _SHORT = _Search(8, _FIXED_PRICES)
-_WHOLE_ROUND = _Search(30, (*_FIXED_PRICES, "SHOPPING_CLOCKS=9"))  # enough to overflow the count
+# Long enough for a round that overflows the count, and a purchase after it.
+_WHOLE_ROUND = _Search(30, (*_FIXED_PRICES, "SHOPPING_CLOCKS=9"), last_clock_only=True)
 _ANY_PRICES = _Search(3, ("SEARCH",))
 _SEARCHES = {"shop": (_SHORT, _ANY_PRICES), "game_top": (_SHORT, _WHOLE_ROUND, _ANY_PRICES)}
 
@@ -43,12 +46,6 @@ class Prover:
     def bench(self, topic: str) -> Bench:
         module = self.game.module
         return Bench(module, self.netlist, f'`include "{module.name}_{topic}.svh"')
-
-    def _search_bench(self, topic: str, ending: str = "") -> Bench:
-        bench = self.bench(topic)
-        # A scenario opens with a reset in which nothing is asked.
-        quiet = [f"initial assume (!{port.name});" for port in bench.module.strobes]
-        return replace(bench, body="\n".join([bench.body, *quiet, '`include "search.svh"', ending]))
 
     def prove(self, topic: str, *, cost_is_exact: bool) -> list[Finding]:
         """A finding for each assertion in properties/MODULE_TOPIC.svh."""
@@ -81,6 +78,12 @@ class Prover:
             for label in labels
         ]
 
+    def _search_bench(self, topic: str, ending: str = "") -> Bench:
+        bench = self.bench(topic)
+        # A scenario opens with a reset in which nothing is asked.
+        quiet = [f"initial assume (!{port.name});" for port in bench.module.strobes]
+        return replace(bench, body="\n".join([bench.body, *quiet, '`include "search.svh"', ending]))
+
     def _doubts(self, bench: Bench, labels: list[str], define: str) -> dict[str, str]:
         """Set aside what induction fails on, until the rest prove each other; label to reason."""
         deadline = time.monotonic() + self.seconds
@@ -98,9 +101,12 @@ class Prover:
         at_ports = {label for label in doubted if not Label(label).inside}
         seconds = min(self.seconds, SEARCH_SECONDS)
         traces: dict[str, Trace] = {}
-        for depth, defines in _SEARCHES[bench.module.name]:
-            if (left := set(doubted) - traces.keys()) and at_ports.isdisjoint(traces):
-                traces |= bench.run(left, defines, mode="bmc", depth=depth, seconds=seconds).hit
+        for depth, defines, last in _SEARCHES[bench.module.name]:
+            left = at_ports if last and at_ports else set(doubted) - traces.keys()
+            if left and at_ports.isdisjoint(traces):
+                traces |= bench.run(
+                    left, defines, mode="bmc", depth=depth, last_step_only=last, seconds=seconds
+                ).hit
         return traces
 
     def _finding(

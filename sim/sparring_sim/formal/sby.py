@@ -35,6 +35,8 @@ class Task:
     mode: Literal["prove", "bmc", "cover"]
     seconds: float
     depth: int = 1
+    last_step_only: bool = False
+    """For mode "bmc": skip the earlier steps, and stop at one counterexample."""
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,15 @@ def _call(folder: Path) -> str:
 
 
 def _configuration(task: Task) -> str:
-    # Started afresh for each question, z3 simplifies it first, which a proof gains most from.
-    restart = "--noincr" if task.mode == "prove" else ""
-    keep_going = "--keep-going" if task.mode == "bmc" else ""
+    # Started afresh for each question, z3 simplifies it first, which pays when there are few.
+    restart = "--noincr" if task.mode == "prove" or task.last_step_only else ""
+    keep_going = "--keep-going" if task.mode == "bmc" and not task.last_step_only else ""
     return "\n".join(
         [
             "[options]",
             f"mode {task.mode}",
             f"depth {task.depth}",
+            f"skip {task.depth - 1}" if task.last_step_only else "",
             f"timeout {max(1, round(task.seconds))}",
             "[engines]",
             f"smtbmc --nopresat --unroll {keep_going} z3 -- --logic QF_BV {restart}",

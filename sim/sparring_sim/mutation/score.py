@@ -35,8 +35,9 @@ class Score:
         return sum(fate in fates and top in (None, each.top) for each, fate in self.fates.items())
 
     def summary(self, top: str | None = None) -> str:
+        total = self.count(*Fate, top=top)
         return (
-            f"{self.count(*Fate, top=top)} mutants: "
+            f"{total} mutant{'' if total == 1 else 's'}: "
             f"{self.count(Fate.SCENARIOS, Fate.REGRESSION, top=top)} killed "
             f"({self.count(Fate.SCENARIOS, top=top)} by the scenarios alone), "
             f"{self.count(Fate.EQUIVALENT, top=top)} equivalent, "

@@ -27,8 +27,9 @@ def last_view(path):
 
 
 def test_the_export_is_proven_and_each_player_wins_in_each_band(sparring, export, tmp_path):
-    files = export()
-    files[1].write_text(files[1].read_text(), encoding="utf-16", newline="\r\n")
+    game_top, shop = export()
+    files = game_top, tmp_path / 'my "caf\u00e9".v'
+    files[1].write_text(shop.read_text(), encoding="utf-16", newline="\r\n")
     out = tmp_path / "my traces"
     out.mkdir()
     (out / "counterexample-shop-from-last-time.toml").touch()

@@ -113,4 +113,4 @@ def test_signoff_does_not_pass_a_module_that_had_no_mutant(monkeypatch, tmp_path
     monkeypatch.setattr(signoff, "measure", lambda *_, **__: score)
     game_top, shop = signoff.checks(tmp_path)
     assert (game_top.passed, shop.passed) == (False, True)
-    assert shop.detail.startswith("1 mutants: 1 killed (0 by the scenarios alone)")
+    assert shop.detail.startswith("1 mutant: 1 killed (0 by the scenarios alone)")
