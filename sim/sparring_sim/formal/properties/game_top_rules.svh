@@ -56,7 +56,8 @@ always @* begin
   GAME_WIN__a_finishing_blow_reaches_SHOP_at_its_edge_and_names_the_winner:
     assert (!(stepped && fell != 0) || shopping && winner == (fell[2] ? 1 : 2));
   GAME_STOCK__only_a_start_or_a_win_or_a_reset_changes_phase_or_winner:
-    assert (!(stepped && !started && fell == 0) || shopping == was_shopping && winner == old_winner);
+    assert (!(stepped && !started && fell == 0)
+            || shopping == was_shopping && winner == old_winner);
   GAME_PHASE__no_play_flag_answers_a_move_in_SHOP:
     assert (!(stepped && was_shopping) || !err_no_inventory && !err_wrong_distance);
   GAME_SPEND__err_no_inventory_follows_exactly_a_move_not_in_hand:
