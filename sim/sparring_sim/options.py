@@ -51,7 +51,7 @@ rtl = click.option(
     metavar="FILE...",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     callback=lambda _, __, files: tuple({file.resolve(): file for file in files}.values()),
-    help="Check this Verilog instead of ours, through its ports.",
+    help="Check this Verilog instead of ours.",
 )
 tuned = click.option("--tuned", is_flag=True, help="Check our tuned build instead of the default.")
 settle = click.option(

@@ -1,6 +1,5 @@
 """One mutation run: the cheapest way to settle a mutant first, and only the rest go on."""
 
-import math
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -73,8 +72,7 @@ class _Trial:
 
     def _regression(self, seed: int) -> list[plan.Slice]:
         """The very clocks that `sparring regress --seed` gives this game."""
-        shares = sum(game.regression_share for game in GAMES)
-        clocks = math.ceil(plan.FULL_RUN_CLOCKS * self._game.regression_share / shares)
+        clocks = plan.share_of(self._game, GAMES, plan.FULL_RUN_CLOCKS)
         return plan.hardware_slices(self._game, self._hunter.lockstep, clocks, seed)
 
     def _hunt(self, title: str, pieces: Sequence[plan.Slice | None]) -> None:

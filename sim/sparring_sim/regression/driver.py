@@ -1,7 +1,6 @@
 """One regression from plan to outcome, over a pool of worker processes."""
 
 import hashlib
-import math
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -85,10 +84,7 @@ class _Regression:
             plays = self._request.plays or plan.default_plays(game, self._clocks)
             return plan.reference_slices(game, plays, seed)
         assert isinstance(game, HardwareGame)
-        shares = sum(
-            g.regression_share for g in self._games.values() if isinstance(g, HardwareGame)
-        )
-        clocks = math.ceil(self._clocks * game.regression_share / shares)
+        clocks = plan.share_of(game, self._games.values(), self._clocks)
         return plan.hardware_slices(game, self._locksteps[game.name], clocks, seed)
 
     def _search(self, slices: list[plan.Slice], description: str) -> None:

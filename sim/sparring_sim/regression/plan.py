@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,11 @@ def default_clocks(clocks_per_second: int) -> int:
 def default_plays(game: ReferenceGame[Any, Any, Any], clocks: int) -> int:
     """A short run is short for every game."""
     return math.ceil(game.games_per_regression * min(1, clocks / FULL_RUN_CLOCKS))
+
+
+def share_of(game: HardwareGame[Any], games: Iterable[Game[Any, Any, Any]], clocks: int) -> int:
+    shares = sum(each.regression_share for each in games if isinstance(each, HardwareGame))
+    return math.ceil(clocks * game.regression_share / shares)
 
 
 def hardware_slices(
