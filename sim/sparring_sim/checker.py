@@ -202,5 +202,5 @@ def rtl_failure(result: Result, mismatch: Mismatch) -> Failure:
 def _summary(mismatch: Mismatch, rows: Sequence[Row]) -> str:
     if unknown := [row for row in rows if row.rtl in ("X", "Z")]:
         found = ", ".join(f"{row.field} is {row.rtl}" for row in unknown)
-        return f"{found} {mismatch.moment}: never reset, or not driven"
+        return f"{found} {mismatch.moment}: never reset, not driven, or behind a long # delay"
     return f"RTL differs from golden in {', '.join(mismatch.differences)} {mismatch.moment}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -161,15 +162,16 @@ class Lockstep:
     def _settled_probes(self, expected: Expected, samples: Samples) -> Iterator[_Probe]:
         module = self.backend.job.module
         waited = f"{self.settle} idle clock{'s' if self.settle > 1 else ''}"
+        resets = expected.episodes.inputs[RESET] | expected.episodes.inputs[RESET_PULSE]
         for ports, golden, rtl in (
             (module.combinational, expected.combinational, samples.combinational),
             (module.registered, expected.registered, samples.registered),
         ):
-            window = rtl.reshape(-1, self.stretch)[:, : self.settle + 1]
-            seen = window[:, 0].copy()
+            clocks = rtl.reshape(-1, self.stretch)
+            seen = clocks[:, 0].copy()
             for name in {port.name for port in ports}.intersection(module.awaited):
-                shown = (window[name] == golden[name][:, np.newaxis]).any(axis=1)
-                seen[name][shown] = golden[name][shown]
+                # Registers on the way in are held in reset too, and can pass nothing on.
+                seen[name] = np.where(resets, golden[name], self._shown(clocks[name], golden[name]))
             yield _Probe(f"within {waited}", ports, golden, seen, module.awaited, False)
 
         after = samples.registered.reshape(-1, self.stretch)
@@ -177,6 +179,20 @@ class Lockstep:
             moment = f"after {waited}" if idle == self.settle else "while it should hold still"
             rtl = after[:, idle]
             yield _Probe(moment, module.registered, expected.registered, rtl, module.lasting)
+
+    def _shown(self, values: NDArray[Any], wanted: NDArray[Any]) -> NDArray[Any]:
+        """What a one-clock output amounts to in each row of a stretched input's clocks.
+
+        That is `wanted` if it shows in time, and nothing else does but the values at rest
+        before and after.
+        """
+        rest = values[:, -1:]
+        is_wanted = values == wanted[:, np.newaxis]
+        stray = ~is_wanted & (values != rest) & (values != np.roll(rest, 1, axis=0))
+        first_stray = values[np.arange(len(values)), stray.argmax(axis=1)]
+        in_time = is_wanted[:, : self.settle + 1].any(axis=1)
+        unless_stray = np.where(in_time, wanted, values[:, self.settle])
+        return np.where(stray.any(axis=1), first_stray, unless_stray)
 
 
 def _first_in_each(probe: _Probe, starts: NDArray[np.int64]) -> Iterator[tuple[int, int]]:

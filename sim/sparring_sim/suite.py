@@ -73,7 +73,10 @@ def _check_on_rtl(results: list[Result], lockstep: Lockstep, out: Path) -> None:
         if not result.passed
     ]
     with ThreadPoolExecutor(cores()) as pool:
-        list(pool.map(lambda each: record_waveform(lockstep, *each), failed))
+        try:
+            list(pool.map(lambda each: record_waveform(lockstep, *each), failed))
+        except KeyboardInterrupt:
+            notice("Interrupted: reporting the remaining failures without waveforms.")
 
 
 def record_waveform(

@@ -52,7 +52,8 @@ class Target:
         """What a pass of this game means."""
         if not isinstance(game, HardwareGame):
             return "expectations and invariants, not RTL"
-        settled = f", settled state only (--settle {self.settle})" if self.settle else ""
+        relaxed = "lasting state only, no flag" if game.module.lasting else "answers may be late"
+        settled = f"; {relaxed} (--settle {self.settle})" if self.settle else ""
         return f"RTL: {game.module.name} on {self.backend}{settled}"
 
     def replay_options(self) -> list[str]:

@@ -16,10 +16,9 @@ from typing import Any, TypeVar
 
 from sparring_sim.console import progress
 from sparring_sim.errors import ToolError
+from sparring_sim.interrupts import SIGNALS
 
 T = TypeVar("T")
-
-_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 
 
 @contextmanager
@@ -32,10 +31,10 @@ def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, title: str) -> Iter
             pipe, workers_end = context.Pipe(duplex=False)
             pipes.append(cleanup.enter_context(pipe))
             worker = context.Process(target=_work, args=(tasks[first::jobs], workers_end, pipes))
-            signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)  # until it has its own handlers
+            signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # until it has its own handlers
             worker.start()
             cleanup.callback(_end, worker)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
             workers_end.close()
         results = map(_receive, islice(cycle(pipes), len(tasks)))
         bar = cleanup.enter_context(progress())
@@ -49,7 +48,7 @@ def _work(
     # running simulator is killed.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
     for end in parents_ends:
         end.close()  # so that sending fails, and ends this worker, if the parent is killed
     try:

@@ -45,11 +45,13 @@ class Backend(ABC):
     @classmethod
     def lacks(cls, module: Module, design: Design) -> str | None:
         """Why this backend has no such module to simulate, if so."""
-        if design.defines(module.name):
+        defined = design.modules()
+        if module.name in defined:
             return None
         reason = f"no module '{module.name}' in {design}"
-        is_inside_another = module.part_of and design.defines(module.part_of)
-        if not is_inside_another and design.mentions(port.name for port in module.registered):
+        is_misspelt = module.name in map(str.casefold, defined)
+        has_its_ports = design.mentions(port.name for port in module.registered)
+        if is_misspelt or (has_its_ports and module.part_of not in defined):
             raise InputError(f"{reason}, though its ports are there; give the module that name")
         return reason
 

@@ -19,6 +19,7 @@ from sparring_sim.backends.exchange import Exchange
 from sparring_sim.backends.verilated import Recipe, build
 from sparring_sim.backends.watchdog import supervise
 from sparring_sim.episodes import Episodes, Samples
+from sparring_sim.interrupts import die_with_parent
 from sparring_sim.ports import Module
 
 
@@ -46,6 +47,7 @@ class BatchBackend(Backend):
             read_end, write_end = os.pipe()
             if (child := os.fork()) == 0:
                 try:
+                    die_with_parent()
                     os.dup2(write_end, 1)
                     os.dup2(write_end, 2)
                     self.loop(episodes, first, exchange)

@@ -16,9 +16,11 @@ from cocotb.triggers import Timer
 
 from sparring_sim.backends.exchange import Exchange
 from sparring_sim.episodes import Episodes
+from sparring_sim.interrupts import die_with_parent
 from sparring_sim.ports import RESET, RESET_PULSE, Module, Port
 from sparring_sim.vcd import HALF_CLOCK_NS, PULSE_NS
 
+die_with_parent()
 _folder = Path(os.environ["SPARRING_BENCH"])
 _first = int(os.environ["SPARRING_FIRST_EPISODE"])
 _module: Module
@@ -89,6 +91,7 @@ async def lockstep(dut: Any) -> None:
     for episode in range(_first, last):
         flush_output(None)
         if (child := os.fork()) == 0:
+            die_with_parent()
             await pins.play(_episodes.span(episode))
             flush_output(None)
             os._exit(0)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from sparring_sim.backends.base import Job
-from sparring_sim.design import LARGEST_VERILOG
+from sparring_sim.design import LARGEST_VERILOG, include_folders
 from sparring_sim.errors import InputError
 from sparring_sim.files import read_text
 from sparring_sim.ports import Port
@@ -32,8 +32,7 @@ def source_arguments(sources: Sequence[Path], scratch: Path) -> list[str]:
             files.append(clean)
         else:
             files.append(source.absolute())
-    folders = dict.fromkeys([*(source.absolute().parent for source in sources), Path.cwd()])
-    return [*(f"-I{folder}" for folder in folders), *map(str, files)]
+    return [*(f"-I{folder}" for folder in include_folders(sources)), *map(str, files)]
 
 
 def compile_in_some_dialect(job: Job, commands: Iterable[Sequence[str | Path]]) -> str:
@@ -49,6 +48,8 @@ def compile_in_some_dialect(job: Job, commands: Iterable[Sequence[str | Path]]) 
     if len(lines) > _MOST_MESSAGE_LINES:
         first = next((n for n, line in enumerate(lines) if "error" in line.lower()), 0)
         lines = [*lines[first : first + _MOST_MESSAGE_LINES], f"... the rest is in {job.log}"]
+    if any("NOTIMING" in line for line in lines):
+        lines.append("Waiting inside a process needs --backend icarus.")
     raise InputError(f"{job.design}: does not compile:\n" + "\n".join(lines))
 
 

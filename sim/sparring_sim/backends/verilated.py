@@ -25,6 +25,7 @@ _VERILATOR_FLAGS = (
     *("--cc", "--prefix", "Vtop", "-O3", "--no-timing", "--timescale", "1ns/1ps"),
     # Other people's lint is theirs to read in the log; it does not stop a check.
     *("-Wno-fatal", "-Wno-BLKANDNBLK"),
+    "--no-assert",  # as on Icarus, `unique case` does not end a simulation
 )
 _DIALECTS = ("1800-2017", "1364-2005")
 _CXX_FLAGS = ("-std=c++17", "-fPIC", "-w", "-pthread", "-DVM_TRACE=0", "-DVM_COVERAGE=0")

@@ -24,4 +24,6 @@ class VerilatorBackend(Backend):
 
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
         settings = {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
-        return run_bench(self.job, [self._program], episodes, most_stops, settings)
+        # As on Icarus, $error does not end a simulation.
+        command = [str(self._program), f"+verilator+error+limit+{2**31 - 1}"]
+        return run_bench(self.job, command, episodes, most_stops, settings)

@@ -56,8 +56,8 @@ def _reason(job: Job, hung: bool) -> str:
             "Look for a combinational loop or a loop with no end, or raise --timeout"
         )
     return (
-        "the simulation ended early: the design called $finish, $stop or $fatal, "
-        f"or the simulator gave up on it. See {job.log}"
+        "the simulation ended early: the design called $finish, $stop or $fatal (at once, if it "
+        f"waited on a # delay under Verilator), or the simulator gave up on it. See {job.log}"
     )
 
 

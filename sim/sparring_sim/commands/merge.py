@@ -6,7 +6,6 @@ import click
 
 from sparring_sim import options
 from sparring_sim.regression.merge import merge
-from sparring_sim.regression.outcome import load_outcome
 from sparring_sim.reports.publish import publish
 
 
@@ -22,5 +21,5 @@ def command(shards: tuple[Path, ...], out: Path, junit: Path | None, as_json: bo
 
     Each FOLDER is the --out of one `sparring regress --shard I/N`. All N must be there.
     """
-    outcome = merge({shard: load_outcome(shard) for shard in shards}, out)
+    outcome = merge(shards, out)
     publish(outcome, out, junit, as_json=as_json)

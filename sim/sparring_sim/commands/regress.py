@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from sparring_sim import options
+from sparring_sim import interrupts, options
 from sparring_sim.design import Design
 from sparring_sim.games import all_games, game_named
 from sparring_sim.hardware import HardwareGame
-from sparring_sim.regression.driver import Request, regress
+from sparring_sim.regression.driver import Regression, Request
 from sparring_sim.regression.plan import FULL_RUN_CLOCKS
 from sparring_sim.reports.publish import publish
 from sparring_sim.target import Target
@@ -82,6 +82,8 @@ def command(
     ]
     out.mkdir(parents=True, exist_ok=True)
     target = Target(backend, Design(rtl, tuned), out, settle, timeout)
-    outcome = regress(Request(target, chosen, seed, cycles, plays, jobs, shard))
-    target.mention_logs(chosen)
-    publish(outcome, out, junit, as_json=as_json)
+    regression = Regression(Request(target, chosen, seed, cycles, plays, jobs, shard))
+    with interrupts.ignored():
+        outcome = regression.run()
+        target.mention_logs(chosen)
+        publish(outcome, out, junit, as_json=as_json)

@@ -1,6 +1,5 @@
 """One regression from plan to outcome, over a pool of worker processes."""
 
-import hashlib
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from sparring_sim import interrupts
 from sparring_sim.console import notice
 from sparring_sim.game import Game, ReferenceGame
 from sparring_sim.hardware import HardwareGame
@@ -44,10 +44,12 @@ class _Group:
 
 
 def regress(request: Request) -> Outcome:
-    return _Regression(request).run()
+    return Regression(request).run()
 
 
-class _Regression:
+class Regression:
+    """Constructing one builds the design. Ctrl-C ends a stage of `run`, and not the run."""
+
     def __init__(self, request: Request) -> None:
         self._request, self._target = request, request.target
         self._left_out = leave_out(request.games, self._target)
@@ -68,8 +70,9 @@ class _Regression:
         slices = plan.shard_of([s for each in planned.values() for s in each], *self._request.shard)
         interrupted = False
         try:
-            self._search([piece for piece in slices if piece.game in self._locksteps], "RTL")
-            self._search([piece for piece in slices if piece.game not in self._locksteps], "Games")
+            with interrupts.allowed_once():
+                self._search([each for each in slices if each.game in self._locksteps], "RTL")
+                self._search([each for each in slices if each.game not in self._locksteps], "Games")
         except KeyboardInterrupt:
             notice("Interrupted: keeping what was found so far.")
             interrupted = True
@@ -101,13 +104,10 @@ class _Regression:
     def _outcome(self, planned: dict[str, list[plan.Slice]]) -> Outcome:
         target, (shard, shards) = self._target, self._request.shard
         sizes = {name: sum(piece.size for piece in slices) for name, slices in planned.items()}
-        sources = target.design.sources() if self._locksteps else ()
-        digest = hashlib.sha256(b"".join(sorted(path.read_bytes() for path in sources))).hexdigest()
+        digest = target.design.fingerprint() if self._locksteps else ""
         seed = self._request.seed
         return Outcome(
-            run=Run(
-                str(target.design), digest[:16], target.backend, seed, target.settle, sizes, shards
-            ),
+            run=Run(str(target.design), digest, target.backend, seed, target.settle, sizes, shards),
             shards_done=[shard],
             seconds=self._seconds,
             complete=not any(tally.hung for tally in self._tallies.values()),
@@ -151,7 +151,10 @@ class _Regression:
         """In place, so that Ctrl-C leaves the rest as they were found; False after Ctrl-C."""
         tasks = [partial(shrink, g.game, g.fault, self._locksteps.get(g.game)) for g in groups]
         try:
-            with in_parallel(tasks, self._request.jobs, "Shrinking") as faults:
+            with (
+                interrupts.allowed_once(),
+                in_parallel(tasks, self._request.jobs, "Shrinking") as faults,
+            ):
                 for index, fault in enumerate(faults):
                     groups[index] = _Group(groups[index].game, fault, groups[index].occurrences)
         except KeyboardInterrupt:

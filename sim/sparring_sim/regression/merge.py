@@ -1,18 +1,23 @@
 """Joining the shards of one regression."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from sparring_sim.errors import InputError
-from sparring_sim.regression.outcome import FoundFailure, GameOutcome, Outcome
+from sparring_sim.regression.outcome import FoundFailure, GameOutcome, Outcome, load_outcome
+
+Shards = Sequence[tuple[Path, Outcome]]
 
 
-def merge(shards: Mapping[Path, Outcome], out: Path) -> Outcome:
+def merge(paths: Sequence[Path], out: Path) -> Outcome:
     """The whole run, with its failures' scenarios and waveforms gathered under `out`."""
+    shards = [(path, load_outcome(path)) for path in paths]
     _check_whole(shards)
-    outcomes = list(shards.values())
+    if out.resolve() in (_folder_of(path).resolve() for path in paths):
+        raise InputError(f"{out}: holds a shard, which merging would overwrite; name another --out")
+    outcomes = [outcome for _, outcome in shards]
     first = outcomes[0]
     return Outcome(
         run=first.run,
@@ -26,16 +31,21 @@ def merge(shards: Mapping[Path, Outcome], out: Path) -> Outcome:
     )
 
 
-def _check_whole(shards: Mapping[Path, Outcome]) -> None:
-    first_path, first = next(iter(shards.items()))
+def _folder_of(shard: Path) -> Path:
+    return shard if shard.is_dir() else shard.parent
+
+
+def _check_whole(shards: Shards) -> None:
+    first_path, first = shards[0]
     seen: dict[int, Path] = {}
-    for path, outcome in shards.items():
+    for path, outcome in shards:
         for key, value in asdict(outcome.run).items():
             if key != "design" and value != getattr(first.run, key):  # its path may differ
                 raise InputError(f"{path}: is of another run than {first_path}: its {key} differs")
         for shard in outcome.shards_done:
-            if seen.setdefault(shard, path) != path:
+            if shard in seen:
                 raise InputError(f"{path}: is shard {shard} again, like {seen[shard]}")
+            seen[shard] = path
     total = first.run.shards
     if missing := [f"{shard}/{total}" for shard in range(1, total + 1) if shard not in seen]:
         raise InputError(f"the run is not whole: no results for shard {', '.join(missing)}")
@@ -48,15 +58,15 @@ def _merge_game(parts: list[GameOutcome]) -> GameOutcome:
     return replace(parts[0], amount=sum(part.amount for part in parts), coverage=dict(coverage))
 
 
-def _merge_failures(shards: Mapping[Path, Outcome], folder: Path) -> list[FoundFailure]:
-    found = [(failure, path) for path, outcome in shards.items() for failure in outcome.failures]
+def _merge_failures(shards: Shards, folder: Path) -> list[FoundFailure]:
+    found = [(failure, path) for path, outcome in shards for failure in outcome.failures]
     groups: dict[tuple[str, ...], FoundFailure] = {}
     for failure, path in sorted(found, key=lambda pair: pair[0].cycles):
         key = (failure.game, *failure.signature)
         if key in groups:
             groups[key].occurrences += failure.occurrences
         else:
-            groups[key] = _gathered(failure, path if path.is_dir() else path.parent, folder)
+            groups[key] = _gathered(failure, _folder_of(path), folder)
     return list(groups.values())
 
 

@@ -94,4 +94,7 @@ def _lines(outcome: Outcome) -> Iterator[RenderableType]:
     ]
     rows += [[name, "-", "-", f"nothing: {reason}"] for name, reason in outcome.left_out.items()]
     yield text.table(["game", "played", "coverage", "checked against"], rows)
-    yield text.verdict(outcome.passed, conclusion(outcome))
+    if outcome.interrupted:
+        yield Text(f"NO VERDICT {conclusion(outcome)}")
+    else:
+        yield text.verdict(outcome.passed, conclusion(outcome))

@@ -14,6 +14,12 @@ SHORT = "fighter/exact-credit"
 COMPILED = ["icarus", "verilator", "batch"]
 
 
+def edited(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    return path
+
+
 def summaries(done):
     scenarios = json.loads(done.stdout)["scenarios"]
     return {
@@ -62,8 +68,7 @@ def test_the_bundled_scenarios_catch_each_fault(design, tmp_path, fault):
     ],
 )
 def test_a_design_that_cannot_be_driven_exits_2(sparring, design, backend, old, new, message):
-    path = design()
-    path.write_text(path.read_text().replace(old, new))
+    path = edited(design(), old, new)
     done = sparring("run", SHORT, "--rtl", path, "--backend", backend)
     assert done.returncode == 2
     assert message in done.stderr
@@ -97,8 +102,7 @@ def test_a_stopped_simulation_fails_that_scenario_alone(sparring, design, backen
 
 @pytest.mark.parametrize("start", ["$finish;", "while (1) spins = 0;"])
 def test_a_design_that_never_reaches_a_clock_fails(sparring, design, start):
-    path = design()
-    path.write_text(path.read_text().replace("integer spins;", f"integer spins; initial {start}"))
+    path = edited(design(), "integer spins;", f"integer spins; initial {start}")
     done = sparring("run", SHORT, "--rtl", path, "--timeout", "1")
     assert done.returncode == 1
     assert "opening reset: the simulation" in done.stdout
@@ -112,9 +116,9 @@ def test_a_shop_alone_is_checked_and_the_rest_is_said_to_be_left_out(sparring, d
     assert "Not checking fighter: no module 'game_top'" in done.stderr
 
 
-def test_a_top_module_under_another_name_is_no_pass_for_its_shop(sparring, design):
-    path = design()
-    path.write_text(path.read_text().replace("module game_top", "module top"))
+@pytest.mark.parametrize(("old", "new"), [("module game_top", "module top"), ("shop ", "Shop ")])
+def test_a_misnamed_module_is_no_pass_for_the_other(sparring, design, old, new):
+    path = edited(design(), old, new)
     done = sparring("run", "--rtl", path)
     assert done.returncode == 2
     assert "give the module that name" in done.stderr
@@ -156,7 +160,37 @@ def test_settle_forgives_a_slow_design_but_not_a_wrong_one(
     assert (message or "") in summaries(done)[WIN]
 
 
-def test_settle_still_checks_the_shop(sparring, design):
-    options = ["--game", "shop", "--settle", 2, "--rtl"]
-    assert sparring("run", *options, design()).returncode == 0
-    assert sparring("run", *options, design("COST_WRAPS")).returncode == 1
+LATE_FLAG = """
+    reg late;
+    always @(posedge clk or posedge rst) late <= !rst && buy_valid && !valid;
+    assign err_invalid_action = late;"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("assign err_invalid_action = buy_valid && !valid;", LATE_FLAG, 0),
+        ("err_invalid_action = buy_valid && !valid", "err_invalid_action = buy_valid", 1),
+        ("err_invalid_action = buy_valid && !valid", "err_invalid_action = 0", 1),
+        ("credit_out <= purchase_success ?", "credit_out <= affordable ?", 1),
+    ],
+    ids=["late flag", "extra flag", "no flag", "charged for nothing"],
+)
+def test_settle_wants_the_shops_answer_and_no_other(sparring, design, old, new, status):
+    path = edited(design(), old, new)
+    assert sparring("run", "--game", "shop", "--settle", 2, "--rtl", path).returncode == status
+
+
+@pytest.mark.parametrize("given", [["game.v"], ["game.v", "shop.v"]])
+def test_an_included_shop_is_checked(sparring, design, tmp_path, given):
+    shop, keyword, top = design("COST_WRAPS").read_text().partition("module game_top")
+    (tmp_path / "shop.v").write_text(shop)
+    (tmp_path / "game.v").write_text(f'`include "shop.v"\n{keyword}{top}')
+    assert sparring("run", "--game", "shop", "--rtl", *given).returncode == 1
+
+
+@pytest.mark.parametrize("backend", COMPILED)
+def test_a_designs_own_complaints_do_not_end_the_simulation(sparring, design, backend):
+    monitor = 'always @(posedge clk) begin $error("!"); unique case (turn) 1: ; endcase end'
+    path = edited(design(), "integer spins;", f"integer spins; {monitor}")
+    assert sparring("run", SHORT, "--rtl", path, "--backend", backend).returncode == 0

@@ -129,7 +129,8 @@ def test_shards_merge_into_the_whole_run(regress, sparring, design, tmp_path):
     assert (tmp_path / merged["failures"][0]["waveform"]).parent == tmp_path / "all" / "failures"
     for folders, message in [
         (["1"], "no results for shard 2/2"),
-        (["1", "1/results.json", "2"], "is shard 1 again"),
+        (["1", "1"], "is shard 1 again"),
+        (["1", "2", "--out", "2"], "merging would overwrite"),
         (["1", "build/regress"], "its shards differs"),
         (["1", "all/junit.xml"], "not the results of"),
     ]:
@@ -171,7 +172,9 @@ def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(design, tmp_path):
         while not log.exists() or log.read_text().count("wins") < 120_000:
             assert running.poll() is None
             time.sleep(0.2)
-        os.killpg(running.pid, signal.SIGINT)
+        for _ in range(5):  # an impatient user
+            os.killpg(running.pid, signal.SIGINT)
+            time.sleep(0.05)
         stdout, stderr = running.communicate(timeout=120)
     finally:
         running.kill()
