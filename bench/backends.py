@@ -27,19 +27,18 @@ from sparring_sim.target import Target
 T = TypeVar("T")
 
 REPEATS = 3
-BASELINE_CLOCKS = 60_000
+BASELINE_CLOCKS = 30_000
 RUNS = (
-    ("icarus", 1, 60_000),
-    ("verilator", 1, 60_000),
-    ("amaranth", 1, 18_000),
-    ("batch", 1, 16_000_000),
-    ("batch", cores(), 24_000_000 * cores()),
+    ("icarus", 1, 30_000),
+    ("verilator", 1, 30_000),
+    ("amaranth", 1, 12_000),
+    ("batch", 1, 12_000_000),
+    ("batch", cores(), 12_000_000 * cores()),
 )
 """Backend, jobs and clocks."""
 
 
 def end_to_end(game: HardwareGame[Any], target: Target, jobs: int, clocks: int) -> float:
-    notice(f"Timing {target.backend} with --jobs {jobs}...")
     outcome = regress(Request(target, [game], clocks=clocks, jobs=jobs))
     if not outcome.passed:
         raise SystemExit(
@@ -50,7 +49,6 @@ def end_to_end(game: HardwareGame[Any], target: Target, jobs: int, clocks: int) 
 
 def baseline_rate(game: HardwareGame[Any], target: Target) -> float:
     """Per-clock cocotb at its best: one unbroken episode, with no start-up and no comparison."""
-    notice("Timing per-clock cocotb on Icarus...")
     backend = target.build(game).backend
     block = game.stimulate(np.random.default_rng(1), BASELINE_CLOCKS // game.episode_clocks)
     inputs = Expected.of_block(block).episodes.inputs
@@ -61,6 +59,15 @@ def baseline_rate(game: HardwareGame[Any], target: Target) -> float:
         return time.perf_counter() - started
 
     return len(inputs) / (seconds(len(inputs)) - seconds(1))
+
+
+def time_each(game: HardwareGame[Any], scratch: Path) -> list[tuple[str, int, float]]:
+    notice("Timing each backend...")
+    baseline = baseline_rate(game, Target("icarus", Design(), scratch))
+    return [("per-clock cocotb on Icarus (baseline)", 1, baseline)] + [
+        (name, jobs, end_to_end(game, Target(name, Design(), scratch), jobs, clocks))
+        for name, jobs, clocks in RUNS
+    ]
 
 
 def cpu_seconds() -> float:
@@ -102,13 +109,11 @@ def main() -> None:
     game = game_named("fighter")
     assert isinstance(game, HardwareGame)
     with tempfile.TemporaryDirectory() as scratch:
-        baseline = baseline_rate(game, Target("icarus", Design(), Path(scratch)))
-        rates = [("per-clock cocotb on Icarus (baseline)", 1, baseline)]
-        rates += [
-            (name, jobs, end_to_end(game, Target(name, Design(), Path(scratch)), jobs, clocks))
-            for name, jobs, clocks in RUNS
-        ]
+        # In turns, so that a busy spell of the machine does not fall on one backend alone.
+        rounds = [time_each(game, Path(scratch)) for _ in range(REPEATS)]
         bare, costs = stages(game, Target("batch", Design(), Path(scratch)))
+    rates = [max(tries) for tries in zip(*rounds, strict=True)]
+    baseline = rates[0][2]
     rates.append(("bare Verilator loop (ceiling)", 1, 1e9 / bare))
     rows = [
         [name, str(jobs), f"{rate:,.0f}", f"{rate / baseline:,.1f}"] for name, jobs, rate in rates

@@ -73,6 +73,8 @@ class _Probe:
 
     def wrong_clocks(self) -> NDArray[np.intp]:
         golden, rtl = as_words(self.golden), as_words(self.rtl)
+        if np.array_equal(golden, rtl):  # the usual case, and several times quicker
+            return np.empty(0, np.intp)
         mask = np.zeros(1, self.golden.dtype)
         for port in self.ports:
             mask[port.name] = self._bits(port)

@@ -32,6 +32,7 @@ class BatchBackend(Backend):
         super().__init__(job)
         recipe = Recipe(
             driver=_driver(job.module),
+            verilator_flags=("-fno-merge-cond",),  # measured faster on random stimulus
             cxx_flags=("-O2", "-fno-semantic-interposition"),
             link_flags=("-shared",),
         )
