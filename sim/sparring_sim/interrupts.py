@@ -5,7 +5,6 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -14,7 +13,7 @@ _PR_SET_PDEATHSIG = 1
 
 def ignored() -> AbstractContextManager[None]:
     """For work that saves what an interrupt would otherwise lose."""
-    return _handled_by(_ignore)
+    return _handled_by(signal.SIG_IGN)  # even an empty handler would cut a write to a pipe short
 
 
 def allowed_once() -> AbstractContextManager[None]:
@@ -22,7 +21,7 @@ def allowed_once() -> AbstractContextManager[None]:
 
     def interrupt(*_: object) -> None:
         for number in SIGNALS:
-            signal.signal(number, _ignore)
+            signal.signal(number, lambda *_: None)
         raise KeyboardInterrupt
 
     return _handled_by(interrupt)
@@ -34,12 +33,8 @@ def die_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _ignore(*_: object) -> None:
-    """Unlike SIG_IGN, not inherited by the programs that we start."""
-
-
 @contextmanager
-def _handled_by(handler: Callable[..., Any]) -> Iterator[None]:
+def _handled_by(handler: Callable[..., None] | signal.Handlers) -> Iterator[None]:
     before = [signal.signal(number, handler) for number in SIGNALS]
     try:
         yield
