@@ -1,5 +1,4 @@
 PYTHON ?= python3
-BOARD ?= icebreaker
 BIN := .venv/bin
 SPARRING := $(BIN)/sparring
 
@@ -36,8 +35,8 @@ formal: setup ## Prove the rules on the exported Verilog
 mutate: setup ## Plant faults in the design and count those that are caught
 	@$(SPARRING) mutate $(ARGS)
 
-synth: setup ## Build a bitstream for BOARD=icebreaker or BOARD=ulx3s
-	@$(SPARRING) synth --board $(BOARD) $(ARGS)
+synth: setup ## Build a bitstream for the iCEBreaker, or for BOARD=ulx3s
+	@$(SPARRING) synth $(if $(BOARD),--board $(BOARD)) $(ARGS)
 
 play: setup ## Play the game in this terminal, on the simulated RTL
 	@$(SPARRING) play $(ARGS)
