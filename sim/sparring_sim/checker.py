@@ -12,7 +12,7 @@ import numpy as np
 from sparring_sim.episodes import Episodes
 from sparring_sim.game import Play, Scenario
 from sparring_sim.hardware import HardwareGame
-from sparring_sim.lockstep import Expected, Lockstep, Mismatch
+from sparring_sim.lockstep import AFTER_EDGE, Expected, Lockstep, Mismatch
 from sparring_sim.ports import RESET, Port, Records
 
 
@@ -186,6 +186,8 @@ def rtl_failure(result: Result, mismatch: Mismatch) -> Failure:
         if count == mismatch.clock:
             expect.update(stated)
     view = game.view(result.play.observations[mismatch.clock - 1])
+    # That is a clock's last comparison, so all the others held.
+    agreeing = ports if mismatch.moment == AFTER_EDGE else mismatch.agreed
     rows = []
     for key in {**mismatch.differences, **expect}:
         show = game.fields[key].show
@@ -194,7 +196,7 @@ def rtl_failure(result: Result, mismatch: Mismatch) -> Failure:
             golden, rtl = (show_port(game, ports[key], v) for v in mismatch.differences[key])
             rows.append(Row(key, expected, golden, rtl, True))
         else:
-            agreed = show(view[key]) if key in mismatch.agreed else None
+            agreed = show(view[key]) if key in agreeing else None
             rows.append(Row(key, expected, show(view[key]), agreed, view[key] != expect[key]))
     return Failure(mismatch.clock, _summary(mismatch, rows), tuple(rows))
 

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring_sim.checker import Failure, Result
+from sparring_sim.console import out
 from sparring_sim.hardware import HardwareGame
 from sparring_sim.suite import Suite
 
@@ -19,6 +20,7 @@ LEAD_UP = 6
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _ROOMY = 10_000
+_INDENT = _GAP = 2
 
 
 def printable(text: str) -> str:
@@ -61,29 +63,47 @@ def headline(result: Result) -> Text:
     return verdict(result.passed, ": ".join(filter(None, [label(result), result.scenario.title])))
 
 
-def trace(result: Result, first: int, last: int) -> Table:
+def trace(result: Result, first: int, last: int) -> Group:
     """Actions `first` to `last`, counted from 1, each with the golden state after it."""
     game, play = result.scenario.game, result.play
     counts = range(max(first, 1), last + 1)
     states = [game.trace_row(play.observations[count - 1]) for count in counts]
     headings = list(dict.fromkeys(heading for state in states for heading in state))
     failing = {failure.count for failure in result.failures}
-    rows = (
+    rows: list[list[str | Text]] = [
         [
             Text(f"> {count}", "bold red") if count in failing else f"  {count}",
             game.write_action(play.actions[count - 1]),
             *(state.get(heading, "") for heading in headings),
         ]
         for count, state in zip(counts, states, strict=True)
+    ]
+    # A table that the terminal wraps cannot be read; one in two panels can.
+    room = out.width - _INDENT if out.is_terminal else _ROOMY
+    return panels([game.unit, "do", *headings], rows, room)
+
+
+def panels(headings: Sequence[str], rows: Sequence[Sequence[str | Text]], room: int) -> Group:
+    """As few tables as fit in `room` characters, each beginning with the first column."""
+    widths = [max(map(len, column)) + _GAP for column in zip(headings, *rows, strict=True)]
+    groups = [[0, 1]]
+    for column in range(2, len(headings)):
+        if sum(widths[each] for each in [*groups[-1], column]) - _GAP > room:
+            groups.append([0])
+        groups[-1].append(column)
+    return Group(
+        *(
+            table([headings[at] for at in group], ([row[at] for at in group] for row in rows))
+            for group in groups
+        )
     )
-    return table([game.unit, "do", *headings], rows)
 
 
 def failure_report(result: Result) -> Group:
     files = {"scenario": result.scenario.path, "waveform": result.waveform}
     lines = [Text(printable(f"{name}: {path}")) for name, path in files.items() if path]
     body = Group(failure_details(result), *lines)
-    return Group(headline(result), Padding(body, (0, 0, 1, 2), expand=False))
+    return Group(headline(result), Padding(body, (0, 0, 1, _INDENT), expand=False))
 
 
 def failure_details(result: Result) -> Group:
