@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import sys
 import termios
 import tty
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _CTRL_D = "\x04"
+_POLL_SECONDS = 0.2
 # Delete sends ESC [ 3 ~, which must not buy a move.
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|O.)?")
 
@@ -43,8 +45,15 @@ def _take_single_keys(descriptor: int) -> None:
     termios.tcsetattr(descriptor, termios.TCSANOW, mode)
 
 
+def _read(descriptor: int) -> bytes:
+    # Python would not act on a signal that came just before a blocking read until the next key.
+    while not select.select([descriptor], [], [], _POLL_SECONDS)[0]:
+        pass
+    return os.read(descriptor, 4096)
+
+
 def _keys(descriptor: int) -> Iterator[str]:
-    while data := os.read(descriptor, 4096):
+    while data := _read(descriptor):
         text = data.decode("ascii", "ignore").replace("\r", "\n")
         for key in _ESCAPE_SEQUENCE.sub("", text).lower():
             if key == _CTRL_D:

@@ -93,7 +93,7 @@ def test_x_z_and_a_late_reset_get_a_plain_message(sparring, design, fault, scena
     ("fault", "message"), [("FINISHES_ON_WIN", "$finish"), ("HANGS_ON_WIN", "hung")]
 )
 def test_a_stopped_simulation_fails_that_scenario_alone(sparring, design, backend, fault, message):
-    options = ["--rtl", design(fault), "--backend", backend, "--timeout", "2", "--json"]
+    options = ["--rtl", design(fault), "--backend", backend, "--timeout", "4", "--json"]
     done = sparring("run", WIN, "fighter/invalid-purchases", *options)
     assert done.returncode == 1
     assert message in summaries(done)[WIN]

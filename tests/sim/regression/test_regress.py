@@ -99,7 +99,7 @@ def test_settle_passes_a_slow_design_and_finds_the_credit_loop(regress, design):
 def test_a_stopped_simulation_is_a_failure_and_counts_only_what_ran(
     regress, design, fault, message
 ):
-    result = regress("--rtl", design(fault), "--timeout", 2, *FIGHTER, status=1)
+    result = regress("--rtl", design(fault), "--timeout", 4, *FIGHTER, status=1)
     assert message in result["failures"][0]["summary"]
     assert result["cycles"] < 10_000
 
