@@ -1,6 +1,5 @@
 """The one checker: a golden model against expectations, its invariants and, if any, the RTL."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -62,9 +61,8 @@ class Result:
 
 def check_scenario(scenario: Scenario) -> Result:
     """Play a scenario on its golden model. The first failure of each kind is kept."""
-    game, actions = scenario.game, scenario.actions
-    model = game.model(scenario.setup)
-    play = Play(scenario.setup, actions, [model.step(action) for action in actions])
+    game = scenario.game
+    play = game.play(scenario.setup, scenario.actions)
     result = Result(scenario, play)
     for count, expect in _expectations(scenario):
         if failure := _check_expectation(result, count, expect):
@@ -83,23 +81,27 @@ def check_rtl(results: Sequence[Result], lockstep: Lockstep) -> dict[int, Mismat
 
     Each mismatch is added to its result's failures, and returned under that result's index.
     """
-    mismatches = lockstep.check(expected_of(results))
-    for mismatch in mismatches:
-        result = results[mismatch.episode]
-        failure = rtl_failure(result, mismatch)
-        if mismatch.differences:  # its table then tells a failed expectation there as well
-            result.failures = [f for f in result.failures if not f.rows or f.count != failure.count]
-        result.failures = sorted([*result.failures, failure], key=lambda each: each.count)
-    by_result = {mismatch.episode: mismatch for mismatch in mismatches}
+    mismatches = {each.episode: each for each in lockstep.check(expected_of(results))}
     module = lockstep.backend.job.module
     compared = module.lasting if lockstep.settle else [port.name for port in module.outputs]
     for index, result in enumerate(results):
-        parted = by_result[index].clock if index in by_result else math.inf
+        mismatch = mismatches.get(index)
         result.failures = [
-            _with_rtl_agreeing(failure, compared) if failure.count < parted else failure
+            failure
+            if mismatch and failure.count >= mismatch.clock
+            else _with_rtl_agreeing(failure, compared)
             for failure in result.failures
         ]
-    return by_result
+        if mismatch:
+            _add_mismatch(result, mismatch)
+    return mismatches
+
+
+def _add_mismatch(result: Result, mismatch: Mismatch) -> None:
+    failure = rtl_failure(result, mismatch)
+    if mismatch.differences:  # its table then tells a failed expectation there as well
+        result.failures = [f for f in result.failures if not f.rows or f.count != failure.count]
+    result.failures = sorted([*result.failures, failure], key=lambda each: each.count)
 
 
 def _with_rtl_agreeing(failure: Failure, ports: Sequence[str]) -> Failure:

@@ -115,6 +115,10 @@ class Game(ABC, Generic[Setup, Action, Observation]):
     @abstractmethod
     def violations(self, play: Play[Setup, Action, Observation]) -> Iterable[Violation]: ...
 
+    def play(self, setup: Setup, actions: Sequence[Action]) -> Play[Setup, Action, Observation]:
+        model = self.model(setup)
+        return Play(setup, actions, [model.step(action) for action in actions])
+
     def read_file(self, path: Path) -> list[Scenario]:
         """The scenarios in a file that has one of `suffixes`; may raise PartlyReadError."""
         raise NotImplementedError(f"{self.name} names suffixes but cannot read them")

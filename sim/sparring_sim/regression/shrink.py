@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparring_sim.episodes import Episodes, as_records, as_words
-from sparring_sim.game import Play, ReferenceGame
+from sparring_sim.game import ReferenceGame
 from sparring_sim.games import game_named
 from sparring_sim.hardware import HardwareGame
 from sparring_sim.lockstep import Expected, Lockstep, Mismatch
@@ -39,9 +39,7 @@ def shrink_game(game: ReferenceGame[Any, Any, Any], fault: ModelFault) -> ModelF
     while True:
         for start, end in cuts(len(fault.actions)):
             actions = fault.actions[:start] + fault.actions[end:]
-            model = game.model(fault.setup)
-            play = Play(fault.setup, actions, [model.step(action) for action in actions])
-            smaller = broken_invariant(game, play)
+            smaller = broken_invariant(game, game.play(fault.setup, actions))
             if smaller is not None and smaller.invariant == fault.invariant:
                 fault = smaller
                 break
