@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,8 @@ def record_waveform(
 
 def _file_stem(scenario: Scenario, taken: set[str]) -> str:
     stem = wanted = re.sub(r"[^\w-]+", "-", f"{scenario.game.name}-{scenario.name}")[:100]
+    numbers = count(2)
     while stem in taken:
-        stem = f"{wanted}-{len(taken)}"
+        stem = f"{wanted}-{next(numbers)}"
     taken.add(stem)
     return stem

@@ -124,6 +124,15 @@ def test_checking_nothing_is_never_a_pass(sparring, arguments, message):
     assert message in done.stderr
 
 
+def test_scenarios_of_one_name_keep_their_own_waveforms(sparring, tmp_path):
+    (tmp_path / "more").mkdir()
+    write(tmp_path, **{"a-2": WRONG, "a": WRONG, "more/a": WRONG})
+    done = sparring("run", ".", "--backend", "amaranth", "--out", "out", timeout=120)
+    assert done.returncode == 1
+    waveforms = {path.stem for path in (tmp_path / "out").glob("*.vcd")}
+    assert waveforms == {"fighter-a", "fighter-a-2", "fighter-a-3"}
+
+
 def test_two_runs_at_once_keep_their_own_waveforms(sparring, tmp_path):
     write(tmp_path, wrong=WRONG)
     with ThreadPoolExecutor() as pool:
