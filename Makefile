@@ -14,8 +14,8 @@ setup: ## Create .venv with the pinned packages (every target does this when nee
 sim: setup ## Play the bundled scenarios on the golden models and the RTL
 	@$(SPARRING) run $(ARGS)
 
-test: setup ## Run the test suite
-	@$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+test: setup ## Run the quick tests; ARGS="-m slow" runs the rest
+	@$(BIN)/pytest -q -n auto --dist worksteal -m "not slow" $(ARGS)
 
 lint: setup ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -26,10 +26,10 @@ lint: setup ## Run ruff, mypy and import-linter
 verilog: setup ## Write game_top.v and shop.v to build/verilog
 	@$(SPARRING) export --out build/verilog $(ARGS)
 
-regress: setup ## Check 20 million random clocks, and generated card games
+regress: setup ## Check random clocks of every design, and generated card games
 	@$(SPARRING) regress $(ARGS)
 
-formal: setup ## Prove the rules on the exported Verilog
+formal: setup ## Prove the rules, and the exported Verilog equal to the golden models
 	@$(SPARRING) prove $(ARGS)
 
 mutate: setup ## Plant faults in the design and count those that are caught
@@ -41,8 +41,9 @@ synth: setup ## Build a bitstream for the iCEBreaker, or for BOARD=ulx3s
 play: setup ## Play the game in this terminal, on the simulated RTL
 	@$(SPARRING) play $(ARGS)
 
-bench: setup ## Time the backends, and poker against PokerKit (on PHH=FILE, if given)
+bench: setup ## Time the backends, the proofs, and poker against PokerKit (on PHH=FILE, if given)
 	@$(BIN)/python bench/backends.py
+	@$(BIN)/python bench/proofs.py
 	@$(BIN)/python bench/poker.py $(if $(PHH),"$(PHH)")
 
 signoff: setup ## Run every check and write build/signoff/report.html

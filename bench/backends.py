@@ -1,57 +1,100 @@
-"""Clocks a second of each backend on `game_top`, end to end, against the bare Verilator loop."""
+"""Clocks a second of each backend, end to end, over per-clock cocotb in the same run."""
 
-import mmap
-import resource
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring_sim.backends.batch import BatchBackend
-from sparring_sim.backends.exchange import Exchange
-from sparring_sim.console import notice, out
-from sparring_sim.design import Design
-from sparring_sim.episodes import Episodes
-from sparring_sim.games import game_named
-from sparring_sim.hardware import HardwareGame
-from sparring_sim.lockstep import Expected
-from sparring_sim.options import cores
-from sparring_sim.regression.driver import Request, regress
-from sparring_sim.regression.plan import LARGEST_SLICE_CLOCKS
+from sparring_sim.api.loading import load_bench
+from sparring_sim.backends.icarus import IcarusBackend
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.flows.regression import Request, regress
+from sparring_sim.flows.subjects import Subjects
+from sparring_sim.games.hardware import bundled_subjects
+from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.reports.text import show, table
-from sparring_sim.target import Target
+from sparring_sim.search.engine import Engine
+from sparring_sim.search.plan import LONGEST_EPISODE, Slice
+from sparring_sim.search.stimulus import random_episodes
+from sparring_sim.support.console import notice, out
+from sparring_sim.support.workers import cores
+from sparring_sim.testbench.description import Changes, prepare
+from sparring_sim.testbench.testbench import Testbench
 
-T = TypeVar("T")
-
-REPEATS = 3
+ROOT = Path(__file__).parents[1]
+REPEATS = 2
 BASELINE_CLOCKS = 30_000
-RUNS = (
-    ("icarus", 1, 30_000),
-    ("verilator", 1, 30_000),
-    ("amaranth", 1, 12_000),
-    ("batch", 1, 12_000_000),
-    ("batch", cores(), 12_000_000 * cores()),
-)
-"""Backend, jobs and clocks."""
 
 
-def end_to_end(game: HardwareGame[Any], target: Target, jobs: int, clocks: int) -> float:
-    outcome = regress(Request(target, [game], clocks=clocks, jobs=jobs))
+class Run(NamedTuple):
+    label: str
+    bench: Testbench
+    backend: str
+    jobs: int
+    clocks: int
+    least: int | None = None
+    """The ratio that the project holds it to."""
+
+
+def untraced(make: Callable[[], Any]) -> Callable[[], Any]:
+    """The same model at the same speed, but one that the tracer refuses."""
+
+    def made() -> Any:
+        model = make()
+        model.born = time.time()
+        return model
+
+    return made
+
+
+def runs() -> Iterator[Run]:
+    (game,) = bundled_subjects(["fighter"], Changes()).benches
+    game = replace(game, must_cover_from=None)
+    described = load_bench(str(ROOT / "docs/examples/fifo.py"))
+    fifo = prepare(described, Changes())
+    on_cpython = prepare(replace(described, model=untraced(described.model)), Changes())
+    yield Run("game_top", game, "icarus", 1, 30_000)
+    yield Run("game_top", game, "verilator", 1, 30_000)
+    yield Run("game_top", game, "amaranth", 1, 12_000)
+    yield Run("game_top", game, "batch", 1, 24_000_000)
+    yield Run("game_top", game, "batch", cores(), 24_000_000 * cores())
+    yield Run("game_top", game, "lanes", 1, 1_000_000_000, 5000)
+    yield Run("game_top", game, "lanes", cores(), 1_000_000_000 * cores())
+    yield Run("fifo", fifo, "lanes", 1, 2_000_000_000, 5000)
+    yield Run("fifo, model on CPython", on_cpython, "lanes", 1, 6_000_000, 20)
+
+
+def end_to_end(run: Run, scratch: Path) -> float:
+    """Stimulus, model, RTL, comparison, coverage and the four-state sample; not the build."""
+    request = Request(
+        Subjects.of(run.bench), Settings(scratch, run.backend), 1, run.clocks, jobs=run.jobs
+    )
+    outcome = regress(request)
     if not outcome.passed:
-        raise SystemExit(
-            f"the regression on {target.backend} did not pass; its speed means nothing"
-        )
+        raise SystemExit(f"{run.label} did not pass on {run.backend}; its speed means nothing")
+    notes = [note for bench in outcome.benches.values() for note in bench.notes]
+    if any("CPython" in note for note in notes) != ("CPython" in run.label):
+        raise SystemExit(f"{run.label} did not run as it is labelled: {notes}")
     return outcome.cycles / outcome.seconds
 
 
-def baseline_rate(game: HardwareGame[Any], target: Target) -> float:
-    """Per-clock cocotb at its best: one unbroken episode, with no start-up and no comparison."""
-    backend = target.build(game).backend
-    block = game.stimulate(np.random.default_rng(1), BASELINE_CLOCKS // game.episode_clocks)
-    inputs = Expected.of_block(block).episodes.inputs
+def baseline_rate(bench: Testbench, scratch: Path) -> float:
+    """Per-clock cocotb at its best: one unbroken episode, no start-up, no model, no comparison."""
+    settings = Settings(scratch, "lanes")
+    search = Engine(bench, settings).prepare()
+    piece = Slice(bench.name, (1, 0, 0), BASELINE_CLOCKS)
+    episodes = search and search.stimulus(piece, 200)
+    inputs = (
+        episodes
+        or random_episodes(bench.interface, np.random.default_rng(1), piece.size, LONGEST_EPISODE)
+    ).inputs
+    backend = IcarusBackend(settings.job(bench))
 
     def seconds(clocks: int) -> float:
         started = time.perf_counter()
@@ -61,69 +104,67 @@ def baseline_rate(game: HardwareGame[Any], target: Target) -> float:
     return len(inputs) / (seconds(len(inputs)) - seconds(1))
 
 
-def time_each(game: HardwareGame[Any], scratch: Path) -> list[tuple[str, int, float]]:
-    notice("Timing each backend...")
-    baseline = baseline_rate(game, Target("icarus", Design(), scratch))
-    return [("per-clock cocotb on Icarus (baseline)", 1, baseline)] + [
-        (name, jobs, end_to_end(game, Target(name, Design(), scratch), jobs, clocks))
-        for name, jobs, clocks in RUNS
-    ]
+def command_seconds(status: int, scratch: Path, *arguments: str | Path) -> float:
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "sparring_sim", *arguments]
+    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+    if done.returncode != status:
+        raise SystemExit(f"sparring {arguments[0]} gave status {done.returncode}:\n{done.stderr}")
+    return time.perf_counter() - started
 
 
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
-def stages(game: HardwareGame[Any], target: Target) -> tuple[float, dict[str, float]]:
-    """Nanoseconds of CPU a clock: in the bare loop, and in each stage of one batch slice."""
-    lockstep = target.build(game)
-    backend, lanes = lockstep.backend, LARGEST_SLICE_CLOCKS // game.episode_clocks
-    assert isinstance(backend, BatchBackend)
-    clocks = lanes * game.episode_clocks
-
-    def best(work: Callable[[], T]) -> tuple[float, T]:
-        times = []
-        for _ in range(REPEATS):
-            started = cpu_seconds()
-            value = work()
-            times.append(cpu_seconds() - started)
-        return min(times) / clocks * 1e9, value
-
-    stimulus, block = best(lambda: game.stimulate(np.random.default_rng(1), lanes))
-    layout, expected = best(lambda: Expected.of_block(block))
-    simulation, samples = best(lambda: backend.run(expected.episodes))
-    comparison, _ = best(lambda: lockstep.compare(expected, samples))
-    exchange = Exchange(game.module, clocks, mmap.mmap(-1, Exchange.size(game.module, clocks)))
-    bare, _ = best(lambda: backend.loop(expected.episodes, 0, exchange))
-    return bare, {
-        "bare Verilator loop": bare,
-        "its child process and shared memory": simulation - bare,
-        "stimulus, golden model and coverage": stimulus,
-        "laying lanes end to end": layout,
-        "comparison": comparison,
-    }
+def waits(scratch: Path) -> Iterator[list[str]]:
+    """What a person waits for. Each edit is new, so nothing of the design is cached."""
+    edit = f"wire [63:0] edited = 64'd{time.time_ns()};\n"
+    game = (
+        (ROOT / "tests/sim/designs/game.v")
+        .read_text()
+        .replace("integer spins;", f"integer spins; {edit}")
+    )
+    (scratch / "game.v").write_text(game)
+    fifo = (ROOT / "docs/examples/fifo.v").read_text().replace("endmodule", f"{edit}endmodule")
+    (scratch / "fifo.v").write_text(fifo)
+    fighter, bench = ["game.v", "--game", "fighter"], str(ROOT / "docs/examples/fifo.py")
+    for label, most, status, arguments in (
+        ("an edit of game_top to its failure", 15, 1, ["regress", *fighter, "-DPURCHASE_IN_PLAY"]),
+        ("the same by `check`, scenarios included", 15, 1, ["check", *fighter, "-DCREDIT_LOOP"]),
+        ("`check` of the FIFO, proof included", 15, 0, ["check", "fifo.v", "--bench", bench]),
+        ("500 mutants of every bundled design", 60, 0, ["mutate"]),
+    ):
+        yield [label, f"{command_seconds(status, scratch, *arguments):.1f}", str(most)]
 
 
 def main() -> None:
-    game = game_named("fighter")
-    assert isinstance(game, HardwareGame)
-    with tempfile.TemporaryDirectory() as scratch:
+    planned = list(runs())
+    benches = {
+        run.bench.module: run.bench for run in reversed(planned) if "CPython" not in run.label
+    }
+    baselines, rates = dict.fromkeys(benches, 0.0), [0.0] * len(planned)
+    with tempfile.TemporaryDirectory() as name:
         # In turns, so that a busy spell of the machine does not fall on one backend alone.
-        rounds = [time_each(game, Path(scratch)) for _ in range(REPEATS)]
-        bare, costs = stages(game, Target("batch", Design(), Path(scratch)))
-    rates = [max(tries) for tries in zip(*rounds, strict=True)]
-    baseline = rates[0][2]
-    rates.append(("bare Verilator loop (ceiling)", 1, 1e9 / bare))
-    rows = [
-        [name, str(jobs), f"{rate:,.0f}", f"{rate / baseline:,.1f}"] for name, jobs, rate in rates
-    ]
-    show(out, table(["backend", "cores", "clocks a second", "ratio"], rows))
-    out.print()
-    rows = [
-        [stage, f"{cost:.0f}", f"{cost / sum(costs.values()):.0%}"] for stage, cost in costs.items()
-    ]
-    show(out, table(["where batch spends a clock", "ns", "share"], rows))
+        for _ in range(REPEATS):
+            notice("Timing each backend...")
+            for module, bench in benches.items():
+                baselines[module] = max(baselines[module], baseline_rate(bench, Path(name)))
+            rates = [
+                max(rate, end_to_end(run, Path(name)))
+                for run, rate in zip(planned, rates, strict=True)
+            ]
+        rows = [
+            [module, "per-clock cocotb on Icarus", "1", f"{rate:,.0f}", "1", ""]
+            for module, rate in baselines.items()
+        ]
+        for run, rate in zip(planned, rates, strict=True):
+            ratio = f"{rate / baselines[run.bench.module]:,.1f}"
+            rows.append(
+                [run.label, run.backend, str(run.jobs), f"{rate:,.0f}", ratio, f"{run.least or ''}"]
+            )
+        rows.sort(key=lambda row: row[0].startswith("fifo"))
+        show(
+            out, table(["design", "backend", "cores", "clocks a second", "ratio", "at least"], rows)
+        )
+        out.print()
+        show(out, table(["wait", "seconds", "at most"], waits(Path(name))))
 
 
 if __name__ == "__main__":

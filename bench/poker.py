@@ -20,12 +20,12 @@ import pokerkit
 import tomli_w
 
 from sparring_golden.poker import Action, CheckOrCall, Fold, Hand, LegalActions, RaiseTo, Stakes
-from sparring_sim.errors import InputError
-from sparring_sim.files import read_text
 from sparring_sim.games.poker.notation import read_action, write_action
 from sparring_sim.games.poker.phh import LARGEST_FILE, read_entries
 from sparring_sim.games.poker.players import choose_move
 from sparring_sim.games.poker.replay import replay
+from sparring_sim.support.errors import InputError
+from sparring_sim.support.files import read_text
 
 GENERATED_HANDS = 2000
 ROUNDS = 3

@@ -8,12 +8,15 @@ import fcntl
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 CONSTRAINTS = ROOT / "constraints.txt"
+LOCK = ROOT / "build" / "bootstrap.lock"
 OLDEST_PYTHON = (3, 11)
 
 LIST_INSTALLED = """
@@ -53,13 +56,26 @@ def install() -> None:
     )
     if done.returncode != 0:
         sys.exit(f"{done.stdout}\npip could not install the packages in constraints.txt.")
+    # pip leaves an editable package uncompiled, and Python may not be allowed to cache it later.
+    subprocess.run([PYTHON, "-m", "compileall", "-q", "hdl", "golden", "sim"], cwd=ROOT)
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """So that two makes at once set up only once."""
+    with ExitStack() as stack:
+        # A read-only checkout, or a file system without locks, goes on without one.
+        with suppress(OSError):
+            LOCK.parent.mkdir(exist_ok=True)
+            # NFS grants an exclusive lock only on a file that is open for writing.
+            fcntl.flock(stack.enter_context(LOCK.open("ab")), fcntl.LOCK_EX)
+        yield
 
 
 def main() -> None:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit("Sparring needs Python 3.11 or later. Name one with: make PYTHON=python3.11")
-    with CONSTRAINTS.open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # two makes at once set up only once
+    with exclusively():
         if not is_ready():
             install()
 

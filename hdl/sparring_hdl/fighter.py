@@ -1,11 +1,12 @@
 """One player in the arena."""
 
-from amaranth import Array, Module, Mux, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from sparring_hdl.codes import CORNER, FULL_HEALTH, FULL_STOCK, Move, pick
+from sparring_hdl.naming import named
 
 STRIKES = {Move.KICK: (1, 1), Move.PUNCH: (2, 0)}
 """The damage that each does, and the only distance at which it lands."""
@@ -19,6 +20,8 @@ class Fighter(wiring.Component):
     `health` and `pos` change at the edge. `round_over` wins over everything else at that edge.
     """
 
+    forward: Signal
+    backward: Signal
     bought: Signal
     bought_move: Signal
     plays: Signal
@@ -34,11 +37,11 @@ class Fighter(wiring.Component):
     damage_dealt: Signal
     knocked_out: Signal
 
-    def __init__(self, *, forward: Move, backward: Move) -> None:
-        self._forward = forward
-        self._backward = backward
+    def __init__(self) -> None:
         super().__init__(
             {
+                "forward": In(Move),
+                "backward": In(Move),
                 "bought": In(1),
                 "bought_move": In(Move),
                 "plays": In(1),
@@ -60,36 +63,40 @@ class Fighter(wiring.Component):
         m = Module()
 
         # Shops are never refilled, so a hand holds at most one shelf of each move.
-        hand = Array(
-            Signal(range(FULL_STOCK + 1), name=f"hand_{move.name.lower()}") for move in Move
-        )
+        hand = [Signal(range(FULL_STOCK + 1), name=f"hand_{move.name.lower()}") for move in Move]
 
         # Nobody buys and plays in one cycle, so the five counts share one adder.
-        chosen = Signal(Move)
-        held = Signal.like(hand[0])
-        m.d.comb += chosen.eq(Mux(self.plays, self.move, self.bought_move))
-        m.d.comb += held.eq(pick(chosen, hand))
+        chosen = named(m, "chosen", Mux(self.plays, self.move, self.bought_move))
+        held = named(m, "held", pick(chosen, hand))
+        holds_none = named(m, "holds_none", held == 0)
+        plays_a_move = named(m, "plays_a_move", self.plays & (self.move <= max(Move)))
+        m.d.comb += [
+            self.spent.eq(plays_a_move & ~holds_none),
+            self.lacked.eq(plays_a_move & holds_none),
+        ]
 
-        with m.If(self.plays & (self.move <= max(Move))):
-            m.d.comb += [self.spent.eq(held != 0), self.lacked.eq(held == 0)]
-
-        after = Signal.like(held)
-        m.d.comb += after.eq(held + Mux(self.plays, 0b111, 1))  # minus or plus one
+        minus_or_plus_one = Mux(self.plays, 0b111, 1)
+        held_after = named(m, "held_after", held + minus_or_plus_one, len(held))
+        hand_changes = named(m, "hand_changes", self.bought | self.spent)
         for move in Move:
-            with m.If((self.bought | self.spent) & (chosen == move)):
-                m.d.sync += hand[move].eq(after)
+            with m.If(hand_changes & (chosen == move)):
+                m.d.sync += hand[move].eq(held_after)
 
         # Not through `spent`: a knock-out reaches most registers, and cannot wait for `held`.
+        misses = []
         for move, (damage, distance) in STRIKES.items():
-            with m.If(self.plays & (self.move == move) & (hand[move] != 0)):
-                with m.If(self.distance == distance):
-                    m.d.comb += self.damage_dealt.eq(damage)
-                with m.Else():
-                    m.d.comb += self.missed.eq(1)
+            strike = move.name.lower()
+            thrown = self.plays & (self.move == move) & (hand[move] != 0)
+            thrown = named(m, f"{strike}_thrown", thrown)
+            in_range = named(m, f"{strike}_in_range", self.distance == distance)
+            misses.append(thrown & ~in_range)
+            with m.If(thrown & in_range):
+                m.d.comb += self.damage_dealt.eq(damage)
+        m.d.comb += self.missed.eq(misses[0] | misses[1])
 
-        with m.If(self.spent & (self.move == self._forward)):
-            m.d.sync += self.pos.eq(Mux(self.pos == CORNER, 1, 0))
-        with m.If(self.spent & (self.move == self._backward)):
+        with m.If(self.spent & (self.move == self.forward)):
+            m.d.sync += self.pos.eq(self.pos.shift_right(1))  # 2 to 1, and 1 or 0 to 0
+        with m.If(self.spent & (self.move == self.backward)):
             m.d.sync += self.pos.eq(Mux(self.pos == 0, 1, CORNER))
 
         m.d.comb += self.knocked_out.eq(self.health <= self.damage_taken)

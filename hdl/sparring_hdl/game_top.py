@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Elaboratable, Instance, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from sparring_hdl.codes import CORNER, FULL_CREDIT, FULL_HEALTH, MONEY, PERCENT, Move, Phase, Winner
+from sparring_hdl.codes import CORNER, FULL_CREDIT, FULL_HEALTH, MONEY, Move, Phase, Winner
 from sparring_hdl.fighter import Fighter
-from sparring_hdl.shop import FLAGS, PRICES, Shop, ShopPorts
+from sparring_hdl.naming import named
+from sparring_hdl.shop import FLAGS, PRICES, Shop
 from sparring_hdl.till import Till
 
 PLAYERS = ("p1", "p2")
@@ -40,9 +41,14 @@ class GameTop(wiring.Component):
     err_no_inventory: Signal
     err_wrong_distance: Signal
 
-    def __init__(self, *, tuned: bool = False, _shop: Callable[[], ShopPorts] = Shop) -> None:
+    def __init__(
+        self,
+        *,
+        tuned: bool = False,
+        _place: Callable[[wiring.Component], Elaboratable | Instance] = lambda part: part,
+    ) -> None:
         self._tuned = tuned
-        self._shop = _shop
+        self._place = _place
         super().__init__(
             {
                 "turn": In(1),
@@ -66,22 +72,25 @@ class GameTop(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
 
-        m.submodules.p1 = p1 = Fighter(forward=Move.RIGHT, backward=Move.LEFT)
-        m.submodules.p2 = p2 = Fighter(forward=Move.LEFT, backward=Move.RIGHT)
+        p1, p2 = Fighter(), Fighter()
+        m.submodules.p1, m.submodules.p2 = self._place(p1), self._place(p2)
+        m.d.comb += [p1.forward.eq(Move.RIGHT), p1.backward.eq(Move.LEFT)]
+        m.d.comb += [p2.forward.eq(Move.LEFT), p2.backward.eq(Move.RIGHT)]
 
         moves_to_win = Signal(range(MOST_MOVES_COUNTED + 1))
-        round_over = Signal()
-        distance = Signal.like(p1.distance)
-        m.d.comb += [round_over.eq(p1.knocked_out | p2.knocked_out), distance.eq(p1.pos + p2.pos)]
+        shopping = named(m, "shopping", self.phase == Phase.SHOP)
+        move_played = named(m, "move_played", self.play_valid & ~shopping)
+        round_starts = named(m, "round_starts", self.start_round & shopping)
+        round_over = named(m, "round_over", p1.knocked_out | p2.knocked_out)
+        distance = named(m, "distance", p1.pos + p2.pos)
+        winners_mult = named(m, "winners_discount_mult", winners_discount(moves_to_win))
 
-        till = self._add_till(m, round_over, moves_to_win) if self._tuned else None
+        till = self._add_till(m, round_over, winners_mult) if self._tuned else None
 
         for seat, (fighter, opponent) in enumerate([(p1, p2), (p2, p1)]):
             player = PLAYERS[seat]
             m.d.comb += [
-                fighter.plays.eq(
-                    self.play_valid & (self.phase == Phase.PLAY) & (self.turn == seat)
-                ),
+                fighter.plays.eq(move_played & (self.turn == seat)),
                 fighter.move.eq(self.play_action),
                 fighter.distance.eq(distance),
                 fighter.damage_taken.eq(opponent.damage_dealt),
@@ -89,11 +98,12 @@ class GameTop(wiring.Component):
                 getattr(self, f"{player}_health").eq(fighter.health),
                 getattr(self, f"{player}_pos").eq(fighter.pos),
             ]
-            shop = self._add_shop(m, player, fighter, moves_to_win)
+            shop = self._add_shop(m, player, fighter, winners_mult)
+            asks = named(m, f"{player}_asks", getattr(self, f"buy_valid_{player}") & shopping)
             if till is None:
-                self._pay_in_shop(m, player, shop, round_over)
+                self._pay_in_shop(m, player, shop, asks, round_over)
             else:
-                self._pay_at_till(m, player, shop, till)
+                self._pay_at_till(m, player, shop, asks, till)
 
         m.d.sync += [
             self.err_no_inventory.eq(p1.lacked | p2.lacked),
@@ -102,27 +112,24 @@ class GameTop(wiring.Component):
         with m.If((p1.spent | p2.spent) & (moves_to_win != MOST_MOVES_COUNTED)):
             m.d.sync += moves_to_win.eq(moves_to_win + 1)
 
+        with m.If(round_starts):
+            m.d.sync += [self.phase.eq(Phase.PLAY), self.winner.eq(Winner.NONE), moves_to_win.eq(0)]
         with m.If(round_over):
             m.d.sync += [
                 self.phase.eq(Phase.SHOP),
                 self.winner.eq(Mux(p2.knocked_out, Winner.P1, Winner.P2)),
             ]
-        with m.Elif(self.start_round & (self.phase == Phase.SHOP)):
-            m.d.sync += [self.phase.eq(Phase.PLAY), self.winner.eq(Winner.NONE), moves_to_win.eq(0)]
 
         return m
 
-    def _add_shop(
-        self, m: Module, player: str, fighter: Fighter, moves_to_win: Signal
-    ) -> ShopPorts:
-        m.submodules[f"shop_{player}"] = shop = self._shop()
+    def _add_shop(self, m: Module, player: str, fighter: Fighter, winners_mult: Signal) -> Shop:
+        shop = Shop()
+        m.submodules[f"shop_{player}"] = self._place(shop)
 
-        discount_mult = Signal(PERCENT, name=f"{player}_discount_mult")
         has_won = self.winner == Winner[player.upper()]
-        m.d.comb += discount_mult.eq(Mux(has_won, winners_discount(moves_to_win), 100))
+        discount_mult = named(m, f"{player}_discount_mult", Mux(has_won, winners_mult, 100))
 
         m.d.comb += [
-            shop.buy_valid.eq(self._asks_to_buy(player)),
             shop.action_number.eq(getattr(self, f"buy_code_{player}")),
             shop.discount_mult.eq(discount_mult),
             *(getattr(self, f"{flag}_{player}").eq(getattr(shop, flag)) for flag in FLAGS),
@@ -132,39 +139,36 @@ class GameTop(wiring.Component):
         ]
         return shop
 
-    def _asks_to_buy(self, player: str) -> Value:
-        buy_valid: Signal = getattr(self, f"buy_valid_{player}")
-        return buy_valid & (self.phase == Phase.SHOP)
-
-    def _pay_in_shop(self, m: Module, player: str, shop: ShopPorts, round_over: Signal) -> None:
+    def _pay_in_shop(
+        self, m: Module, player: str, shop: Shop, asks: Signal, round_over: Signal
+    ) -> None:
         # The shop's `credit_out` is the player's only credit register. A second one here would
         # make credit circle between the two, and a purchase would be charged every other clock.
         m.d.comb += [
+            shop.buy_valid.eq(asks),
             shop.credit_in.eq(Mux(round_over, FULL_CREDIT, shop.credit_out)),
             getattr(self, f"{player}_credit").eq(shop.credit_out),
             *(getattr(shop, price).eq(getattr(self, price)) for price in PRICES),
         ]
 
-    def _add_till(self, m: Module, round_over: Signal, moves_to_win: Signal) -> Till:
-        m.submodules.till = till = Till()
+    def _add_till(self, m: Module, round_over: Signal, winners_mult: Signal) -> Till:
+        till = Till()
+        m.submodules.till = self._place(till)
         m.d.comb += [
             till.round_over.eq(round_over),
-            till.discount_mult.eq(winners_discount(moves_to_win)),
+            till.discount_mult.eq(winners_mult),
             *(till.prices[move].eq(getattr(self, PRICES[move])) for move in Move),
         ]
         return till
 
-    def _pay_at_till(self, m: Module, player: str, shop: ShopPorts, till: Till) -> None:
+    def _pay_at_till(self, m: Module, player: str, shop: Shop, asks: Signal, till: Till) -> None:
         seat = PLAYERS.index(player)
         m.d.comb += [
             till.item[seat].eq(shop.action_number),
             till.discounted[seat].eq(self.winner[seat]),
             till.sold[seat].eq(shop.purchase_success),
             getattr(self, f"{player}_credit").eq(till.credit[seat]),
+            # The till refuses first, and then the shop never hears the request.
+            shop.buy_valid.eq(asks & ~till.too_dear[seat]),
+            getattr(self, f"err_credit_{player}").eq(asks & till.too_dear[seat]),
         ]
-        # The till refuses first, and then the shop never hears the request.
-        with m.If(till.too_dear[seat]):
-            m.d.comb += [
-                shop.buy_valid.eq(0),
-                getattr(self, f"err_credit_{player}").eq(self._asks_to_buy(player)),
-            ]

@@ -1,31 +1,36 @@
 """One player's shop."""
 
-from amaranth import Array, Module, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from sparring_hdl.codes import FULL_CREDIT, FULL_STOCK, MONEY, PERCENT, Move, pick
+from sparring_hdl.naming import named
 
 FLAGS = ("purchase_success", "err_invalid_action", "err_credit", "err_out_of_stock")
 PRICES = tuple(f"Price{move.value}" for move in Move)
 
 
-def hundredth(amount: Value) -> Value:
+def hundredth(m: Module, amount: Value) -> Value:
     """floor(amount / 100) in three adders, exact for any price times any multiplier.
 
     It is a quarter times 41 / 1025. Taking off a 1024th and then dividing by 1024 stands for the
     division by 1025; it falls a little short, which the added 1 makes up for.
     """
-    quarter = amount[2:]
+    quarter = named(m, "cost_x25", amount[2:])
     # Each sum is cut to its real width, or Yosys would merge them into a larger tree.
-    times_5 = (quarter + quarter.shift_left(2))[: len(quarter) + 3]
-    times_41 = (quarter + (times_5.shift_left(3) | 1))[: len(quarter) + 6]
-    return (times_41 - times_41[10:])[10 : len(times_41)]
+    times_5 = named(m, "cost_x125", quarter + quarter.shift_left(2), len(quarter) + 3)
+    times_41 = named(m, "cost_x1025", quarter + Cat(Const(1, 3), times_5), len(quarter) + 6)
+    return named(m, "cost_x1024", times_41 - times_41[10:], len(times_41))[10:]
 
 
-class ShopPorts(wiring.Component):
-    """The interface of a shop, whatever is behind it."""
+class Shop(wiring.Component):
+    """Sells five of each move at `discount_mult` percent of its price.
+
+    The four flags answer `buy_valid` in the same cycle. `credit_out` and `grant_onehot` show
+    the sale after the edge; with no sale, `credit_out` takes `credit_in`.
+    """
 
     buy_valid: Signal
     action_number: Signal
@@ -52,47 +57,44 @@ class ShopPorts(wiring.Component):
             }
         )
 
-
-class Shop(ShopPorts):
-    """Sells five of each move at `discount_mult` percent of its price.
-
-    The four flags answer `buy_valid` in the same cycle. `credit_out` and `grant_onehot` show
-    the sale after the edge; with no sale, `credit_out` takes `credit_in`.
-    """
-
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
 
-        stock = Array(
+        stock = [
             Signal(range(FULL_STOCK + 1), init=FULL_STOCK, name=f"stock_{move.name.lower()}")
             for move in Move
-        )
+        ]
         item = self.action_number
-        left = Signal.like(stock[0])
-        m.d.comb += left.eq(pick(item, stock))
-
-        price = Signal(MONEY)
-        m.d.comb += price.eq(Array(getattr(self, name) for name in PRICES)[item])
+        left = named(m, "left", pick(item, stock))
+        price = named(m, "price", pick(item, [getattr(self, name) for name in PRICES]))
 
         # One bit wider than money, so that a cost above 1023 is unaffordable and never wraps.
-        cost = Signal(MONEY.width + 1)
-        m.d.comb += cost.eq(hundredth(price * self.discount_mult))
+        cost_x100 = named(m, "cost_x100", price * self.discount_mult)
+        cost = named(m, "cost", hundredth(m, cost_x100), MONEY.width + 1)
 
-        with m.If(self.buy_valid):
-            with m.If(item > max(Move)):
-                m.d.comb += self.err_invalid_action.eq(1)
-            with m.Elif(self.credit_in < cost):
-                m.d.comb += self.err_credit.eq(1)
-            with m.Elif(left == 0):
-                m.d.comb += self.err_out_of_stock.eq(1)
-            with m.Else():
-                m.d.comb += self.purchase_success.eq(1)
+        no_such_item = named(m, "no_such_item", item > max(Move))
+        too_dear = named(m, "too_dear", self.credit_in < cost)
+        sold_out = named(m, "sold_out", left == 0)
+        asks_for_item = named(m, "asks_for_item", self.buy_valid & ~no_such_item)
+        can_pay = named(m, "can_pay", asks_for_item & ~too_dear)
+        m.d.comb += [
+            self.err_invalid_action.eq(self.buy_valid & no_such_item),
+            self.err_credit.eq(asks_for_item & too_dear),
+            self.err_out_of_stock.eq(can_pay & sold_out),
+            self.purchase_success.eq(can_pay & ~sold_out),
+        ]
 
-        m.d.sync += [self.credit_out.eq(self.credit_in), self.grant_onehot.eq(0)]
-        with m.If(self.purchase_success):
-            m.d.sync += self.credit_out.eq(self.credit_in - cost)
-            for move in Move:
-                with m.If(item == move):
-                    m.d.sync += [stock[move].eq(left - 1), self.grant_onehot[move].eq(1)]
+        sells = [
+            named(m, f"sells_{move.name.lower()}", self.purchase_success & (item == move))
+            for move in Move
+        ]
+        stock_after_sale = named(m, "stock_after_sale", left - 1, len(left))
+        m.d.sync += [
+            self.credit_out.eq(Mux(self.purchase_success, self.credit_in - cost, self.credit_in)),
+            self.grant_onehot.eq(Cat(sells)),
+        ]
+        for move in Move:
+            with m.If(sells[move]):
+                m.d.sync += stock[move].eq(stock_after_sale)
 
         return m

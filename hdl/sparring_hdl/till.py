@@ -6,17 +6,16 @@ price times that number, the cost is price - ceil(twentieths / 20).
 
 from collections.abc import Sequence
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value, unsigned
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from sparring_hdl.codes import FULL_CREDIT, MONEY, PERCENT, SEATS, Move, pick
+from sparring_hdl.naming import named
 
 NIBBLE = range(16)
 
-BALANCE = unsigned(MONEY.width + 1)
-"""Credit less the full price, in two's complement."""
 FRACTION = 4
 """Bits below the point. Three tables that round up err by under 3/16, which is under a fifth."""
 
@@ -54,29 +53,22 @@ class Till(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
 
-        price = [Signal(MONEY, name=f"price_{seat}") for seat in SEATS]
-        balance = [Signal(BALANCE, name=f"balance_{seat}") for seat in SEATS]
+        price, balance = [], []
         for seat in SEATS:
-            m.d.comb += [
-                price[seat].eq(pick(self.item[seat], self.prices)),
-                balance[seat].eq(self.credit[seat] - price[seat]),
-            ]
+            price.append(named(m, f"price_{seat}", pick(self.item[seat], self.prices)))
+            balance.append(named(m, f"balance_{seat}", self.credit[seat] - price[seat]))
 
-        winners_price = Signal(MONEY)
-        twentieths = Signal(MONEY.width + 2)
-        after_rebate = Signal(MONEY)
-        m.d.comb += [
-            winners_price.eq(Mux(self.discounted[1], price[1], price[0])),
-            twentieths.eq(_times_discount(winners_price, self.discount_mult)),
-            after_rebate.eq(
-                _add_rebate(Mux(self.discounted[1], balance[1], balance[0]), twentieths)
-            ),
-        ]
+        winners_price = named(m, "winners_price", Mux(self.discounted[1], price[1], price[0]))
+        twentieths = _times_discount(winners_price, self.discount_mult)
+        twentieths = named(m, "twentieths", twentieths, MONEY.width + 2)
+        winners_balance = Mux(self.discounted[1], balance[1], balance[0])
+        winners_balance = named(m, "winners_balance", winners_balance, MONEY.width)
+        after_rebate = named(m, "after_rebate", _add_rebate(m, winners_balance, twentieths))
 
         for seat in SEATS:
-            rescued = self.discounted[seat] & _rebate_covers(balance[seat], twentieths)
+            can_pay = _can_pay(m, seat, self.discounted[seat], balance[seat], twentieths)
             is_valid = self.item[seat] <= max(Move)
-            m.d.comb += self.too_dear[seat].eq(~rescued & (balance[seat][-1] & is_valid))
+            m.d.comb += self.too_dear[seat].eq(is_valid & ~can_pay)
 
             with m.If(self.round_over):
                 m.d.sync += self.credit[seat].eq(FULL_CREDIT)
@@ -92,27 +84,35 @@ def _times_discount(price: Value, mult: Value) -> Value:
     return Mux(mult == 90, price.shift_left(1), Mux(mult == 95, price, price.shift_left(2)))
 
 
-def _rebate_covers(balance: Value, twentieths: Value) -> Value:
-    """For a balance below 0: whether balance + ceil(twentieths / 20) reaches 0.
+def _can_pay(m: Module, seat: int, discounted: Value, balance: Value, twentieths: Value) -> Value:
+    """Whether the balance is 0 or more, or there is a rebate that brings it up to 0.
 
-    That is 20 * balance + 19 + twentieths >= 0, which need not wait for the division.
+    The second is 20 * balance + 19 + twentieths >= 0, which need not wait for the division.
     """
-    # No rebate reaches 256, so the low byte of the balance is enough.
-    near = balance[8:10].all()
+    # No rebate reaches 256, so the low byte of the balance is enough if the bits above are 1.
     debt = Cat(balance[:8], Const(0b111))
     # 5 * debt + 4 is debt + 4 * (debt + 1); the two 1 bits bring in that carry.
-    fivefold = Cat(debt[:2], (Cat(1, debt[2:]) + Cat(1, debt[:-2]))[1:-1])
-    return near & (Cat(Const(0b11), fivefold) + twentieths)[-1]
+    upper = named(m, f"debt_x5_upper_{seat}", Cat(1, debt[2:]) + Cat(1, debt[:-2]), len(debt) - 1)
+    debt_x20 = Cat(Const(0b11), debt[:2], upper[1:])
+    # The carry chain is quicker than gates after it. A place that adds 0 to a condition passes the
+    # carry only if it holds, and one that adds 1 makes a carry if it holds.
+    needed, enough = Cat(balance[8:10], discounted), ~balance[-1]
+    rebate_x20 = Cat(twentieths, Const(0, len(debt_x20) + len(needed) - len(twentieths)), 1)
+    margin = named(m, f"margin_{seat}", Cat(debt_x20, needed, enough) + rebate_x20)
+    return named(m, f"can_pay_{seat}", margin[-1])
 
 
-def _add_rebate(balance: Value, twentieths: Value) -> Value:
+def _add_rebate(m: Module, balance: Value, twentieths: Value) -> Value:
     """balance + ceil(twentieths / 20), as a sum of one table for each nibble."""
     # The low nibble is rounded up to whole fifths, and four more make dropping the fraction ceil.
-    high = _look_up(twentieths[8:], [_fifths(64 * n) for n in NIBBLE])
+    high = named(m, "rebate_high", _look_up(twentieths[8:], [_fifths(64 * n) for n in NIBBLE]))
     middle = _look_up(twentieths[4:8], [_fifths(4 * n + 4) for n in NIBBLE])
     low = _look_up(twentieths[:4], [_fifths((n + 3) // 4) for n in NIBBLE])
-    # The slice keeps Yosys from merging the two adders into a slower tree.
-    return (Cat(low, balance) + (high + middle)[: len(high)])[FRACTION:]
+    middle, low = named(m, "rebate_middle", middle), named(m, "rebate_low", low)
+    # Cutting the first sum keeps Yosys from merging the two adders into a slower tree.
+    upper = named(m, "rebate_upper", high + middle, len(high))
+    total = named(m, "after_rebate_x16", Cat(low, balance) + upper, FRACTION + len(balance))
+    return total[FRACTION:]
 
 
 def _fifths(count: int) -> int:
@@ -122,8 +122,12 @@ def _fifths(count: int) -> int:
 
 def _look_up(index: Value, entries: Sequence[int]) -> Value:
     """entries[index] as a tree, which maps to one 4-input table a bit where a `case` does not."""
-    if len(entries) == 1:
-        return Const(entries[0])
-    half = len(entries) // 2
-    lower, upper = (_look_up(index[:-1], part) for part in (entries[:half], entries[half:]))
-    return Mux(index[-1], upper, lower)
+    width = max(entries).bit_length()
+
+    def tree(index: Value, entries: Sequence[int]) -> Value:
+        if len(set(entries)) == 1:
+            return Const(entries[0], width)
+        half = len(entries) // 2
+        return Mux(index[-1], tree(index[:-1], entries[half:]), tree(index[:-1], entries[:half]))
+
+    return tree(index, entries)

@@ -1,1 +1,60 @@
-"""The harness. Its public surface is the `sparring` command; these modules are internal."""
+"""Write what a module should do in plain Python, and get a proof or a few readable clocks.
+
+    from sparring_sim import Bench, Verilog
+
+    bench = Bench(Verilog("adder.v"), lambda i: dict(total=i.a + i.b))
+
+    def test_adder():
+        bench.check()
+
+The names in `__all__` and the `sparring` command are the public surface. The modules are internal.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sparring_sim.api.bench import Bench, Report
+    from sparring_sim.dut.design import Verilog
+    from sparring_sim.dut.interface import Reset
+    from sparring_sim.dut.values import ANY, pack, unpack
+    from sparring_sim.support.errors import SparringError
+    from sparring_sim.testbench.rules import Rule
+    from sparring_sim.testbench.stream import Stream
+
+__all__ = [
+    "ANY",
+    "Bench",
+    "Report",
+    "Reset",
+    "Rule",
+    "SparringError",
+    "Stream",
+    "Verilog",
+    "pack",
+    "unpack",
+]
+
+# Loaded on first use: each simulator that starts imports this package too.
+_HOMES = {
+    "ANY": "dut.values",
+    "Bench": "api.bench",
+    "Report": "api.bench",
+    "Reset": "dut.interface",
+    "Rule": "testbench.rules",
+    "SparringError": "support.errors",
+    "Stream": "testbench.stream",
+    "Verilog": "dut.design",
+    "pack": "dut.values",
+    "unpack": "dut.values",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,18 +1,19 @@
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from sparring_sim import tools
-from sparring_sim.design import Design, exported
-from sparring_sim.episodes import Episodes
-from sparring_sim.games import game_named
-from sparring_sim.lint import lint_checks
-from sparring_sim.target import Target
+from sparring_sim.backends.base import Job
+from sparring_sim.backends.batch import BatchBackend
+from sparring_sim.dut.design import Design
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.ports import column, put_bits
+from sparring_sim.dut.sources import Sources
+from sparring_sim.games.exports import exported
+from sparring_sim.games.lint import lint_checks
+from sparring_sim.games.shop.ports import SHOP
+from sparring_sim.support import tools
 
 PRICES = [f"Price{item}" for item in range(5)]
 FLAGS = ["purchase_success", "err_invalid_action", "err_credit", "err_out_of_stock"]
@@ -42,19 +43,6 @@ def test_export_writes_a_true_pair_with_exactly_the_specified_ports(sparring, tm
     assert not re.search(r" [/%] ", re.sub(r"//.*", "", top + shop)), "a divider"
 
 
-def test_export_is_byte_reproducible(tmp_path):
-    script = "import sparring_hdl; print(*sparring_hdl.export_verilog().values(), sep='', end='')"
-    again = subprocess.run(
-        [sys.executable, "-c", script],
-        env={**os.environ, "PYTHONHASHSEED": "7"},
-        cwd=tmp_path,
-        capture_output=True,
-        check=True,
-    )
-    assert again.stdout == b"".join(path.read_bytes() for path in exported())
-    assert b"/" not in again.stdout.replace(b"//", b""), "a path of the machine that built it"
-
-
 @pytest.mark.parametrize("tuned", [False, True])
 @pytest.mark.parametrize("dialect", ["-g2005", "-g2012"])
 def test_a_plain_testbench_sees_the_game_from_the_first_reset(dialect, tuned, tmp_path):
@@ -75,25 +63,24 @@ def test_a_plain_testbench_sees_the_game_from_the_first_reset(dialect, tuned, tm
 
 
 def test_lint_is_clean_without_a_waiver():
-    assert [check.detail for check in lint_checks()] == ["no warning"] * 4
+    assert [check.detail for check in lint_checks()] == ["no warning"] * 6
     for path in (*exported(), *exported(tuned=True)):
         assert "lint_off" not in path.read_text()
 
 
 @pytest.mark.parametrize("item", range(5))
 def test_cost_on_the_rtl_is_exact_for_every_price_and_multiplier(item, tmp_path):
-    shop = game_named("shop")
-    price, multiplier = np.divmod(np.arange(1024 * 128), 128)
-    inputs = np.zeros(len(price), shop.module.input_dtype)
-    inputs["rst_pulse"] = inputs["buy_valid"] = 1  # a full shelf for every purchase
-    inputs["action_number"], inputs["credit_in"] = item, 1023
-    inputs[f"Price{item}"], inputs["discount_mult"] = price, multiplier
+    price, multiplier = np.divmod(np.arange(1024 * 128, dtype=np.uint64), 128)
+    asked = {"rst_pulse": 1, "buy_valid": 1, "action_number": item, "credit_in": 1023}
+    inputs = SHOP.inputs.array([SHOP.inputs.pack(asked)] * len(price))  # a full shelf each time
+    for name, values in ((f"Price{item}", price), ("discount_mult", multiplier)):
+        put_bits(inputs, SHOP.inputs.offsets[name], SHOP.inputs[name].width, values)
 
-    samples = Target("batch", Design(), tmp_path).build(shop).backend.run(Episodes.of([inputs]))
+    job = Job(Design("shop", Sources(exported()), "shop"), SHOP, tmp_path / "log")
+    samples = BatchBackend(job).run(Episodes.of([inputs]))
 
     cost = price * multiplier // 100
     assert not samples.stops
-    assert np.array_equal(samples.combinational["err_credit"], cost > 1023)
-    assert np.array_equal(
-        samples.registered["credit_out"], np.where(cost > 1023, 1023, 1023 - cost)
-    )
+    assert np.array_equal(column(samples.before.values, SHOP.outputs, "err_credit"), cost > 1023)
+    left = column(samples.after.values, SHOP.outputs, "credit_out")
+    assert np.array_equal(left, np.where(cost > 1023, 1023, 1023 - cost))

@@ -18,6 +18,8 @@ class DealtCards:
     def __init__(self) -> None:
         self.holes: dict[int, tuple[Card, ...]] = {}
         """The known cards of each player who was dealt in."""
+        self._hole_counts: dict[int, int] = {}
+        """Unknown cards included."""
         self.board: tuple[Card, ...] = ()
         self.shown: dict[int, set[Card]] = {}
         self.mucked: list[int] = []
@@ -27,12 +29,18 @@ class DealtCards:
         """Its name, and how many cards it takes."""
         return _NEXT_STREET[len(self.board)]
 
+    def owed(self, player: int) -> int:
+        """How many hole cards the player has yet to be dealt."""
+        return HOLE_CARDS - self._hole_counts.get(player, 0)
+
     def deal_hole(self, player: int, cards: Sequence[Card]) -> None:
-        if player in self.holes:
+        if not (owed := self.owed(player)):
             raise _invalid(f"{player_name(player)} already has cards")
-        if len(cards) != HOLE_CARDS:
-            raise _invalid(f"a player is dealt {HOLE_CARDS} cards, not {len(cards)}")
-        self.holes[player] = self._draw(cards)
+        count = HOLE_CARDS - owed + len(cards)
+        if not cards or count > HOLE_CARDS:
+            raise _invalid(f"a player is dealt {HOLE_CARDS} cards, not {count}")
+        self.holes[player] = self.holes.get(player, ()) + self._draw(cards)
+        self._hole_counts[player] = count
 
     def deal_board(self, cards: Sequence[Card]) -> None:
         street, count = self.next_street()
@@ -46,6 +54,9 @@ class DealtCards:
         if player in self.mucked:
             raise _invalid(f"{player_name(player)} has mucked")
         if cards is None:
+            if len(held) < HOLE_CARDS:
+                cure = "name them, or write ???? to keep them face down"
+                raise _invalid(f"{player_name(player)} was dealt unknown cards; {cure}")
             cards = held
         elif not 1 <= len(cards) <= HOLE_CARDS:
             raise _invalid(f"a player has {HOLE_CARDS} cards to show, not {len(cards)}")
@@ -70,6 +81,9 @@ class DealtCards:
         # Whoever has not yet shown or mucked plays the cards that they were dealt.
         hands = {player: self.shown.get(player, self.holes[player]) for player in contenders}
         known = {player: cards for player, cards in hands.items() if len(cards) == HOLE_CARDS}
+        if not known and all(len(self.holes[player]) == HOLE_CARDS for player in contenders):
+            # Nobody has shown, but the deal leaves nothing to guess.
+            known = {player: self.holes[player] for player in contenders}
         if any(player not in known and player not in self.shown for player in contenders):
             return Award(pot)
         if UNKNOWN_CARD in self.board:

@@ -16,6 +16,7 @@ from sparring_golden.poker.actions import (
     player_name,
 )
 from sparring_golden.poker.betting import BettingRound, LegalActions
+from sparring_golden.poker.cards import UNKNOWN_CARD
 from sparring_golden.poker.chips import Chips
 from sparring_golden.poker.dealt import BOARD_CARDS, HOLE_CARDS, DealtCards
 from sparring_golden.poker.pots import build_pots, uncalled
@@ -70,13 +71,17 @@ class Hand:
     def dealer_action(self, rng: random.Random) -> Action | None:
         """The deal or show that is due, with cards drawn by `rng`; None if none is."""
         if self._phase is Phase.SHOWDOWN:
-            return Show(self._yet_to_show()[0])
+            player = self._yet_to_show()[0]
+            held = self._cards.holes[player]
+            unknown = (UNKNOWN_CARD,) * (HOLE_CARDS - len(held))
+            return Show(player, held + unknown if unknown else None)
         if self._phase in (Phase.BETTING, Phase.OVER):
             return None
         deck = sorted(self._cards.unseen)
         if self._phase is Phase.BOARD:
             return DealBoard(tuple(rng.sample(deck, self._cards.next_street()[1])))
-        return DealHole(self._yet_to_be_dealt(), tuple(rng.sample(deck, HOLE_CARDS)))
+        player = self._yet_to_be_dealt()
+        return DealHole(player, tuple(rng.sample(deck, self._cards.owed(player))))
 
     def state(self) -> HandState:
         stakes, bets = self._stakes, self._round.bets
@@ -117,7 +122,8 @@ class Hand:
 
     def _deal_hole(self, deal: DealHole) -> None:
         self._cards.deal_hole(deal.player, deal.cards)
-        if len(self._cards.holes) == len(self._players):
+        all_have_cards = len(self._cards.holes) == len(self._players)
+        if all_have_cards and not any(map(self._cards.owed, self._players)):
             self._open_round(after=last_blind(self._stakes.blinds, len(self._players)))
 
     def _deal_board(self, deal: DealBoard) -> None:
@@ -178,7 +184,7 @@ class Hand:
         return Phase.SHOWDOWN if self._yet_to_show() else Phase.OVER
 
     def _yet_to_be_dealt(self) -> int:
-        return next(player for player in self._players if player not in self._cards.holes)
+        return next(player for player in self._players if self._cards.owed(player))
 
     def _yet_to_show(self) -> list[int]:
         spoken = {*self._cards.shown, *self._cards.mucked}
@@ -186,7 +192,7 @@ class Hand:
 
     def _out_of_order(self, refusal: str) -> IllegalActionError:
         if self._phase is Phase.HOLE_CARDS:
-            cause = f"{player_name(self._yet_to_be_dealt())} has not been dealt cards"
+            cause = f"{player_name(self._yet_to_be_dealt())} has not been dealt both cards"
             return IllegalActionError("POKER-VALID", f"{refusal}: {cause}")
         if self._round.to_act is not None:
             cause = f"{player_name(self._round.to_act)} has yet to act"

@@ -1,20 +1,23 @@
 """The simulators. Each plays episodes on one module and reports what its ports showed."""
 
 import importlib
+from typing import TYPE_CHECKING
 
-from sparring_sim.backends.base import Backend
+if TYPE_CHECKING:  # a simulator imports this package, and starts sooner without numpy
+    from sparring_sim.backends.base import Backend
 
 _CLASSES = {
-    "icarus": "sparring_sim.backends.icarus:IcarusBackend",
-    "verilator": "sparring_sim.backends.verilator:VerilatorBackend",
-    "amaranth": "sparring_sim.backends.amaranth:AmaranthBackend",
-    "batch": "sparring_sim.backends.batch:BatchBackend",
-    "netlist": "sparring_sim.backends.netlist:NetlistBackend",
+    "icarus": "IcarusBackend",
+    "verilator": "VerilatorBackend",
+    "amaranth": "AmaranthBackend",
+    "batch": "BatchBackend",
+    "netlist": "NetlistBackend",
+    "lanes": "LanesBackend",
 }
 BACKEND_NAMES = tuple(_CLASSES)
+DEFAULT_TIMEOUT = 10.0
 
 
-def backend_named(name: str) -> type[Backend]:
-    module, _, attribute = _CLASSES[name].partition(":")
-    backend: type[Backend] = getattr(importlib.import_module(module), attribute)
+def backend_named(name: str) -> "type[Backend]":
+    backend: type[Backend] = getattr(importlib.import_module(f"{__name__}.{name}"), _CLASSES[name])
     return backend

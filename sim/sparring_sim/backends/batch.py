@@ -1,29 +1,43 @@
 """Verilator's model behind a thin ctypes loop, fed numpy arrays."""
 
 import ctypes
-import mmap
 import os
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.resources import files
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
 import jinja2
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring_sim import tools
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.backends.exchange import Exchange
+from sparring_sim.backends.samples import Samples
 from sparring_sim.backends.verilated import Recipe, build
 from sparring_sim.backends.watchdog import supervise
-from sparring_sim.episodes import Episodes, Samples
-from sparring_sim.interrupts import die_with_parent
-from sparring_sim.ports import Module
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.ports import Layout, Port
+from sparring_sim.support import interrupts, tools
+
+# Formatting a line on every clock takes far longer than the clock, and nobody reads that many.
+_FEW_PRINTS = """
+#include "verilated.h"
+static int prints_left = 20000;
+template <class... Arguments> static inline void unprinted(const Arguments&...) {}
+#define LIMITED(print, ...) \\
+    (prints_left ? (--prints_left, print(__VA_ARGS__)) : unprinted(__VA_ARGS__))
+#define VL_WRITEF(...) LIMITED(VL_WRITEF, __VA_ARGS__)
+#define VL_WRITEF_NX(...) LIMITED(VL_WRITEF_NX, __VA_ARGS__)
+"""
 
 
 class BatchBackend(Backend):
+    name = "batch"
     clocks_per_second = 3_000_000
     is_fast = True
     power_on_clocks = 5
@@ -31,49 +45,54 @@ class BatchBackend(Backend):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         recipe = Recipe(
-            driver=_driver(job.module),
+            driver=partial(_driver, job),
             verilator_flags=("-fno-merge-cond",),  # measured faster on random stimulus
             cxx_flags=("-O2", "-fno-semantic-interposition"),
             link_flags=("-shared",),
+            prelude=_FEW_PRINTS,
         )
         self._library = build(job, tools.verilator(), recipe)
 
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
-        module, clocks = self.job.module, len(episodes.inputs)
-        exchange = Exchange(module, clocks, mmap.mmap(-1, Exchange.size(module, clocks)))
+        exchange = Exchange(self.job.interface, len(episodes.inputs), four_state=False)
+
+        def simulate(first: int, output: int) -> NoReturn:
+            try:
+                interrupts.die_with_parent()
+                os.chdir(folder)
+                os.dup2(output, 1)
+                os.dup2(output, 2)
+                self.loop(episodes, first, exchange)
+            finally:
+                os._exit(0)
 
         @contextmanager
         def launch(first: int) -> Iterator[int]:
             # In a child, because a design can print, abort or hang; a fork copies no inputs.
-            read_end, write_end = os.pipe()
-            if (child := os.fork()) == 0:
-                try:
-                    die_with_parent()
-                    os.dup2(write_end, 1)
-                    os.dup2(write_end, 2)
-                    self.loop(episodes, first, exchange)
-                finally:
-                    os._exit(0)
-            try:
-                os.close(write_end)
+            with ExitStack() as cleanup:
+                with interrupts.postponed():
+                    read_end, write_end = os.pipe()
+                    cleanup.callback(os.close, read_end)
+                    if (child := os.fork()) == 0:
+                        simulate(first, write_end)
+                    cleanup.callback(os.waitpid, child, 0)
+                    cleanup.callback(os.kill, child, signal.SIGKILL)
+                    os.close(write_end)
                 yield read_end
-            finally:
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
-                os.close(read_end)
 
-        return supervise(self.job, episodes, exchange, launch, most_stops)
+        with tempfile.TemporaryDirectory(prefix="sparring-") as folder:
+            self.job.design.unit.stage(Path(folder))  # for its data files
+            return supervise(self.job, episodes, exchange, launch, most_stops)
 
     def loop(self, episodes: Episodes, first: int, exchange: Exchange) -> None:
         """The bare loop, in this process."""
-        samples = exchange.samples
-        inputs, starts = episodes.inputs, np.ascontiguousarray(episodes.starts[first:], np.int64)
-        assert inputs.flags.c_contiguous and inputs.dtype == self.job.module.input_dtype
+        inputs = np.ascontiguousarray(episodes.inputs, np.uint64)
+        starts = np.ascontiguousarray(episodes.starts[first:], np.int64)
         ctypes.CDLL(str(self._library)).run(
             _pointer(inputs),
             _pointer(starts),
             ctypes.c_int64(len(starts) - 1),
-            *map(_pointer, (samples.combinational, samples.early, samples.registered)),
+            *map(_pointer, (exchange.planes[0], exchange.planes[-1])),
             _pointer(exchange.progress),
         )
 
@@ -82,12 +101,30 @@ def _pointer(array: NDArray[Any]) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
 
 
-def _driver(module: Module) -> str:
+def _driver(job: Job, members: Mapping[str, str]) -> str:
+    interface, reset = job.interface, job.interface.reset
+
+    def pieces(layout: Layout, ports: Sequence[Port]) -> Iterator[tuple[str, int, int]]:
+        """Verilator keeps a port of more than 64 bits in words of 32."""
+        for port in ports:
+            member, offset = members[port.name], layout.offsets[port.name]
+            if port.width <= 64:
+                yield member, offset, port.width
+            else:
+                for low in range(0, port.width, 32):
+                    yield f"{member}[{low // 32}]", offset + low, min(32, port.width - low)
+
     source = files(__package__).joinpath("batch.cpp.j2").read_text()
-    records = {
-        "Inputs": module.input_dtype,
-        "Combinational": module.combinational_dtype,
-        "Registered": module.registered_dtype,
-    }
-    driver: str = jinja2.Template(source, trim_blocks=True).render(module=module, records=records)
+    driver: str = jinja2.Template(source, trim_blocks=True).render(
+        inputs=pieces(interface.inputs, interface.data),
+        outputs=pieces(interface.outputs, interface.outputs.ports),
+        input_words=interface.inputs.words,
+        output_words=interface.outputs.words,
+        clock=interface.clock and members[interface.clock],
+        reset=reset and members[reset.name],
+        active=reset and reset.active,
+        pulse=interface.pulse_bit,
+        registered=interface.sampled_after,
+        stagger=job.design.heeds_low_clock(interface.clock),
+    )
     return driver

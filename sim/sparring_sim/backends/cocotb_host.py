@@ -1,8 +1,7 @@
 """Starting a simulator with cocotb in it."""
 
-import mmap
+import json
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -17,9 +16,10 @@ from find_libpython import find_libpython
 
 from sparring_sim.backends.base import Job
 from sparring_sim.backends.exchange import Exchange
+from sparring_sim.backends.samples import Samples
 from sparring_sim.backends.watchdog import supervise
-from sparring_sim.episodes import Episodes, Samples
-from sparring_sim.errors import ToolError
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.support.errors import ToolError
 
 
 def cocotb_environment(top: str, test_module: str) -> dict[str, str]:
@@ -47,23 +47,25 @@ def run_bench(
     settings: Mapping[str, str] | None = None,
 ) -> Samples:
     with tempfile.TemporaryDirectory(prefix="sparring-") as name:
-        folder, clocks = Path(name), len(episodes.inputs)
-        (folder / "stimulus").write_bytes(pickle.dumps((job.module, episodes)))
+        folder = Path(name)
+        (workplace := folder / "work").mkdir()
+        job.design.unit.stage(workplace)  # for its data files
+        (folder / "plan").write_text(json.dumps(_plan(job, episodes)))
+        (folder / "stimulus").write_bytes(episodes.inputs.astype("<u8").tobytes())
         with (folder / "samples").open("w+b") as file:
-            file.truncate(Exchange.size(job.module, clocks))
-            exchange = Exchange(job.module, clocks, mmap.mmap(file.fileno(), 0))
+            exchange = Exchange(job.interface, len(episodes.inputs), True, file.fileno())
 
         @contextmanager
         def launch(episode: int) -> Iterator[int]:
             environment = {
-                **cocotb_environment(job.module.name, "sparring_sim.backends.bench"),
+                **cocotb_environment(job.design.top, "sparring_sim.backends.cocotb_test"),
                 **(settings or {}),
                 "SPARRING_BENCH": name,
                 "SPARRING_FIRST_EPISODE": str(episode),
             }
             with subprocess.Popen(
                 command,
-                cwd=folder,
+                cwd=workplace,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -78,6 +80,23 @@ def run_bench(
                         os.killpg(simulator.pid, signal.SIGKILL)
 
         return supervise(job, episodes, exchange, launch, most_stops)
+
+
+def _plan(job: Job, episodes: Episodes) -> dict[str, object]:
+    interface = job.interface
+    return {
+        "clock": interface.clock,
+        "inputs": [(p.name, interface.inputs.offsets[p.name], p.mask) for p in interface.driven],
+        "outputs": [(port.name, port.width) for port in interface.outputs],
+        "registered": interface.sampled_after,
+        "reset": interface.reset_bit,
+        "pulse": interface.pulse_bit,
+        "inverted": interface.inverted,
+        "stagger": job.design.heeds_low_clock(interface.clock),
+        "input_bytes": 8 * interface.inputs.words,
+        "output_bytes": 8 * interface.outputs.words,
+        "starts": episodes.starts.tolist(),
+    }
 
 
 @cache

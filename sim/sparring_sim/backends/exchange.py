@@ -4,23 +4,25 @@ import mmap
 
 import numpy as np
 
-from sparring_sim.episodes import Samples
-from sparring_sim.ports import Module
+from sparring_sim.backends.samples import Samples, Signals
+from sparring_sim.dut.interface import Interface
 
 NOT_STARTED = -1
+_HEADER = 2
 
 
 class Exchange:
-    def __init__(self, module: Module, clocks: int, memory: mmap.mmap) -> None:
-        self.progress = np.frombuffer(memory, np.int64, 1)
-        """The index of the clock being simulated; at the end, the number of clocks."""
-        offset, arrays = self.progress.nbytes, []
-        for dtype in (module.combinational_dtype, module.registered_dtype, module.registered_dtype):
-            arrays.append(np.frombuffer(memory, dtype, clocks, offset))
-            offset += arrays[-1].nbytes
-        self.samples = Samples(arrays[0], arrays[1], arrays[2])
+    """Two numbers, then the planes: values and, with four states, unknowns, for each moment."""
 
-    @staticmethod
-    def size(module: Module, clocks: int) -> int:
-        record = module.combinational_dtype.itemsize + 2 * module.registered_dtype.itemsize
-        return np.dtype(np.int64).itemsize + clocks * record
+    def __init__(self, interface: Interface, clocks: int, four_state: bool, file: int = -1) -> None:
+        shape = (1 + bool(interface.sampled_after), 1 + four_state, clocks, interface.outputs.words)
+        size = 8 * (_HEADER + int(np.prod(shape)))
+        if file >= 0:
+            with open(file, "r+b", closefd=False) as shared:
+                shared.truncate(size)
+        memory = mmap.mmap(file, size)
+        self.progress = np.frombuffer(memory, np.int64, _HEADER)
+        """The index of the row being simulated, and whether the opening reset is past."""
+        self.planes = np.frombuffer(memory, np.uint64, offset=8 * _HEADER).reshape(shape)
+        before, *after = (Signals(*moment) for moment in self.planes)
+        self.samples = Samples(before, after[0] if after else None)

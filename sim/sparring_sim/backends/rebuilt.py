@@ -76,8 +76,8 @@ class Rebuilt:
     from a module of its own, which the simulator runs only when an input has changed.
     """
 
-    def __init__(self, netlist: Json) -> None:
-        self._netlist = netlist
+    def __init__(self, netlist: Json, clock: str | None) -> None:
+        self._netlist, self._clock = netlist, clock or ""
         self.top: Any = Module()
         self._domains: dict[tuple[int | str, bool] | None, Any] = {}
         self._signals: dict[str, Signal] = {}
@@ -88,7 +88,7 @@ class Rebuilt:
         inputs = [name for name in ports if netlist["ports"][name]["direction"] == "input"]
         outputs = [name for name in ports if name not in inputs]
 
-        driven = {name: ports[name] for name in inputs if name != "clk"}
+        driven = {name: ports[name] for name in inputs if name != clock}
         driven |= {name: _result(cell) for name, cell in self._cells.items()}
         self._drivers = {bit: (name, n) for name in driven for n, bit in enumerate(driven[name])}
         read = [bits for cell in self._cells.values() for bits in _operands(cell).values()]
@@ -180,8 +180,9 @@ class Rebuilt:
 
     def _register(self, cell: Json, signal: Signal) -> None:
         pins, bit = cell["connections"], _result(cell)[0]
-        if pins["CLK"] != self._netlist["ports"]["clk"]["bits"] or not _flag(cell, "CLK_POLARITY"):
-            raise self._refusal("a clock other than the rising edge of 'clk'", bit, cell)
+        clock = self._netlist["ports"].get(self._clock, {}).get("bits")
+        if pins["CLK"] != clock or not _flag(cell, "CLK_POLARITY"):
+            raise self._refusal(f"a clock other than the rising edge of '{self._clock}'", bit, cell)
         value = self._value(pins["D"], _DEEPEST_EXPRESSION)
         if cell["type"] == "$dff":
             self.top.d[self._domain(None).name] += signal.eq(value)
@@ -213,7 +214,7 @@ class Rebuilt:
             domain: Any = ClockDomain(name, async_reset=True)
             self._domains[reset] = domain
             self.top.domains += domain
-            self._assign(domain.clk, self.ports["clk"])
+            self._assign(domain.clk, self.ports[self._clock])
             if reset:
                 self._assign(domain.rst, self._reset(reset[0]) == reset[1])
         return self._domains[reset]

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -10,22 +10,24 @@ from pathlib import Path
 
 from sparring_sim.backends.base import Job
 from sparring_sim.backends.front_end import (
-    Found,
     check_ports,
     compile_in_some_dialect,
-    source_arguments,
+    stage,
     write_log,
 )
-from sparring_sim.cache import cached
-from sparring_sim.console import notice
-from sparring_sim.errors import ToolError
-from sparring_sim.tools import Verilator, cxx, run_tool
+from sparring_sim.dut.design import literal
+from sparring_sim.dut.interface import Pin
+from sparring_sim.dut.ports import Port
+from sparring_sim.support.cache import cached
+from sparring_sim.support.console import notice
+from sparring_sim.support.errors import ToolError
+from sparring_sim.support.tools import Verilator, cxx, run_tool
 
 _VERILATOR_FLAGS = (
     *("--cc", "--prefix", "Vtop", "-O3", "--no-timing", "--timescale", "1ns/1ps"),
     # Other people's lint is theirs to read in the log; it does not stop a check.
     *("-Wno-fatal", "-Wno-BLKANDNBLK"),
-    "--no-assert",  # as on Icarus, `unique case` does not end a simulation
+    "--assert",
 )
 _DIALECTS = ("1800-2017", "1364-2005")
 _CXX_FLAGS = ("-std=c++17", "-fPIC", "-w", "-pthread", "-DVM_TRACE=0", "-DVM_COVERAGE=0")
@@ -38,12 +40,14 @@ _DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
 class Recipe:
     """What is built around the model, whose class is `Vtop`."""
 
-    driver: str
-    """C++ source."""
+    driver: Callable[[Mapping[str, str]], str]
+    """Gives C++ source, from the C++ name of each port."""
     verilator_flags: tuple[str, ...] = ()
     runtime: tuple[str, ...] = ("verilated", "verilated_threads")
     cxx_flags: tuple[str, ...] = ("-O2",)
     link_flags: tuple[str, ...] = ()
+    prelude: str = ""
+    """C++ that the model's own code sees."""
 
 
 def build(job: Job, tool: Verilator, recipe: Recipe) -> Path:
@@ -56,27 +60,32 @@ def build(job: Job, tool: Verilator, recipe: Recipe) -> Path:
         scratch = Path(name)
         command = [
             *(tool.program, *_VERILATOR_FLAGS, *recipe.verilator_flags),
-            *("--top-module", job.module.name, "--Mdir", str(scratch / "model")),
-            *source_arguments(job.design.sources(), scratch),
+            *("--top-module", job.design.top, "--Mdir", "model"),
+            *(f"-G{name}={literal(value)}" for name, value in job.design.parameters.items()),
+            stage(job.design.unit, scratch),
         ]
         dialects = ([*command, "--default-language", dialect] for dialect in _DIALECTS)
-        write_log(job, _STATISTICS.sub("", compile_in_some_dialect(job, dialects)))
+        warnings = compile_in_some_dialect(job.design, dialects, scratch, job.log)
+        write_log(job.log, _STATISTICS.sub("", warnings))
         paths = [path for kind in ("h", "cpp") for path in scratch.glob(f"model/*.{kind}")]
         model = {path.name: path.read_bytes() for path in sorted(paths)}
-    check_ports(job, _ports(model["Vtop.h"].decode(errors="replace")))
+    pins = _pins(model["Vtop.h"].decode(errors="replace"))
+    check_ports(job.design, job.interface, {pin.port.name: pin for pin in pins.values()})
+    driver = recipe.driver({pin.port.name: member for member, pin in pins.items()})
 
     def compile_and_link(folder: Path) -> None:
-        notice(f"Compiling {job.module.name} with Verilator (once for each design).")
+        notice(f"Compiling {job.design.top} with Verilator (once for each design).")
         for name, text in model.items():
             (folder / name).write_bytes(text)
         includes = "".join(f'#include "{name}"\n' for name in model if name.endswith(".cpp"))
-        (folder / "all.cpp").write_text(includes + recipe.driver)
+        (folder / "all.cpp").write_text(recipe.prelude + includes + driver)
         with ThreadPoolExecutor() as pool:
             runtime = pool.map(lambda part: _runtime(tool, part), recipe.runtime)
             _cxx(tool, [*recipe.cxx_flags, "-c", "all.cpp"], folder)
             _cxx(tool, ["all.o", *runtime, *recipe.link_flags, "-o", "model"], folder)
 
-    ingredients: list[str | bytes] = [*_toolchain(tool), repr(recipe), *model.values()]
+    ingredients: list[str | bytes] = [*_toolchain(tool), recipe.prelude, driver, *model.values()]
+    ingredients += [*recipe.runtime, *recipe.cxx_flags, *recipe.link_flags]
     return cached("verilated", ingredients, compile_and_link) / "model"
 
 
@@ -99,8 +108,14 @@ def _cxx(tool: Verilator, arguments: Sequence[str], folder: Path) -> None:
         raise ToolError(f"{cxx()} could not compile Verilator's output:\n{done.stdout[-2000:]}")
 
 
-def _ports(header: str) -> Found:
+def _pins(header: str) -> dict[str, Pin]:
+    """By their names in C++, where keywords and odd characters are spelt otherwise."""
     return {
-        name: (_DIRECTIONS[way], abs(int(high) - int(low)) + 1)
-        for way, name, high, low in _PORT.findall(header)
+        member: Pin(_DIRECTIONS[way], Port(_unescaped(member), abs(int(high) - int(low)) + 1))
+        for way, member, high, low in _PORT.findall(header)
     }
+
+
+def _unescaped(member: str) -> str:
+    name = member.removeprefix("__SYM__")
+    return re.sub(r"__0([0-9A-Fa-f]{2})", lambda code: chr(int(code[1], 16)), name)

@@ -2,19 +2,22 @@
 
 from cocotb_tools import config
 
-from sparring_sim import tools
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.backends.cocotb_host import run_bench
+from sparring_sim.backends.samples import Samples
 from sparring_sim.backends.verilated import Recipe, build
-from sparring_sim.episodes import Episodes, Samples
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.support import tools
 
 
 class VerilatorBackend(Backend):
+    name = "verilator"
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         libraries = config.libs_dir
         recipe = Recipe(
-            driver=(config.share_dir / "lib" / "verilator" / "verilator.cpp").read_text(),
+            driver=lambda _: (config.share_dir / "lib/verilator/verilator.cpp").read_text(),
             verilator_flags=("--vpi", "--public-flat-rw"),
             runtime=(*Recipe.runtime, "verilated_dpi", "verilated_vpi"),
             cxx_flags=("-O1",),

@@ -1,6 +1,7 @@
 """Running a simulator that may print without end, call $finish, crash or hang."""
 
 import os
+import re
 import select
 import time
 from collections.abc import Callable
@@ -10,14 +11,18 @@ import numpy as np
 
 from sparring_sim.backends.base import Job
 from sparring_sim.backends.exchange import NOT_STARTED, Exchange
-from sparring_sim.episodes import Episodes, Samples, Stop
-from sparring_sim.errors import ToolError
-from sparring_sim.files import MEGABYTE
+from sparring_sim.backends.front_end import STOPPED
+from sparring_sim.backends.samples import Samples, Stop
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.support.errors import ToolError
+from sparring_sim.support.files import MEGABYTE
 
 LARGEST_LOG = 20 * MEGABYTE
 MOST_HANGS = 2
 START_TIMEOUT = 120.0
 _POLL_SECONDS = 0.1
+_ROUTINE = re.compile(r"VCD info: dumpfile .* opened for output\.\n|- :0: Verilog \$finish\n")
+_TAIL_BYTES = 8192
 
 Launch = Callable[[int], AbstractContextManager[int]]
 """Starts a simulator at an episode, gives the pipe that it prints to, and kills it on exit."""
@@ -34,9 +39,9 @@ def supervise(
             skipped = Stop(0, "not run, because the simulation keeps stopping", skipped=True)
             stops.update(dict.fromkeys(range(first, len(episodes)), skipped))
             break
-        exchange.progress[0] = NOT_STARTED
+        exchange.progress[:] = NOT_STARTED, 0
         with launch(first) as pipe:
-            hung = _watch(job, exchange, pipe)
+            hung, last_words = _watch(job, exchange, pipe)
         reached = int(exchange.progress[0])
         if reached == NOT_STARTED:
             tail = job.log.read_text(errors="replace")[-2000:]
@@ -44,36 +49,45 @@ def supervise(
         if reached == len(episodes.inputs):
             break
         episode = int(np.searchsorted(episodes.starts, reached, side="right")) - 1
-        stops[episode] = Stop(reached - int(episodes.starts[episode]), _reason(job, hung), hung)
+        clock = reached - int(episodes.starts[episode]) + int(exchange.progress[1])
+        stops[episode] = Stop(clock, _reason(job, hung, last_words), hung)
+        if not clock:  # every episode opens alike
+            stops.update(dict.fromkeys(range(episode, len(episodes)), stops[episode]))
+            break
         first = episode + 1
     return exchange.samples
 
 
-def _reason(job: Job, hung: bool) -> str:
+def _reason(job: Job, hung: bool, last_words: str) -> str:
     if hung:
         return (
             f"the simulation hung: no clock finished within the time limit of {job.timeout:g} s. "
             "Look for a combinational loop or a loop with no end, or raise --timeout"
         )
+    if said := re.search(f"{STOPPED}(.*)", last_words):
+        return f"the simulation ended early: {said[1].strip()}"
     return (
         "the simulation ended early: the design called $finish, $stop or $fatal (at once, if it "
         f"waited on a # delay under Verilator), or the simulator gave up on it. See {job.log}"
     )
 
 
-def _watch(job: Job, exchange: Exchange, pipe: int) -> bool:
-    """Copy the pipe to the log until it closes; True if progress stalled first."""
-    reached, since = NOT_STARTED, time.monotonic()
+def _watch(job: Job, exchange: Exchange, pipe: int) -> tuple[bool, str]:
+    """Copy the pipe to the log until it closes. Gives whether progress stalled, and its end."""
+    reached, since, tail = NOT_STARTED, time.monotonic(), b""
+    explain = job.design.unit.explain
     with job.log.open("ab", buffering=0) as log:
         while True:
             if select.select([pipe], [], [], _POLL_SECONDS)[0]:
                 if not (printed := os.read(pipe, 1 << 16)):
-                    return False
+                    return False, explain(tail.decode(errors="replace"))
+                tail = (tail + printed)[-_TAIL_BYTES:]
                 if os.fstat(log.fileno()).st_size < LARGEST_LOG:
-                    log.write(printed)
+                    said = _ROUTINE.sub("", printed.decode(errors="replace"))
+                    log.write(explain(said).encode())
             if exchange.progress[0] != reached:
                 reached, since = int(exchange.progress[0]), time.monotonic()
             if time.monotonic() - since > (
                 START_TIMEOUT if reached == NOT_STARTED else job.timeout
             ):
-                return True
+                return True, ""

@@ -2,22 +2,26 @@
 
 import json
 import re
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sparring_sim.backends.base import Job
 from sparring_sim.backends.front_end import check_ports, write_log
 from sparring_sim.backends.rebuilt import CELL_TYPES, Json, Rebuilt, Unmodelled
-from sparring_sim.cache import cached
-from sparring_sim.design import LARGEST_VERILOG
-from sparring_sim.errors import InputError, ToolError
-from sparring_sim.files import read_text
-from sparring_sim.yosys import run_yosys, tool_versions
+from sparring_sim.circuit.synthesis import Unsynthesizable, lower_to_verilog
+from sparring_sim.dut.design import Design, literal
+from sparring_sim.dut.interface import Pin
+from sparring_sim.dut.ports import Port
+from sparring_sim.dut.sources import Sources
+from sparring_sim.support.cache import cached
+from sparring_sim.support.errors import InputError, ToolError
+from sparring_sim.support.files import write_whole
+from sparring_sim.support.yosys import run_yosys, tool_versions
 
 # No pass here may assume a value for X or for a register that has no initial value.
 _SCRIPT = """
-read_verilog {dialect} -defer -nosynthesis -nodisplay -noblackbox {files}
-hierarchy -check -top {top}
+read_verilog {dialect} -defer -nosynthesis -nodisplay -noblackbox design.v
+hierarchy -check -top {top} {parameters}
 proc -norom
 write_json ports.json
 delete -output {top}/o:* {spare_outputs}
@@ -42,70 +46,71 @@ _NOTE = (
 _CURE = "use --backend icarus"
 _FAULTS = {"logic loop": "a combinational loop", "conflicting drivers": "a wire with two drivers"}
 _READING_TIMEOUTS = 3
-_INCLUDE = re.compile(r'`include\s*"([^"\n]+)"')
 _BEFORE_REG = re.compile(r"(?:^|[;,(])[ \t]*(?=(?:output\s+)?reg\b)", re.M)
-_COPY = re.compile(r"source-(\d+)\.v")
-_PLACE = re.compile(r"source-(\d+)\.v:(\d+)")
+_PLUSARGS = re.compile(r"\$(?:test|value)\$plusargs\s*\((?:\"[^\"\n]*\"|[^()\"])*\)")
+_PLACE = re.compile(r"design\.v:(\d+)")
 
 
 def read_netlist(job: Job) -> Json:
     """The job's module as Yosys's JSON, which `Rebuilt` is known to accept."""
-    paths, texts = _with_includes(job.design.rtl)
+    design, unit = job.design, job.design.unit
     # Without this attribute, Yosys rejects `{a, b} <= 0` in a block that also has `a[i] <= 1`.
-    texts = [_BEFORE_REG.sub(r"\g<0> (* nowrshmsk *) ", text) for text in texts]
-
-    def in_users_names(text: str) -> str:
-        return _COPY.sub(lambda copy: str(paths[int(copy[1])]), text)
+    text = _PLUSARGS.sub("0", _BEFORE_REG.sub(r"\g<0> (* nowrshmsk *) ", unit.text))
 
     def build(folder: Path) -> None:
-        for number, text in enumerate(texts):
-            (folder / f"source-{number}.v").write_text(text, "utf-8")
+        (folder / unit.stage(folder)).write_text(text, "utf-8")
         warnings = re.findall(r".*Warning:.*\n", _compile(job, folder))
         (folder / "warnings.log").write_text("".join(dict.fromkeys(warnings)), "utf-8")
 
     try:
-        folder = cached("yosys-netlist", [*tool_versions(), _script(job, ""), *texts], build)
+        ingredients = [*tool_versions(), _script(job, ""), text, unit.fingerprint]
+        folder = cached("yosys-netlist", ingredients, build)
     except InputError as error:
-        raise InputError(in_users_names(str(error))) from None
-    write_log(job, _NOTE + in_users_names((folder / "warnings.log").read_text("utf-8")))
+        if "syntax error" in str(error) and (lowered := _lowered(design)):
+            return read_netlist(replace(job, design=lowered))
+        raise InputError(unit.explain(str(error))) from None
+    write_log(job.log, _NOTE + unit.explain((folder / "warnings.log").read_text("utf-8")))
     ports = _module(job, folder / "ports.json")["ports"].items()
-    check_ports(job, {name: (port["direction"], len(port["bits"])) for name, port in ports})
+    pins = {name: Pin(port["direction"], Port(name, len(port["bits"]))) for name, port in ports}
+    check_ports(design, job.interface, pins)
     netlist = _module(job, folder / "netlist.json")
     try:
         _check_wiring((folder / "check.log").read_text("utf-8", "replace"))
-        Rebuilt(netlist)
+        Rebuilt(netlist, job.interface.clock)
     except Unmodelled as error:
         what, source = error.args
-        place = in_users_names(found[0]) if (found := _PLACE.search(source)) else job.design
+        place = unit.explain(found[0]) if (found := _PLACE.search(source)) else design
         raise InputError(f"{place}: the amaranth backend cannot model {what}; {_CURE}") from None
     return netlist
 
 
-def _with_includes(sources: Sequence[Path]) -> tuple[list[Path], list[str]]:
-    """The sources and then all that they include, with texts that name each other by number."""
-    paths = list(sources)
-    texts: list[str] = []
+def _lowered(design: Design) -> Design | None:
+    """In plain Verilog, if it is SystemVerilog that only Yosys's other reader takes."""
+    if not any(path.suffix == ".sv" for path in design.unit.files):
+        return None
+    try:
+        text = lower_to_verilog(design.unit, design.top, design.parameters)
+    except Unsynthesizable:
+        return None
+    folder = cached("lowered", [text], lambda into: write_whole(into / "lowered.v", text))
+    return Design(design.name, Sources((folder / "lowered.v",)), design.top)
 
-    def renamed(include: re.Match[str]) -> str:
-        folders = (Path(), *(path.parent for path in (*sources, paths[len(texts)])))
-        for path in (folder / include[1] for folder in folders):
-            if path.is_file():
-                if not any(map(path.samefile, paths)):
-                    paths.append(path)
-                return f'`include "source-{list(map(path.samefile, paths)).index(True)}.v"'
-        return include[0]  # an error only if no comment or `ifdef hides it
 
-    while len(texts) < len(paths):
-        texts.append(_INCLUDE.sub(renamed, read_text(paths[len(texts)], LARGEST_VERILOG)))
-    return paths, texts
+def choose_parameters(design: Design) -> str:
+    """As options of Yosys's `hierarchy`, which reads no minus sign."""
+    return " ".join(
+        f"-chparam {name} "
+        + (f"32'sd{value % 2**32}" if isinstance(value, int) and value < 0 else literal(value))
+        for name, value in design.parameters.items()
+    )
 
 
 def _script(job: Job, dialect: str) -> str:
     return _SCRIPT.format(
         dialect=dialect,
-        top=job.module.name,
-        files=" ".join(f"source-{number}.v" for number in range(len(job.design.rtl))),
-        spare_outputs=" ".join(f"o:{port.name} %d" for port in job.module.outputs),
+        top=job.design.top,
+        parameters=choose_parameters(job.design),
+        spare_outputs=" ".join(f"o:{port.name} %d" for port in job.interface.outputs),
         spare_cells=" ".join(f"t:{kind} %d" for kind in CELL_TYPES),
     )
 
@@ -128,7 +133,7 @@ def _compile(job: Job, folder: Path) -> str:
             complaints.append(complaint[0])
         if "syntax error" not in complaints[-1]:
             break
-    furthest = max(complaints, key=lambda text: [(int(a), int(b)) for a, b in _PLACE.findall(text)])
+    furthest = max(complaints, key=lambda text: list(map(int, _PLACE.findall(text))))
     raise InputError(
         f"{job.design}: does not compile:\n{furthest}\n"
         f"The amaranth backend reads only synthesizable Verilog; for the rest, {_CURE}"
@@ -144,4 +149,4 @@ def _check_wiring(log: str) -> None:
 
 def _module(job: Job, path: Path) -> Json:
     modules: dict[str, Json] = json.loads(path.read_text("utf-8", "replace"))["modules"]
-    return modules[job.module.name]
+    return modules[job.design.top]

@@ -1,1 +1,1 @@
-"""Unbounded proofs about the exported Verilog, with Yosys, SymbiYosys and z3."""
+"""Proofs without bound that a design equals its model."""

@@ -1,29 +1,46 @@
-"""One package a game, each with a `GAME` adapter and a `scenarios` folder; found by name."""
+"""The bundled games: the first clients of the library.
+
+Each is a package with a `GAME` adapter and a `scenarios` folder, and is found by its name.
+"""
 
 import importlib
 import pkgutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sparring_sim.errors import unknown
-from sparring_sim.fields import words
-from sparring_sim.game import Game
-
-
-def game_names() -> list[str]:
-    return sorted(module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
-
-
-def game_named(name: str) -> Game[Any, Any, Any]:
-    if words(name) not in game_names():
-        raise unknown("game", name, game_names())
-    game: Game[Any, Any, Any] = importlib.import_module(f"{__name__}.{words(name)}").GAME
-    return game
-
-
-def all_games() -> list[Game[Any, Any, Any]]:
-    return [game_named(name) for name in game_names()]
+from sparring_sim.results.outcome import Outcome
+from sparring_sim.scenarios import file, selection
+from sparring_sim.scenarios.catalog import Catalog
+from sparring_sim.scenarios.game import Game, Scenario
 
 
 def bundled_folder(name: str) -> Path:
     return Path(__file__).parent / name / "scenarios"
+
+
+def _port_notation(name: str) -> Game[Any, Any, Any]:
+    notation: Game[Any, Any, Any] = importlib.import_module(f"{__name__}.{name}.ports").NOTATION
+    return notation
+
+
+_NAMES = sorted(module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
+CATALOG = Catalog(
+    {name: bundled_folder(name) for name in _NAMES},
+    lambda name: importlib.import_module(f"{__name__}.{name}").GAME,
+    benches={
+        "belote_scorer": partial(_port_notation, "belote"),
+        "side_pots": partial(_port_notation, "poker"),
+    },
+)
+
+
+def load_scenarios(path: Path) -> list[Scenario]:
+    return file.load_scenarios(path, CATALOG)
+
+
+def rulebook(outcome: Outcome) -> dict[Game[Any, Any, Any], list[Scenario]]:
+    """The bundled games in an outcome, each with its scenarios. A user's bench may share a name."""
+    games = [CATALOG.load(name) for name in outcome.games if name in CATALOG.folders]
+    ours = [g for g in games if outcome.games[g.name].coverage.keys() & g.coverage_points.keys()]
+    return {game: selection.select(CATALOG, games=[game.name]).scenarios for game in ours}

@@ -1,123 +1,216 @@
 """One mutation run: the cheapest way to settle a mutant first, and only the rest go on."""
 
-import tempfile
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from sparring_sim.console import notice
-from sparring_sim.design import exported
-from sparring_sim.formal.equivalence import Likeness, Pairings, compare
-from sparring_sim.formal.netlist import Netlist
-from sparring_sim.games.fighter import GAME as FIGHTER
-from sparring_sim.games.shop import GAME as SHOP
-from sparring_sim.hardware import HardwareGame
-from sparring_sim.lockstep import Lockstep
-from sparring_sim.mutation.encodings import pairings
-from sparring_sim.mutation.hunt import Hunter, simulator_of
-from sparring_sim.mutation.mutants import Mutant, Nursery
-from sparring_sim.mutation.score import Fate, Score, Survivor
-from sparring_sim.ports import Module
-from sparring_sim.regression import plan
-from sparring_sim.workers import in_parallel
+from sparring_sim.formal.engine import Proof, Status
+from sparring_sim.lockstep.lockstep import Settings
+from sparring_sim.mutation.mutants import Mutant, shuffled
+from sparring_sim.mutation.subject import Subject
+from sparring_sim.results.score import MutantOutcome, Result, Score
+from sparring_sim.scenarios.catalog import Catalog
+from sparring_sim.support.console import notice
+from sparring_sim.support.errors import InputError
+from sparring_sim.support.files import write_whole
+from sparring_sim.support.workers import in_parallel
+from sparring_sim.testbench.stream import Transactions
+from sparring_sim.testbench.testbench import Testbench
+
+T = TypeVar("T")
 
 DEFAULT_COUNT = 500
 MOST_MUTANTS = 4000
-PROOF_SECONDS = 300
-GAMES: tuple[HardwareGame[Any], ...] = (FIGHTER, SHOP)
+PROOF_SECONDS = 60.0
+"""For each mutant that needs one."""
+
+_SLICES_BEFORE_THE_PROOF = 3
+_FILE_STEMS = {Result.SURVIVED: "survivor", Result.PROVER: "missed", Result.RETIMED: "retimed"}
 
 
-def measure(count: int, seed: int, jobs: int, out: Path) -> Score:
-    """Each survivor's Verilog is saved in `out`, in place of those of the run before."""
-    out.mkdir(parents=True, exist_ok=True)
-    for stale in out.glob("survivor-[0-9]*.v"):
-        stale.unlink()
-    fates: dict[Mutant, Fate] = {}
-    survivors: list[Survivor] = []
-    with tempfile.TemporaryDirectory(prefix="sparring-") as folder:
-        nursery = Nursery(exported(), Path(folder))
-        mutants = nursery.breed(count, seed)
-        for game in GAMES:
-            if its_own := [mutant for mutant in mutants if mutant.top == game.module.name]:
-                trial = _Trial(nursery, game, its_own, jobs)
-                survivors += trial.run(seed, out)
-                fates |= trial.fates
-    return Score(fates, survivors)
+@dataclass(eq=False)
+class _Entry:
+    subject: Subject
+    mutant: Mutant
+    result: Result = Result.SURVIVED
+    proof: Proof | None = None
 
 
-class _Trial:
-    """The mutants of one module."""
+def measure(
+    benches: Sequence[Testbench],
+    count: int,
+    seed: int,
+    jobs: int,
+    out: Path,
+    catalog: Catalog | None = None,
+    *,
+    budget: float = PROOF_SECONDS,
+) -> Score:
+    """Raises ControlFailure if a design fails its bench as it is.
 
-    def __init__(
-        self, nursery: Nursery, game: HardwareGame[Any], mutants: Sequence[Mutant], jobs: int
-    ) -> None:
-        self._nursery, self._game, self._jobs = nursery, game, jobs
-        self._top = game.module.name
-        switchable = nursery.switchable(self._top, mutants, probes={})
-        self._hunter = Hunter(game, Lockstep(simulator_of(game.module, switchable)))
-        self.fates = dict.fromkeys(mutants, Fate.SURVIVED)
-
-    def run(self, seed: int, out: Path) -> list[Survivor]:
-        first, *rest = self._regression(seed)
-        self._hunt("the scenarios", [None])
-        self._hunt("the start of the regression", [first])
-        # Here, so that equivalent mutants need not sit through the whole regression.
-        doubts = self._prove()
-        self._hunt("the rest of the regression", rest)
-        return [self._survivor(mutant, doubts[mutant], out) for mutant in self._alive()]
-
-    def _alive(self) -> list[Mutant]:
-        return [mutant for mutant, fate in self.fates.items() if fate is Fate.SURVIVED]
-
-    def _regression(self, seed: int) -> list[plan.Slice]:
-        """The very clocks that `sparring regress --seed` gives this game."""
-        clocks = plan.share_of(self._game, GAMES, plan.FULL_RUN_CLOCKS)
-        return plan.hardware_slices(self._game, self._hunter.lockstep, clocks, seed)
-
-    def _hunt(self, title: str, pieces: Sequence[plan.Slice | None]) -> None:
-        if self._alive():
-            notice(f"{self._top}: {len(self._alive())} left for {title}")
-        for piece in pieces:
-            alive = self._alive()
-            groups = filter(None, (alive[job :: self._jobs] for job in range(self._jobs)))
-            tasks = [partial(self._hunter.killed, group, piece) for group in groups]
-            with in_parallel(tasks, self._jobs, "Simulating") as results:
-                for killed in results:
-                    self.fates |= dict.fromkeys(
-                        killed, Fate.REGRESSION if piece else Fate.SCENARIOS
-                    )
-
-    def _prove(self) -> dict[Mutant, Likeness]:
-        if not (alive := self._alive()):
-            return {}
-        notice(f"{self._top}: {len(alive)} left for a proof of equivalence")
-        likenesses = compare_all(self._game, alive, self._nursery, self._jobs)
-        for mutant, likeness in likenesses.items():
-            if likeness is Likeness.EQUIVALENT:
-                self.fates[mutant] = Fate.EQUIVALENT
-        return likenesses
-
-    def _survivor(self, mutant: Mutant, doubt: Likeness, out: Path) -> Survivor:
-        path = out / f"survivor-{mutant.number}.v"
-        path.write_text(self._nursery.verilog(mutant))
-        return Survivor(self._nursery.place(mutant), doubt.value, path)
+    Each survivor's Verilog is saved in `out`, in place of those of the run before.
+    """
+    if not 1 <= count <= MOST_MUTANTS:
+        raise InputError(f"the count of mutants is 1 to {MOST_MUTANTS:,}, not {count}")
+    if not benches:
+        raise InputError("nothing would be mutated: the games chosen have no RTL")
+    for stem in _FILE_STEMS.values():
+        for stale in out.glob(f"{stem}-[0-9]*.v"):
+            stale.unlink()
+    subjects = [Subject(bench, Settings(out), seed, catalog) for bench in benches]
+    entries = _drawn(subjects, count, seed)
+    campaign = _Campaign(subjects, entries, jobs)
+    campaign.simulate()
+    campaign.prove_at_a_glance()
+    campaign.search_each(slice(_SLICES_BEFORE_THE_PROOF))
+    # Here, so that equivalent mutants need not sit through the rest of the search.
+    campaign.prove(budget)
+    campaign.announce("a long search")
+    campaign.search_each(slice(_SLICES_BEFORE_THE_PROOF, None))
+    campaign.search_together()
+    campaign.replay_traces()
+    notes = [f"{s.bench.module}: {note}" for s in subjects for note in s.engine.notes]
+    if len(entries) < count:
+        notes.append(f"there are only {len(entries)} faults to plant, and all were tried")
+    listed = dict.fromkeys(entry.subject for entry in entries if entry.result in _FILE_STEMS)
+    for name, text in (each for s in listed for each in s.design.generated_sources().items()):
+        write_whole(path := out / "generated" / name, text)
+        notes.append(f"{name} is generated; its lines are those of {path}")
+    outcomes = [_outcome(entry, number, out) for number, entry in enumerate(entries, start=1)]
+    return Score(
+        seed, {s.bench.module: s.meaning for s in subjects}, outcomes, [*dict.fromkeys(notes)]
+    )
 
 
-def compare_all(
-    game: HardwareGame[Any], mutants: Sequence[Mutant], nursery: Nursery, jobs: int
-) -> dict[Mutant, Likeness]:
-    """Try to prove each mutant equivalent to the design."""
-    original = nursery.netlist(game.module.name)
-    tasks = [
-        partial(_compare, game.module, original, mutant, paired, nursery)
-        for mutant, paired in pairings(game, original, mutants, nursery).items()
-    ]
-    with in_parallel(tasks, jobs, "Proving") as results:
-        return dict(zip(mutants, results, strict=True))
+def _drawn(subjects: Sequence[Subject], count: int, seed: int) -> list[_Entry]:
+    """The benches take turns. A module with a bench of its own is held to that, which sees more."""
+    designs = [subject.bench.design.unwrapped or subject.bench.design for subject in subjects]
+    turns = []
+    for order, subject in enumerate(subjects):
+        sites = subject.design.sites_outside(designs)
+        if not sites:
+            raise InputError(f"{subject.bench.design}: no logic leads to an output that is judged")
+        mutants = shuffled(sites, random.Random(f"{seed} {subject.bench.name}"))
+        turns += [(turn, order, mutant) for turn, mutant in enumerate(mutants[:count])]
+    chosen = sorted(turns, key=lambda each: each[:2])[:count]
+    return [_Entry(subjects[order], mutant) for _, order, mutant in chosen]
 
 
-def _compare(
-    module: Module, original: Netlist, mutant: Mutant, paired: Pairings, nursery: Nursery
-) -> Likeness:
-    return compare(module, original, nursery.netlist(module.name, mutant), PROOF_SECONDS, paired)
+class _Campaign:
+    def __init__(self, subjects: Sequence[Subject], entries: Sequence[_Entry], jobs: int) -> None:
+        self._subjects, self._entries, self._jobs = subjects, entries, jobs
+
+    def simulate(self) -> None:
+        """The control's four-state sample, the scenarios and a short search."""
+        groups = [self._alive(subject) for subject in self._subjects]
+        tasks: list[Callable[[], list[Result] | None]] = []
+        tasks += [subject.control_on_the_judges for subject in self._subjects]
+        tasks += [partial(_simulated, group) for group in groups]
+        results = self._run(tasks, "Simulating")[len(groups) :]
+        for group, found in zip(groups, results, strict=True):
+            for entry, result in zip(group, found or (), strict=True):
+                entry.result = result
+
+    def prove_at_a_glance(self) -> None:
+        alive = self._alive()
+        tasks = [partial(entry.subject.fades_at_once, entry.mutant) for entry in alive]
+        for entry, fades in zip(alive, self._run(tasks, "Proving"), strict=True):
+            entry.result = Result.EQUIVALENT if fades else entry.result
+
+    def prove(self, seconds: float) -> None:
+        self.announce("a proof of equivalence")
+        alive = self._alive()
+        tasks = [partial(entry.subject.compare, entry.mutant, seconds) for entry in alive]
+        for entry, proof in zip(alive, self._run(tasks, "Proving"), strict=True):
+            entry.proof = proof
+            if proof.status is Status.PROVED:
+                entry.result = Result.EQUIVALENT
+
+    def search_each(self, part: slice) -> None:
+        alone = [entry for entry in self._alive() if entry.subject.engine.explores]
+        tasks = [partial(e.subject.dies_in_its_own_search, e.mutant, part) for e in alone]
+        for entry, dies in zip(alone, self._run(tasks, "Searching"), strict=True):
+            entry.result = Result.SEARCH if dies else entry.result
+
+    def search_together(self) -> None:
+        """Where the model runs on CPython, it is asked once for all the mutants."""
+        for subject in (subject for subject in self._subjects if not subject.engine.explores):
+            pieces = subject.long_search()
+            while pieces and (alive := self._alive(subject)):
+                mutants = [entry.mutant for entry in alive]
+                shared = [partial(subject.killed_by, piece, mutants) for piece in pieces]
+                for indices in self._run(shared[: self._jobs], "Searching"):
+                    for index in indices:
+                        alive[index].result = Result.SEARCH
+                del pieces[: self._jobs]
+
+    def replay_traces(self) -> None:
+        for entry in self._alive():
+            if not entry.proof or entry.proof.trace is None:
+                continue
+            if entry.subject.dies_on(entry.proof.trace, entry.mutant):
+                entry.result = Result.PROVER
+            elif entry.subject.is_often_retimed(entry.mutant):
+                entry.result = Result.RETIMED
+
+    def _alive(self, subject: Subject | None = None) -> list[_Entry]:
+        alive = (entry for entry in self._entries if entry.result is Result.SURVIVED)
+        return [entry for entry in alive if subject in (None, entry.subject)]
+
+    def announce(self, stage: str) -> None:
+        if alive := self._alive():
+            notice(f"{len(alive)} of {len(self._entries)} mutants left for {stage}")
+
+    def _run(self, tasks: Sequence[Callable[[], T]], title: str) -> list[T]:
+        with in_parallel(tasks, self._jobs, title) as results:
+            return list(results)
+
+
+def _simulated(entries: Sequence[_Entry]) -> list[Result]:
+    results = [Result.SURVIVED] * len(entries)
+    for result, kill in _first_stages(entries[0].subject) if entries else ():
+        if alive := [at for at, each in enumerate(results) if each is Result.SURVIVED]:
+            for index in kill([entries[at].mutant for at in alive]):
+                results[alive[index]] = result
+    return results
+
+
+def _first_stages(subject: Subject) -> Iterator[tuple[Result, Callable[[list[Mutant]], list[int]]]]:
+    yield Result.SCENARIOS, subject.killed_by_scenarios
+    for piece in subject.first_rounds():
+        yield Result.SEARCH, partial(subject.killed_by, piece)
+
+
+def _outcome(entry: _Entry, number: int, out: Path) -> MutantOutcome:
+    design, path = entry.subject.design, None
+    if stem := _FILE_STEMS.get(entry.result):
+        write_whole(path := out / f"{stem}-{number}.v", design.verilog(entry.mutant))
+    doubt = _doubt(entry) if entry.result in (Result.RETIMED, Result.SURVIVED) else ""
+    place = design.place(entry.mutant)
+    return MutantOutcome(entry.subject.bench.module, place, entry.result, doubt, path)
+
+
+def _doubt(entry: _Entry) -> str:
+    subject = entry.subject
+    if not entry.proof or entry.proof.status is Status.UNDECIDED:
+        return "no check fails, and the proof of equivalence is undecided; --budget gives it longer"
+    if entry.result is Result.RETIMED:
+        return (
+            "its latency differs from the design's, which is legal. The scoreboard accepted every "
+            "result of the whole search; that is tested, and not proved"
+        )
+    if isinstance(subject.bench.golden, Transactions):
+        return (
+            "it differs from the design and the scoreboard accepts all that was tried: it may be "
+            "in a payload under ANY, on an offer that assume forbids, or in a latency that the "
+            "search seldom met"
+        )
+    if subject.engine.circuits.model:
+        return "it differs from the design only for some values of X, and on none that were tried"
+    return (
+        "it differs from the design, but was only seen to where the model says ANY or assume "
+        "forbids the inputs; a proof can heed those only if the model has a circuit"
+    )

@@ -1,132 +1,108 @@
-"""Seeded one-bit faults in the exported Verilog, chosen and made by Yosys's `mutate`."""
+"""One-bit faults: which there are, which a seed draws, and the design with them planted."""
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
-from sparring_sim.formal.netlist import Cell, Netlist, pins, read_commands
-from sparring_sim.ports import Port
-from sparring_sim.yosys import run_yosys
+from sparring_sim.circuit.aig import FALSE, TRUE, Aig, Circuit, Literal
+from sparring_sim.circuit.elaboration import arithmetic
+from sparring_sim.dut.ports import Port
+from sparring_sim.mutation.sites import Bus, Site
 
-SELECTOR = Port("mutant", 12)
-"""An input that switches on the mutant of that number; 0 is the design as it is."""
-
-_EFFECTS = {
-    "inv": "inverted",
-    "const0": "stuck at 0",
-    "const1": "stuck at 1",
-    "cnot0": "inverted while bit {ctrlbit} is 0",
-    "cnot1": "inverted while bit {ctrlbit} is 1",
-}
+SELECTOR = Port("@mutant", 12)
+"""An input that switches on the mutant of that number, from 1; 0 is the design as it is."""
 
 
 @dataclass(frozen=True)
 class Mutant:
-    number: int
-    command: str
-    """The Yosys command that makes it."""
+    """Its site is inverted; or is stuck at `level`; or is inverted while `other` is at `level`."""
 
-    @property
-    def options(self) -> dict[str, str]:
-        words = self.command.split()[1:]
-        return {name[1:]: value for name, value in zip(words[::2], words[1::2], strict=True)}
+    site: Site
+    level: int | None = None
+    other: Site | None = None
 
-    @property
-    def top(self) -> str:
-        """The module at whose ports it is judged. `shop` is held to its own, which show more."""
-        return "shop" if self.options["module"] == "shop" else "game_top"
+    def __str__(self) -> str:
+        site = self.site
+        what = f"bit {site.bit} of {site.bus.title}" if site.bus.width > 1 else site.bus.title
+        if self.other:
+            effect = f"inverted while bit {self.other.bit} is {self.level}"
+        else:
+            effect = "inverted" if self.level is None else f"stuck at {self.level}"
+        is_onward = site.leads_to and not site.bus.is_named
+        return f"{what} {effect}" + (f", on the way to {site.leads_to}" if is_onward else "")
 
-
-@dataclass(frozen=True)
-class Place:
-    """Where a mutant is in the exported Verilog, and what it does."""
-
-    file: str
-    line: int
-    text: str
-    fault: str
+    def value(self, aig: Aig, right: Literal, made: Sequence[Literal]) -> Literal:
+        """What its site shows in place of `right`. `made` has a literal for each earlier node."""
+        if self.other:
+            return aig.xor(right, made[self.other.node] ^ (self.level == 0))
+        return right ^ 1 if self.level is None else self.level
 
 
-@dataclass(frozen=True)
-class Nursery:
-    """A folder with the design in the form that is mutated."""
-
-    sources: Sequence[Path]
-    folder: Path
-
-    def breed(self, count: int, seed: int) -> list[Mutant]:
-        """The same ones for the same design, count and seed."""
-        script = f"""
-            {read_commands(self.sources, self.folder)}
-            hierarchy -check -top game_top
-            proc
-            # Faults in padding and dead logic would only swell the count of equivalent mutants.
-            opt -keepdc -nodffe -nosdff; wreduce; opt -keepdc -nodffe -nosdff
-            # Leave no undefined value, which the simulator and the solver would read differently.
-            pmuxtree; setundef -zero; opt_clean
-            write_rtlil design.il; write_json design.json
-            mutate -list {count} -seed {seed % 2**31} -o mutants.txt
-        """
-        run_yosys(script, self.folder)
-        commands = (self.folder / "mutants.txt").read_text().splitlines()
-        return [Mutant(number, command) for number, command in enumerate(commands, start=1)]
-
-    def switchable(self, top: str, mutants: Iterable[Mutant], probes: Mapping[str, Port]) -> Path:
-        """Verilog that holds all the mutants, with SELECTOR as one more input.
-
-        Each signal named in `probes` is brought out as that port.
-        """
-        control = f"-ctrl {SELECTOR.name} {SELECTOR.width}"
-        script = _flattened(top, [f"{each.command} {control} {each.number}" for each in mutants])
-        for signal, port in probes.items():
-            script += [
-                f"add -output {port.name} {port.width}",
-                f"connect -set {port.name} {signal}",
-            ]
-        return self._write([*script, "opt_clean -purge"], f"{top}.v")
-
-    def netlist(self, top: str, mutant: Mutant | None = None) -> Netlist:
-        script = _flattened(top, [mutant.command] if mutant else [])
-        return Netlist.read(self._write(script, f"{top}-{mutant.number if mutant else 0}.json"))
-
-    def verilog(self, mutant: Mutant) -> str:
-        script = _flattened(mutant.top, [mutant.command])
-        return self._write(script, f"{mutant.top}-{mutant.number}.v").read_text()
-
-    def place(self, mutant: Mutant) -> Place:
-        options = mutant.options
-        module = Netlist(self._modules[options["module"]])
-        cell = module.module["cells"][options["cell"]]
-        effect = _EFFECTS[options["mode"]].format_map(options)
-        fault = f"bit {options['portbit']} of {cell['type']} pin {options['port']} {effect}"
-        # Most exported wires are only numbered, and a cell that Yosys added has no line.
-        onward = [cell, *module.downstream(pins(cell, "output"))]
-        if cell["type"].startswith("$") and (signal := _first_name(module, onward)):
-            fault += f", on the way to {signal}"
-        spans = (each["attributes"]["src"] for each in onward if "src" in each["attributes"])
-        file, _, span = next(spans).split("|")[0].partition(":")
-        line = int(span.partition(".")[0])
-        (source,) = (source for source in self.sources if source.name == file)
-        return Place(file, line, source.read_text().splitlines()[line - 1].strip(), fault)
-
-    @cached_property
-    def _modules(self) -> dict[str, Any]:
-        return dict(json.loads((self.folder / "design.json").read_text())["modules"])
-
-    def _write(self, script: list[str], name: str) -> Path:
-        writer = "write_json" if name.endswith(".json") else "write_verilog -noattr"
-        run_yosys("\n".join([*script, f"{writer} {name}"]), self.folder)
-        return self.folder / name
+def shuffled(sites: Sequence[Site], rng: random.Random) -> list[Mutant]:
+    """Every fault once. The lines take turns, so that a wide datapath crowds nothing out."""
+    earlier: dict[Bus, list[Site]] = {}
+    by_line: dict[int | None, list[Mutant]] = {}
+    for site in sites:
+        # Only a bit that was built before it, so that no loop is made.
+        others = earlier.setdefault(site.bus, [])
+        by_line.setdefault(site.bus.line, []).extend(_faults(site, others, rng))
+        others += [site] * (site.constant is None)
+    lines = list(by_line.values())
+    rng.shuffle(lines)
+    for faults in lines:
+        rng.shuffle(faults)
+    return [mutant for turn in zip_longest(*lines) for mutant in turn if mutant]
 
 
-def _flattened(top: str, mutations: list[str]) -> list[str]:
-    return ["read_rtlil design.il", *mutations, f"hierarchy -top {top}", "flatten -noscopeinfo"]
+def _faults(site: Site, others: Sequence[Site], rng: random.Random) -> Iterator[Mutant]:
+    yield Mutant(site)
+    for level in (FALSE, TRUE) if site.constant is None else ():
+        yield Mutant(site, level)
+        if others:
+            yield Mutant(site, level, rng.choice(others))
 
 
-def _first_name(module: Netlist, cells: Iterable[Cell]) -> str | None:
-    names = {bit: name for name, bits in module.signals.items() for bit in bits}
-    driven = (bit for cell in cells for bit in sorted(pins(cell, "output")))
-    return next((names[bit] for bit in driven if bit in names), None)
+def planted(marked: Circuit, mutant: Mutant | None) -> Circuit:
+    """Its registers and free values are the marked circuit's, in the same order."""
+    return _rebuilt(marked, [mutant] if mutant else [], lambda *_: TRUE)
+
+
+def switchable(marked: Circuit, mutants: Sequence[Mutant]) -> Circuit:
+    """With SELECTOR as one more input."""
+
+    def is_on(circuit: Circuit, number: int) -> Literal:
+        if SELECTOR.name not in circuit.inputs:
+            circuit.inputs[SELECTOR.name] = circuit.aig.word(SELECTOR.width)
+        wanted = arithmetic.literals(number, SELECTOR.width)
+        return arithmetic.equal(circuit.aig, circuit.inputs[SELECTOR.name], wanted)
+
+    return _rebuilt(marked, mutants, is_on)
+
+
+def _rebuilt(
+    marked: Circuit, mutants: Sequence[Mutant], is_on: Callable[[Circuit, int], Literal]
+) -> Circuit:
+    circuit, made = Circuit(), [FALSE]
+    aig = circuit.aig
+    faults: dict[int, list[tuple[Mutant, Literal]]] = {}
+    for number, mutant in enumerate(mutants, start=1):
+        faults.setdefault(mutant.site.node, []).append((mutant, is_on(circuit, number)))
+
+    def new(literal: Literal) -> Literal:
+        return made[literal >> 1] ^ literal & 1
+
+    for node, gate in enumerate(marked.aig.gates[1:], start=1):
+        value = right = aig.and_(new(gate[0]), new(gate[1])) if gate else aig.variable()
+        for mutant, switch in faults.get(node, ()):
+            value = aig.mux(switch, mutant.value(aig, right, made), value)
+        made.append(value)
+    inputs = {name: [*map(new, word)] for name, word in marked.inputs.items()}
+    circuit.inputs = {**inputs, **circuit.inputs}
+    circuit.free = [*map(new, marked.free)]
+    circuit.registers = [
+        replace(r, current=new(r.current), next=new(r.next), shown=r.shown and new(r.shown))
+        for r in marked.registers
+    ]
+    circuit.outputs = {name: [*map(new, word)] for name, word in marked.outputs.items()}
+    return circuit

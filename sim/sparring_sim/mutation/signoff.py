@@ -1,24 +1,24 @@
 """The mutation score, as lines of the sign-off report."""
 
-from pathlib import Path
-
-from sparring_sim.mutation.campaign import DEFAULT_COUNT, GAMES, measure
-from sparring_sim.mutation.score import Fate
-from sparring_sim.options import cores
-from sparring_sim.verdict import Check
+from sparring_sim.reports.mutation import summary
+from sparring_sim.results.score import Result, Score
+from sparring_sim.support.verdict import Check
 
 
-def checks(out: Path) -> list[Check]:
-    score = measure(DEFAULT_COUNT, seed=1, jobs=cores(), out=out)
-    tops = [game.module.name for game in GAMES]
+def checks(score: Score) -> list[Check]:
+    """A module that had no mutant does not pass."""
     return [
         *(
             Check(
-                f"{top}: no mutant survives",
-                passed=score.count(*Fate, top=top) > 0 and not score.count(Fate.SURVIVED, top=top),
-                detail=score.summary(top),
+                f"{module}: no mutant survives",
+                passed=score.count(*Result, module=module) > 0
+                and not score.count(Result.SURVIVED, module=module),
+                detail=summary(score, module),
             )
-            for top in tops
+            for module in score.modules
         ),
-        *(Check(f"survivor at {each}", False, each.place.text) for each in score.survivors),
+        *(
+            Check(f"survivor at {each.place}", False, f"{each.place.text}\n{each.doubt}")
+            for each in score.survivors
+        ),
     ]

@@ -3,10 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from sparring_sim.checker import Result
-from sparring_sim.suite import Suite
-
-FORMAT = 1
+from sparring_sim.results.outcome import FORMAT
+from sparring_sim.results.suite import Suite
+from sparring_sim.scenarios.checker import Result
 
 
 def suite_document(suite: Suite) -> dict[str, Any]:
@@ -16,9 +15,25 @@ def suite_document(suite: Suite) -> dict[str, Any]:
         "failed": len(suite.failed),
         "errors": suite.errors,
         "left_out": suite.left_out,
+        "not_checked": {f"{s.game.name}/{s.name}": reason for s, reason in suite.unchecked},
+        "findings": [
+            {
+                "game": cause.results[0].scenario.game.name,
+                "summary": cause.failure.summary,
+                "outputs": cause.outputs,
+                "kind": cause.kind,
+                "rule": cause.rule,
+                "scenarios": [result.scenario.name for result in cause.results],
+            }
+            for cause in suite.causes
+        ],
+        "benches": {
+            name: {"outputs": bench.outputs, "rules": bench.rules, "waived": bench.waived}
+            for name, bench in suite.benches.items()
+        },
+        "hardware": {game: asdict(share) for game, share in suite.hardware.items()},
         "scenarios": [
-            _result_document(result, suite.target.against(result.scenario.game))
-            for result in suite.results
+            _result_document(result, suite.checked_against(result)) for result in suite.results
         ],
     }
 
@@ -32,6 +47,7 @@ def _result_document(result: Result, against: str) -> dict[str, Any]:
         "path": str(scenario.path),
         "covers": scenario.covers,
         "checked_against": against,
+        "hardware": result.hardware and asdict(result.hardware),
         "actions": len(result.play.actions),
         "passed": result.passed,
         "failures": [

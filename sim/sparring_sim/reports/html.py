@@ -4,19 +4,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
-from sparring_sim.game import Scenario
-from sparring_sim.games import all_games
-from sparring_sim.regression.outcome import Outcome
 from sparring_sim.reports import regression, text
-from sparring_sim.selection import select
-from sparring_sim.verdict import Check
+from sparring_sim.results.outcome import Outcome
+from sparring_sim.scenarios.game import Game, Scenario
+from sparring_sim.support.files import write_whole
+from sparring_sim.support.verdict import Check
 
 FILE_NAME = "report.html"
 
 Sections = Mapping[str, Sequence[Check]]
+Rulebook = Mapping[Game[Any, Any, Any], Sequence[Scenario]]
+"""Games whose rules the page lists, each with its own scenarios."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,8 @@ class _Rule:
         return sum(not hits for _, hits in self.points)
 
 
-def write_html(out: Path, outcome: Outcome, sections: Sections | None = None) -> Path:
-    """`sections` holds what else was checked, by heading."""
-    sections = sections or {}
-    checks = [check for section in sections.values() for check in section]
+def render(template: str, **values: object) -> str:
+    """Users' text stays text."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
         autoescape=True,
@@ -49,22 +49,34 @@ def write_html(out: Path, outcome: Outcome, sections: Sections | None = None) ->
         thousands="{:,}".format,
         covered=regression.covered,
         replay=regression.replay_command,
+        facts=regression.facts,
     )
-    page = environment.get_template("report.html").render(
+    return environment.get_template(template).render(values)
+
+
+def write_html(
+    out: Path, outcome: Outcome, rulebook: Rulebook | None = None, sections: Sections | None = None
+) -> Path:
+    """`sections` holds what else was checked, by heading."""
+    sections = sections or {}
+    checks = [check for section in sections.values() for check in section]
+    page = render(
+        "report.html",
         outcome=outcome,
         passed=outcome.passed and all(check.passed for check in checks),
         conclusion=regression.conclusion(outcome),
         sections=sections,
-        rules=dict(_rules(outcome, checks)),
+        rules=dict(_rules(outcome, rulebook or {}, checks)),
     )
-    out.mkdir(parents=True, exist_ok=True)
-    (out / FILE_NAME).write_text(page, encoding="utf-8")
+    write_whole(out / FILE_NAME, page)
     return out / FILE_NAME
 
 
-def _rules(outcome: Outcome, checks: Sequence[Check]) -> Iterator[tuple[str, list[_Rule]]]:
-    games = [game for game in all_games() if game.name in outcome.games]
-    scenarios = select(games=[game.name for game in games]).scenarios
+def _rules(
+    outcome: Outcome, rulebook: Rulebook, checks: Sequence[Check]
+) -> Iterator[tuple[str, list[_Rule]]]:
+    games = [game for game in rulebook if game.name in outcome.games]
+    scenarios = [scenario for game in games for scenario in rulebook[game]]
     points: dict[str, list[tuple[str, int]]] = {}
     for game in games:
         for point, hits in outcome.games[game.name].coverage.items():

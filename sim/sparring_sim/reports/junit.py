@@ -1,14 +1,16 @@
 """JUnit XML, as CI servers read it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
 from sparring_sim.reports.text import as_plain_text, failure_report, printable
-from sparring_sim.suite import Suite
-from sparring_sim.verdict import Check
+from sparring_sim.results.suite import Suite
+from sparring_sim.support.files import write_whole
+from sparring_sim.support.verdict import Check
 
 Outcome = Literal["passed", "failure", "error", "skipped"]
 
@@ -26,12 +28,14 @@ def suite_cases(suite: Suite) -> Iterator[Case]:
     for result in suite.results:
         game, name = result.scenario.game, result.scenario.name
         if result.passed:
-            lines = [result.scenario.title, f"checked against {suite.target.against(game)}"]
+            lines = [result.scenario.title, f"checked against {suite.checked_against(result)}"]
             yield Case(game.name, name, details="\n".join(filter(None, [*lines, *result.notes])))
         else:
             first = result.failures[0]
             message = f"{result.place(first)}: {first.summary}"
             yield Case(game.name, name, "failure", message, as_plain_text(failure_report(result)))
+    for scenario, reason in suite.unchecked:
+        yield Case(scenario.game.name, scenario.name, "skipped", f"not checked: {reason}")
     for game_name, reason in suite.left_out.items():
         yield Case(game_name, "all scenarios", "skipped", reason)
     for error in suite.errors:
@@ -46,13 +50,13 @@ def check_cases(sections: Mapping[str, Sequence[Check]]) -> Iterator[Case]:
 
 
 def write_junit(path: Path, cases: Iterable[Case]) -> None:
-    cases = list(cases)
+    cases = list(_distinct(cases))
     root = ElementTree.Element("testsuites", _counts(cases), name="sparring")
     for group in dict.fromkeys(case.group for case in cases):
         members = [case for case in cases if case.group == group]
-        suite = ElementTree.SubElement(root, "testsuite", _counts(members), name=group)
+        suite = ElementTree.SubElement(root, "testsuite", _counts(members), name=printable(group))
         for case in members:
-            test = ElementTree.SubElement(suite, "testcase", classname=group)
+            test = ElementTree.SubElement(suite, "testcase", classname=printable(group))
             test.set("name", printable(case.name))
             if case.outcome == "passed":
                 body = ElementTree.SubElement(test, "system-out")
@@ -60,8 +64,17 @@ def write_junit(path: Path, cases: Iterable[Case]) -> None:
                 body = ElementTree.SubElement(test, case.outcome, message=printable(case.message))
             body.text = printable(case.details)
     ElementTree.indent(root)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+    write_whole(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _distinct(cases: Iterable[Case]) -> Iterator[Case]:
+    """GitLab keeps only the first of two cases that share a name."""
+    taken: set[tuple[str, str]] = set()
+    for case in cases:
+        names = chain([case.name], (f"{case.name} ({number})" for number in count(2)))
+        name = next(name for name in map(printable, names) if (case.group, name) not in taken)
+        taken.add((case.group, name))
+        yield replace(case, name=name)
 
 
 def _counts(cases: list[Case]) -> dict[str, str]:

@@ -1,25 +1,35 @@
-"""Ending a command with a regression's outcome: every report, then the exit status."""
+"""The files that hold a verdict. Each is this run's and whole, or is not there."""
 
-import sys
+import json
 from pathlib import Path
-from typing import NoReturn
 
-from sparring_sim.cli import INTERRUPTED
-from sparring_sim.console import notice
-from sparring_sim.regression.outcome import Outcome
-from sparring_sim.reports.html import write_html
+from sparring_sim.reports import html
 from sparring_sim.reports.junit import write_junit
-from sparring_sim.reports.regression import outcome_cases, print_outcome, save_results
+from sparring_sim.reports.regression import outcome_cases
+from sparring_sim.results.outcome import FILE_NAME, Outcome
+from sparring_sim.support.files import write_whole
+
+JUNIT = "junit.xml"
 
 
-def publish(outcome: Outcome, out: Path, junit: Path | None, *, as_json: bool) -> NoReturn:
+def withdraw_verdicts(out: Path) -> None:
+    for name in (FILE_NAME, JUNIT, html.FILE_NAME) if out.is_dir() else ():
+        (out / name).unlink(missing_ok=True)
+
+
+def save_results(outcome: Outcome, out: Path) -> None:
+    write_whole(out / FILE_NAME, json.dumps(outcome.document(), indent=1) + "\n")
+
+
+def save_reports(
+    outcome: Outcome,
+    out: Path,
+    junit: Path | None = None,
+    rulebook: html.Rulebook | None = None,
+    *,
+    must_prove: bool = False,
+) -> Path:
+    """Gives the path of the HTML report."""
     save_results(outcome, out)
-    print_outcome(outcome, as_json=as_json)
-    current = {Path(failure.scenario).name for failure in outcome.failures}
-    if older := {path.name for path in out.glob("failures/*.toml")} - current:
-        notice(
-            f"{out / 'failures'} keeps {len(older)} from earlier runs, which this one did not find."
-        )
-    notice(f"Report: {write_html(out, outcome)}")
-    write_junit(junit or out / "junit.xml", outcome_cases(outcome))
-    sys.exit(0 if outcome.passed else INTERRUPTED if outcome.interrupted else 1)
+    write_junit(junit or out / JUNIT, outcome_cases(outcome, must_prove=must_prove))
+    return html.write_html(out, outcome, rulebook)

@@ -1,19 +1,19 @@
 """A regression's outcome for the terminal, for CI and as files."""
 
-import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from sparring_sim import console
-from sparring_sim.regression.outcome import FILE_NAME, FoundFailure, GameOutcome, Outcome
 from sparring_sim.reports import text
 from sparring_sim.reports.junit import Case
+from sparring_sim.results.outcome import BenchOutcome, FoundFailure, GameOutcome, Outcome
+from sparring_sim.support import console
 
+MOST_WARNINGS_LISTED = 4
 MOST_HOLES_LISTED = 10
 """For a run that they do not fail; the report and the JSON have them all."""
 
@@ -30,13 +30,19 @@ def conclusion(outcome: Outcome) -> str:
     parts = [f"seed {outcome.run.seed}"]
     if len(outcome.shards_done) < outcome.run.shards:
         parts.append(f"shard {outcome.shards_done[0]}/{outcome.run.shards}")
-    if outcome.cycles:
+    if outcome.cycles and outcome.seconds:
         rate = outcome.cycles / outcome.seconds
         parts.append(f"{outcome.cycles:,} clocks in {outcome.seconds:.1f} s ({rate:,.0f} a second)")
     count = len(outcome.failures)
-    parts.append(f"{count} kind{'' if count == 1 else 's'} of failure" if count else "no failure")
+    parts.append(
+        f"{count} kind{'' if count == 1 else 's'} of failure"
+        if count
+        else "no difference"
+        if outcome.problems or outcome.uncovered
+        else "no failure"
+    )
     if outcome.groups_not_shown:
-        parts.append(f"{outcome.groups_not_shown} more groups not shown (mend these first)")
+        parts.append(f"{outcome.groups_not_shown} more not shown (mend these first)")
     if outcome.uncovered:
         parts.append(f"coverage holes in {', '.join(outcome.uncovered)}")
     if not outcome.complete:
@@ -44,18 +50,39 @@ def conclusion(outcome: Outcome) -> str:
     return ", ".join(parts)
 
 
-def save_results(outcome: Outcome, out: Path) -> None:
-    out.mkdir(parents=True, exist_ok=True)
-    (out / FILE_NAME).write_text(json.dumps(outcome.document(), indent=1) + "\n")
+def facts(bench: BenchOutcome, name: str) -> Iterator[str]:
+    """What was checked of one bench, exactly."""
+    played = [f"{bench.scenarios} scenarios"] * bool(bench.scenarios)
+    played += [f"longest episode {bench.longest:,} clocks"] * bool(bench.longest)
+    played += [f"{bench.sampled:,} clocks sampled in four states through cocotb"] * bool(
+        bench.sampled
+    )
+    if total := len(bench.toggles):
+        played.append(f"{total - len(bench.untoggled)}/{total} bits toggled")
+    yield "; ".join(filter(None, [f"{name}: {bench.interface}", ", ".join(played)]))
+    yield from (f"{name}: {note}" for note in bench.notes)
+    yield from (f"warning: {warning}" for warning in bench.warnings)
+    if bench.proof:
+        yield f"{name}: {'proved' if bench.proof.proved else 'no proof'}: {bench.proof.statement}"
 
 
-def print_outcome(outcome: Outcome, *, as_json: bool) -> None:
-    text.show(console.err if as_json else console.out, Group(*_lines(outcome)))
+def outcome_text(outcome: Outcome) -> str:
+    return text.as_plain_text(Group(*_lines(outcome, verbose=False)))
+
+
+def print_outcome(
+    outcome: Outcome,
+    *,
+    as_json: bool,
+    verbose: bool = False,
+    more: Mapping[str, object] | None = None,
+) -> None:
+    text.show(console.err if as_json else console.out, Group(*_lines(outcome, verbose)))
     if as_json:
-        console.print_json(outcome.document())
+        console.print_json({**outcome.document(), **(more or {})})
 
 
-def outcome_cases(outcome: Outcome) -> Iterator[Case]:
+def outcome_cases(outcome: Outcome, *, must_prove: bool = False) -> Iterator[Case]:
     for name, game in outcome.games.items():
         failures = [failure for failure in outcome.failures if failure.game == name]
         for failure in failures:
@@ -66,28 +93,68 @@ def outcome_cases(outcome: Outcome) -> Iterator[Case]:
             yield Case(name, "random regression", details=checked)
         if name in outcome.uncovered:
             yield Case(name, "coverage", "failure", covered(game), "\n".join(game.holes))
-        elif not game.holes:
+        elif game.coverage and not game.holes:
             yield Case(name, "coverage", details=covered(game))
+    for name, bench in outcome.benches.items():
+        yield from (
+            Case(name, "something was compared", "failure", each) for each in bench.problems
+        )
+        if (proof := bench.proof) and proof.proved:
+            yield Case(name, "proof", details=proof.statement)
+        elif proof:
+            yield Case(name, "proof", "failure" if must_prove else "skipped", proof.statement)
     for name, reason in outcome.left_out.items():
         yield Case(name, "random regression", "skipped", reason)
     if not outcome.complete:
         yield Case("regression", "ran to its end", "error", "stopped before its end")
 
 
-def _lines(outcome: Outcome) -> Iterator[RenderableType]:
-    for failure in outcome.failures:
-        seen = f"shortest of {failure.occurrences:,} like it"
-        yield text.verdict(False, f"{failure.game}: {failure.summary} ({seen})")
-        details = f"{failure.report}replay: {replay_command(failure)}"
-        details += f"\nwaveform: {failure.waveform}" if failure.waveform else ""
-        yield Padding(Text(text.printable(details)), (0, 0, 1, 2), expand=False)
-    for name, game in outcome.games.items():
+def _finding(failure: FoundFailure) -> tuple[RenderableType, RenderableType]:
+    """In full and in brief."""
+    length = f"{failure.cycles:,} clock{'s' * (failure.cycles != 1)}" if failure.waves else ""
+    seen = ", ".join(
+        filter(None, [failure.rule, length, f"shortest of {failure.occurrences:,} like it"])
+    )
+    headline = text.verdict(False, f"{failure.game}: {failure.summary} ({seen})")
+    replay = f"replay: {replay_command(failure)}"
+    also = [name for name in failure.outputs if name not in failure.signature]
+    details = (
+        failure.report + (f"the same cause shows in {text.listed(also)}\n" if also else "") + replay
+    )
+    details += f"\nwaveform: {failure.waveform}" if failure.waveform else ""
+    return (
+        Group(headline, Padding(text.line(details), (0, 0, 1, 2), expand=False)),
+        Group(headline, text.line(f"  {replay}")),
+    )
+
+
+def _lines(outcome: Outcome, verbose: bool) -> list[RenderableType]:
+    findings = [_finding(failure) for failure in outcome.failures]
+    return text.within_a_screen(findings, list(_summary(outcome, verbose)), verbose)
+
+
+def _summary(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:
+    for name, bench in outcome.benches.items():
+        yield from text.bench_verdicts(name, bench)
+    for name, game in outcome.games.items() if verbose or not outcome.failures else ():
         listed = game.holes if name in outcome.uncovered else game.holes[:MOST_HOLES_LISTED]
         if listed:
             yield Text(f"Coverage holes in {name}:")
-            yield from (Text(text.printable(f"  {hole}")) for hole in listed)
+            yield from (text.line(f"  {hole}") for hole in listed)
         if unlisted := len(game.holes) - len(listed):
             yield Text(f"  and {unlisted} more, named in the report")
+    said = list(
+        dict.fromkeys(f for name, bench in outcome.benches.items() for f in facts(bench, name))
+    )
+    unsaid = (
+        []
+        if verbose
+        else [fact for fact in said if fact.startswith("warning: ")][MOST_WARNINGS_LISTED:]
+    )
+    yield from (text.line(fact) for fact in said if fact not in unsaid)
+    if unsaid:
+        yield Text(f"and {len(unsaid)} more warnings; -v shows them")
+    yield from (text.verdict(False, problem) for problem in outcome.problems)
     rows = [
         [name, f"{game.amount:,} {game.unit}", covered(game), game.checked_against]
         for name, game in outcome.games.items()
@@ -97,4 +164,5 @@ def _lines(outcome: Outcome) -> Iterator[RenderableType]:
     if outcome.interrupted:
         yield Text(f"NO VERDICT {conclusion(outcome)}")
     else:
-        yield text.verdict(outcome.passed, conclusion(outcome))
+        tried = outcome.passed and any(bench.proof for bench in outcome.benches.values())
+        yield text.verdict(outcome.passed, f"{outcome.verdict}: " * tried + conclusion(outcome))

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import random
 from decimal import Decimal
 
 import pytest
@@ -191,11 +192,30 @@ def test_nothing_but_showing_follows_an_uncontested_win():
         ([Show(0, ("Ah", "??")), Show(1), Show(2)], (0, 250, 0)),
         ([Show(0, ("Ah", "??")), Show(0, ("??", "Ad")), Show(1), Show(2)], (150, 100, 0)),
         ([Show(0), Show(0, HIDDEN), Show(1), Show(2)], (150, 100, 0)),
-        ([Show(0), Show(1, HIDDEN), Show(2, HIDDEN)], None),
+        ([Show(0), Show(1, HIDDEN), Show(2, HIDDEN)], (150, 100, 0)),
     ],
 )
 def test_shows_and_mucks_decide_who_contests_a_pot(showdown, stacks):
     assert all_in_three_ways(*BOARD, *showdown).state().finishing_stacks == stacks
+
+
+def test_unshown_hands_are_not_ranked_while_one_of_them_is_unknown():
+    hand = all_in_three_ways(*BOARD, Show(0), Show(1, HIDDEN), holes=("AhAd", "KhKd", "Qh??"))
+    assert "dealt unknown cards" in refusal(hand, Show(2)).reason
+    hand.apply(hand.dealer_action(random.Random(1)))
+    assert hand.phase is Phase.OVER
+    assert [award.winners for award in hand.state().awards] == [(0,), ()]
+
+
+def test_hole_cards_may_come_one_at_a_time():
+    hand = dealt([100, 100], holes=("Ah", "??"))
+    assert "not been dealt both cards" in refusal(hand, Fold(1)).reason
+    assert "2 cards, not 3" in refusal(hand, DealHole(1, ("2c", "2d"))).reason
+    hand.apply(DealHole(1, ("2c",)))
+    last = hand.dealer_action(random.Random(1))
+    assert (last.player, len(last.cards)) == (0, 1)
+    hand.apply(last)
+    assert hand.phase is Phase.BETTING
 
 
 def test_a_mucked_hand_cannot_be_shown():

@@ -21,6 +21,7 @@ TEXTBOOK = {  # hands, distinct ranks
 }
 
 
+@pytest.mark.slow
 def test_all_five_card_hands_have_the_textbook_counts_and_sevens_agree_with_phevaluator():
     # One test, as the full enumeration also gives each rank its number on phevaluator's scale.
     hands = Counter(map(rank_hand, combinations(DECK, 5)))

@@ -1,5 +1,4 @@
 import json
-import pickle
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +7,15 @@ import pytest
 from sparring_sim.backends.amaranth import AmaranthBackend
 from sparring_sim.backends.base import Job
 from sparring_sim.backends.icarus import IcarusBackend
-from sparring_sim.design import Design, exported
-from sparring_sim.episodes import Episodes
-from sparring_sim.errors import InputError
-from sparring_sim.games.fighter import GAME
-from sparring_sim.ports import Module, Port
+from sparring_sim.dut.design import Design
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.interface import Interface, Reset
+from sparring_sim.dut.ports import Layout, Port, rows_of
+from sparring_sim.dut.sources import Sources
+from sparring_sim.games.exports import exported
+from sparring_sim.games.hardware import bundled_subjects
+from sparring_sim.support.errors import InputError
+from sparring_sim.testbench.description import Changes
 
 GAME_V = Path(__file__).parents[1] / "designs" / "game.v"
 HEADER = "module toy (input clk, rst, input [7:0] a, b, output reg [7:0] y);\n"
@@ -20,7 +23,8 @@ HEADER = "module toy (input clk, rst, input [7:0] a, b, output reg [7:0] y);\n"
 
 def toy(outputs):
     inputs = (Port("a", 8), Port("b", 8))
-    return Module("toy", (), inputs, (), (), tuple(Port(name, 8) for name in outputs))
+    layout = Layout(tuple(Port(name, 8) for name in outputs))
+    return Interface("clk", Reset("rst", asynchronous=True), inputs, layout, tuple(outputs))
 
 
 @pytest.fixture
@@ -28,16 +32,30 @@ def build(tmp_path):
     def build(text, outputs="y", backend=AmaranthBackend, **options):
         source = tmp_path / "my toy.v"
         source.write_text(text)
-        return backend(Job(toy(outputs), Design((source,)), tmp_path / "log", **options))
+        return backend(
+            Job(
+                Design(str(source), Sources((source,)), "toy"),
+                toy(outputs),
+                tmp_path / "log",
+                **options,
+            )
+        )
 
     return build
 
 
 def play(backend, **columns):
-    inputs = np.zeros(len(columns["a"]), backend.job.module.input_dtype)
-    for name, values in columns.items():
-        inputs[name] = values
-    return backend.run(Episodes.of([inputs]))
+    """The outputs by name, before and after each edge."""
+    interface = backend.job.interface
+    clocks = [
+        dict(zip(columns, map(int, row), strict=True))
+        for row in zip(*columns.values(), strict=True)
+    ]
+    samples = backend.run(Episodes.of([interface.inputs.array(map(interface.inputs.pack, clocks))]))
+    return [
+        list(map(interface.outputs.unpack, rows_of(s.values)))
+        for s in (samples.before, samples.after)
+    ]
 
 
 EXPRESSIONS = [
@@ -67,11 +85,13 @@ def test_every_operator_agrees_with_icarus(build):
     """
     a, b = np.random.default_rng(1).integers(256, size=(2, 300))
     ours, theirs = (
-        play(build(text, names, backend), a=a, b=b).registered
+        play(build(text, names, backend), a=a, b=b)[1]
         for backend in (AmaranthBackend, IcarusBackend)
     )
     pairs = zip(names, EXPRESSIONS, strict=True)
-    assert [text for name, text in pairs if (ours[name] != theirs[name]).any()] == []
+    assert [
+        text for name, text in pairs if [o[name] for o in ours] != [t[name] for t in theirs]
+    ] == []
 
 
 def test_resets_and_initial_values(build):
@@ -87,14 +107,14 @@ def test_resets_and_initial_values(build):
         endmodule
     """
     inputs = {"rst_pulse": [0, 1, 0, 0], "rst": [0, 0, 1, 0], "b": [0, 0, 0, 1]}
-    samples = play(build(text, "pqrstu"), a=[10, 11, 12, 13], **inputs)
-    assert samples.early.tolist() == [
-        (1, 2, 3, 4, 5, 255),
+    before, after = play(build(text, "pqrstu"), a=[10, 11, 12, 13], **inputs)
+    assert [tuple(outputs.values()) for outputs in before] == [
+        (50, 2, 60, 70, 80, 0),
         (50, 10, 10, 70, 80, 10),
         (50, 11, 11, 70, 80, 11),
         (50, 11, 60, 70, 80, 12),
     ]
-    assert samples.registered[3].item() == (13, 13, 13, 13, 80, 13)
+    assert tuple(after[3].values()) == (13, 13, 13, 13, 80, 13)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +159,7 @@ def test_an_edit_to_an_included_file_is_seen(build, tmp_path):
     text = f'`include "outer.vh"\n{HEADER}always @* y = a + `STEP;\nendmodule'
     for step in (1, 2):
         (tmp_path / "step.vh").write_text(f"`define STEP {step}\r\n", "utf-16")
-        assert play(build(text), a=[5]).registered["y"] == [5 + step]
+        assert play(build(text), a=[5])[1] == [{"y": 5 + step}]
 
 
 def test_what_does_no_harm_is_accepted(build, tmp_path, capfd):
@@ -151,16 +171,17 @@ def test_what_does_no_harm_is_accepted(build, tmp_path, capfd):
         endmodule
         module bench; initial #10 $finish; endmodule
     """
-    backend = pickle.loads(pickle.dumps(build(text)))
-    assert play(backend, a=[7]).registered["y"] == [7]
+    backend = build(text)
+    assert play(backend, a=[7])[1] == [{"y": 7}]
     assert "does not run system tasks" in (tmp_path / "log").read_text()
     assert "hello" not in capfd.readouterr().out
 
 
 @pytest.mark.parametrize("tuned", [False, True])
 def test_only_the_tuned_build_has_a_till(tmp_path, tuned):
-    backend = AmaranthBackend(Job(GAME.module, Design(tuned=tuned), tmp_path / "log"))
-    backend.record(GAME.episode({}, [{}]), tmp_path / "wave.vcd")
+    (bench,) = bundled_subjects(["fighter"], Changes(), tuned=tuned).benches
+    backend = AmaranthBackend(Job(bench.design, bench.interface, tmp_path / "log"))
+    backend.record(bench.interface.inputs.zeros(1), tmp_path / "wave.vcd")
     assert ("$scope module till " in (tmp_path / "wave.vcd").read_text()) == tuned
 
 
@@ -171,6 +192,7 @@ def test_our_export_passes_every_scenario(sparring):
 
 
 @pytest.mark.parametrize(("define", "status"), [("SOUND", 0), ("SYNCHRONOUS_RESET", 1)])
+@pytest.mark.slow
 def test_regress_in_several_processes(sparring, tmp_path, define, status):
     (tmp_path / "game.v").write_text(f"`define {define}\n{GAME_V.read_text()}")
     options = ("--game", "shop", "--cycles", 1000, "--jobs", 2, "--json")

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from sparring_sim.checker import check_rtl, check_scenario
-from sparring_sim.design import Design
-from sparring_sim.selection import select
-from sparring_sim.target import Target
+from sparring_sim.flows.suite import play_scenarios
+from sparring_sim.games import CATALOG
+from sparring_sim.games.hardware import bundled_subjects
+from sparring_sim.lockstep.lockstep import Lockstep, Settings
+from sparring_sim.scenarios.selection import select
+from sparring_sim.testbench.description import Changes
 
 WIN = "fighter/discount-6-moves-p1"
 SHORT = "fighter/exact-credit"
@@ -28,6 +30,7 @@ def summaries(done):
 
 
 @pytest.mark.parametrize("backend", COMPILED)
+@pytest.mark.slow
 def test_a_right_design_passes_and_what_it_prints_goes_to_the_log(
     sparring, design, tmp_path, backend
 ):
@@ -37,6 +40,14 @@ def test_a_right_design_passes_and_what_it_prints_goes_to_the_log(
     assert "player 1 wins" in (tmp_path / "out" / "game_top.log").read_text()
     assert "player 1 wins" not in done.stdout + done.stderr
     assert "out/game_top.log" in done.stderr
+
+
+@pytest.mark.slow
+def test_batch_stops_printing_for_a_design_that_prints_on_every_clock(sparring, example, tmp_path):
+    bench = example("fifo", "endmodule", 'always @(posedge clk) $display("tick"); endmodule')
+    done = sparring("regress", "--bench", bench, "--backend", "batch", "--cycles", 400_000)
+    assert done.returncode == 0, done.stderr
+    assert 20_000 <= (tmp_path / "build/regress/fifo.log").read_text().count("tick") < 100_000
 
 
 @pytest.mark.parametrize(
@@ -49,10 +60,11 @@ def test_a_right_design_passes_and_what_it_prints_goes_to_the_log(
         "STOCK_SURVIVES_RESET",
     ],
 )
+@pytest.mark.slow
 def test_the_bundled_scenarios_catch_each_fault(design, tmp_path, fault):
-    results = [check_scenario(scenario) for scenario in select(games=["fighter"]).scenarios]
-    lockstep = Target("icarus", Design((design(fault),)), tmp_path).build(results[0].scenario.game)
-    assert check_rtl(results, lockstep)
+    (bench,) = bundled_subjects(["fighter"], Changes((design(fault),))).benches
+    scenarios = select(CATALOG, games=["fighter"]).scenarios
+    assert play_scenarios(scenarios, Lockstep(bench, Settings(tmp_path), "icarus"))[1].mismatches()
 
 
 @pytest.mark.parametrize("backend", ["icarus", "batch"])
@@ -67,6 +79,7 @@ def test_the_bundled_scenarios_catch_each_fault(design, tmp_path, fault):
         ("module game_top", "module top", "no module 'game_top'"),
     ],
 )
+@pytest.mark.slow
 def test_a_design_that_cannot_be_driven_exits_2(sparring, design, backend, old, new, message):
     path = edited(design(), old, new)
     done = sparring("run", SHORT, "--rtl", path, "--backend", backend)
@@ -82,6 +95,7 @@ def test_a_design_that_cannot_be_driven_exits_2(sparring, design, backend, old, 
         ("SYNCHRONOUS_RESET", "fighter/asynchronous-reset", "reset is asynchronous"),
     ],
 )
+@pytest.mark.slow
 def test_x_z_and_a_late_reset_get_a_plain_message(sparring, design, fault, scenario, message):
     done = sparring("run", scenario, "--rtl", design(fault), "--json")
     assert done.returncode == 1
@@ -92,6 +106,7 @@ def test_x_z_and_a_late_reset_get_a_plain_message(sparring, design, fault, scena
 @pytest.mark.parametrize(
     ("fault", "message"), [("FINISHES_ON_WIN", "$finish"), ("HANGS_ON_WIN", "hung")]
 )
+@pytest.mark.slow
 def test_a_stopped_simulation_fails_that_scenario_alone(sparring, design, backend, fault, message):
     options = ["--rtl", design(fault), "--backend", backend, "--timeout", "4", "--json"]
     done = sparring("run", WIN, "fighter/invalid-purchases", *options)
@@ -101,6 +116,7 @@ def test_a_stopped_simulation_fails_that_scenario_alone(sparring, design, backen
 
 
 @pytest.mark.parametrize("start", ["$finish;", "while (1) spins = 0;"])
+@pytest.mark.slow
 def test_a_design_that_never_reaches_a_clock_fails(sparring, design, start):
     path = edited(design(), "integer spins;", f"integer spins; initial {start}")
     done = sparring("run", SHORT, "--rtl", path, "--timeout", "1")
@@ -132,6 +148,7 @@ def test_verilog_as_windows_saves_it_in_a_folder_with_spaces(sparring, design, t
 
 
 @pytest.mark.parametrize("backend", ["icarus", "batch"])
+@pytest.mark.slow
 def test_a_change_to_an_included_file_is_never_missed(sparring, design, tmp_path, backend):
     path = design()
     path.write_text('`include "faults.vh"\n' + path.read_text())
@@ -152,6 +169,7 @@ def test_a_change_to_an_included_file_is_never_missed(sparring, design, tmp_path
         ("CREDIT_LOOP", 2, "after 2 idle clocks"),
     ],
 )
+@pytest.mark.slow
 def test_settle_forgives_a_slow_design_but_not_a_wrong_one(
     sparring, design, fault, settle, message
 ):
@@ -176,12 +194,14 @@ LATE_FLAG = """
     ],
     ids=["late flag", "extra flag", "no flag", "charged for nothing"],
 )
+@pytest.mark.slow
 def test_settle_wants_the_shops_answer_and_no_other(sparring, design, old, new, status):
     path = edited(design(), old, new)
     assert sparring("run", "--game", "shop", "--settle", 2, "--rtl", path).returncode == status
 
 
 @pytest.mark.parametrize("given", [["game.v"], ["game.v", "shop.v"]])
+@pytest.mark.slow
 def test_an_included_shop_is_checked(sparring, design, tmp_path, given):
     shop, keyword, top = design("COST_WRAPS").read_text().partition("module game_top")
     (tmp_path / "shop.v").write_text(shop)
@@ -190,6 +210,7 @@ def test_an_included_shop_is_checked(sparring, design, tmp_path, given):
 
 
 @pytest.mark.parametrize("backend", COMPILED)
+@pytest.mark.slow
 def test_a_designs_own_complaints_do_not_end_the_simulation(sparring, design, backend):
     monitor = 'always @(posedge clk) begin $error("!"); unique case (turn) 1: ; endcase end'
     path = edited(design(), "integer spins;", f"integer spins; {monitor}")

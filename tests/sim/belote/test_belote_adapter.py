@@ -1,11 +1,10 @@
 import pytest
 
 from sparring_golden.belote import Round
-from sparring_sim.checker import check_scenario
-from sparring_sim.errors import InputError
-from sparring_sim.games import bundled_folder
+from sparring_sim.games import bundled_folder, load_scenarios
 from sparring_sim.games.belote import GAME
-from sparring_sim.scenario_file import load_scenarios
+from sparring_sim.scenarios.checker import check_scenario
+from sparring_sim.support.errors import InputError
 
 BUNDLED = sorted(bundled_folder("belote").glob("*.toml"))
 
@@ -71,3 +70,9 @@ def test_a_refusal_is_traced_and_explained():
     seen = model.step(GAME.read_action("B1 passes"))
     assert GAME.trace_row(seen)["result"] == "refused: wait your turn"
     assert GAME.explain(seen) == "it is A1's turn, not B1's"
+
+
+@pytest.mark.parametrize("action", ["A takes {}-62", "A declares {}", "deal seed {}"])
+def test_a_number_of_5000_digits_is_bad_input(action):
+    with pytest.raises(InputError, match="is not a whole number"):
+        GAME.read_action(action.format("9" * 5000))

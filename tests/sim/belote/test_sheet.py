@@ -1,8 +1,7 @@
 import pytest
 
-from sparring_golden.belote import Scorer
-from sparring_sim.errors import InputError
 from sparring_sim.games.belote.sheet import MOST_ROUNDS, score_sheet
+from sparring_sim.support.errors import InputError
 
 HEADER = "taker,a,b,belote,capot,declarations_a,declarations_b\n"
 CLEAN = HEADER + "A,81,81,,,,\nB,50,112,B,,,20\n"
@@ -15,7 +14,7 @@ def score(tmp_path):
     def run(content, **game):
         path = tmp_path / "sheet.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return score_sheet(path, Scorer(**game))
+        return score_sheet(path, **game)
 
     return run
 
@@ -36,6 +35,8 @@ SAME_GAME = {
     "French headings": "Preneur;A;B;Belote;Déclarations B\nA;81;81\nB;50;112;B;20\n",
     "a French heading as an extra": FRENCH.replace("\n", ";preneur\n"),
     "formatted numbers": FRENCH.replace("81", "81,00").replace("112", "112.0"),
+    "scientific format": FRENCH.replace("81", "8,10E+01").replace("112", "1.12e+02"),
+    "notes with no heading": "taker;a;b;decl b;belote;\nA;81;81;;;tendu\nB;50;112;20;B;\n",
     "dashes for nothing": HEADER + "A,81,81,-,non,0,-\nB,50,112,B,-,-,20\n",
     "numbered rows and notes": (
         'n°;taker;a;b;belote;declarations_b;note\n1;A;81;81;;;"a;\nb"\n2;B;50;112;B;20;\n3;;;;;;\n'
@@ -56,7 +57,10 @@ def test_a_sheet_as_people_save_it(score, content):
         ("A,80,80", "trick points 80 and 80 add up to 160, not 162"),
         ("A,150,12,,A", "a capot by A needs all 162"),
         ("A,162,,,B", "a capot by B needs all 162"),
-        ("A,252,0,,A", "252 is more than the 162 points"),
+        ("A,252,10,,A", "252 is more than the 162 points"),
+        ("A,252,0,,B", "A has the 252 of a capot, but the capot is by B"),
+        ("A," + "9" * 5000, "column a: '999"),
+        ("A,81,81,,," + "9" * 5000, "column declarations_a: '999"),
         ("A,,170", "170 is more than the 162 points"),
         ("A,,", "both a and b are empty"),
         (",81,81", "the taker is missing"),
@@ -90,7 +94,8 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(score):
         ("Title\ntaker,a,points\nA,81,81\n", "row 2 has no column 'b'"),
         ("taker,a,b,A\nA,81,81,0\n", "row 1: two columns are 'a'"),
         (HEADER, "no rounds below the header in row 1"),
-        (b"PK\x03\x04\x00\x00", "not a text file"),
+        (b"PK\x03\x04\x00\x00", "cannot be read as a workbook"),
+        (b"\x89PNG\x00\x00", "not a text file"),
     ],
 )
 def test_a_file_that_is_no_sheet(score, content, message):
@@ -101,6 +106,11 @@ def test_a_file_that_is_no_sheet(score, content, message):
 def test_a_sheet_past_the_limit_is_refused(score):
     with pytest.raises(InputError, match=f"row {MOST_ROUNDS + 2}: past the limit"):
         score(HEADER + "A,81,81\n" * (MOST_ROUNDS + 1))
+
+
+def test_a_sheet_of_endless_comments_is_refused(score):
+    with pytest.raises(InputError, match="row 100002: past the limit of 100000 rows"):
+        score(HEADER + "# undone\n" * 100_001)
 
 
 def test_a_misspelt_heading_is_pointed_out(score):

@@ -1,9 +1,8 @@
-import numpy as np
 import pytest
 
-from sparring_sim.errors import InputError
 from sparring_sim.games.fighter import GAME as FIGHTER
 from sparring_sim.games.shop import GAME as SHOP
+from sparring_sim.support.errors import InputError
 
 both_games = pytest.mark.parametrize("game", [FIGHTER, SHOP], ids=lambda game: game.name)
 
@@ -16,14 +15,14 @@ def last_seen(game, *texts):
 @both_games
 def test_every_field_is_viewed_and_every_output_is_a_field(game):
     view = game.view(last_seen(game, "idle"))
-    assert view.keys() == game.fields.keys() >= {port.name for port in game.module.outputs}
+    assert view.keys() == game.fields.keys() >= {port.name for port in game.interface.outputs}
     assert {name: game.fields[name].read(value) for name, value in view.items()} == view
 
 
 @both_games
 def test_every_value_of_a_port_is_shown_differently(game):
-    for port in game.module.outputs:
-        values = np.arange(port.largest + 1, dtype=port.dtype)
+    for port in game.interface.outputs:
+        values = range(port.highest + 1)
         assert len({game.fields[port.name].show(value) for value in values}) == len(values)
 
 

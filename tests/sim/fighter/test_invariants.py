@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from sparring_golden.fighter import Answer, Move, Quote, Slip
-from sparring_sim.game import Play
 from sparring_sim.games.fighter import GAME as FIGHTER
 from sparring_sim.games.shop import GAME as SHOP
+from sparring_sim.scenarios.game import Play
+from sparring_sim.search.stimulus import random_episodes
 
 ROUND = ["p1 buy right + p2 buy left"] * 2 + ["p1 buy punch"] * 2 + ["start"]
 ROUND += ["p1 right", "p2 left"] * 2 + ["p1 punch"] * 2
@@ -38,7 +39,7 @@ def p2(**changes):
 
 @pytest.mark.parametrize("game", [FIGHTER, SHOP], ids=lambda game: game.name)
 def test_they_hold_on_random_play(game):
-    for episode in game.stimulate(np.random.default_rng(1), 24).inputs.T:
+    for episode in random_episodes(game.interface, np.random.default_rng(1), 5000, 200):
         assert list(game.violations(played(game, *game.clocks(episode)))) == []
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring_sim.errors import InputError
 from sparring_sim.games.fighter import GAME as FIGHTER
 from sparring_sim.games.shop import GAME as SHOP
+from sparring_sim.support.errors import InputError
 
 PLAINEST = [
     (FIGHTER, "idle", {}),
@@ -49,8 +49,8 @@ def test_other_spellings(typed, plain):
 @given(data=st.data())
 def test_any_clock_round_trips(game, data):
     values = {
-        port.name: st.integers(0 if port in game.module.levels else 1, port.largest)
-        for port in game.module.inputs
+        port.name: st.integers(0 if port.name in game.read_setup({}) else 1, port.highest)
+        for port in game.interface.driven
     }
     clock = data.draw(st.fixed_dictionaries({}, optional={**values, "rst_pulse": st.just(1)}))
     assert game.read_action(game.write_action(clock)) == clock

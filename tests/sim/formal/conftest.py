@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
 from sparring_hdl import export_verilog
+from sparring_sim.support.cache import cache_root
 
 
 @pytest.fixture
@@ -15,3 +18,13 @@ def export(tmp_path):
         return tuple(files)
 
     return write
+
+
+@pytest.fixture
+def own_cache(tmp_path):
+    """An environment in which nothing has been proved yet."""
+    (cache := tmp_path / "cache").mkdir()
+    for kind in cache_root().glob("*"):
+        if kind.name != "verdicts":
+            (cache / kind.name).symlink_to(kind)
+    return {**os.environ, "SPARRING_CACHE": str(cache)}

@@ -3,29 +3,40 @@
 import re
 from importlib.resources import files
 
-from sparring_sim.formal.findings import Label
-from sparring_sim.games import game_named
+from sparring_sim.games import CATALOG
+from sparring_sim.games.fighter.formal.checker import Checker
+from sparring_sim.games.fighter.formal.findings import Label
 
-TEXTS = {
-    file.name: re.sub(r"//.*", "", file.read_text())
-    for file in files("sparring_sim.formal").joinpath("properties").iterdir()
-}
-EVERYTHING = "\n".join(TEXTS.values())
+EVERYTHING = "\n".join(
+    re.sub(r"//.*", "", file.read_text())
+    for file in files("sparring_sim.games.fighter.formal").joinpath("properties").iterdir()
+)
+LABELS = re.findall(r"(\w+):\s+(?:assert|cover) \(", EVERYTHING)
+FIGHTER, SHOP = CATALOG.named("fighter"), CATALOG.named("shop")
 
 
 def test_the_assertions_name_every_rule_and_no_other():
     named = {Label(label).rule for label in re.findall(r"(\w+):\s+assert \(", EVERYTHING)}
-    assert named == {*game_named("fighter").rules, *game_named("shop").rules}
+    assert named == {*FIGHTER.rules, *SHOP.rules}
 
 
 def test_every_property_has_a_label_of_its_own():
-    labels = re.findall(r"(\w+):\s+(?:assert|cover) \(", EVERYTHING)
-    assert len(set(labels)) == len(re.findall(r"\b(?:assert|cover)\b", EVERYTHING))
+    assert len(set(LABELS)) == len(re.findall(r"\b(?:assert|cover)\b", EVERYTHING))
 
 
-def test_only_the_search_for_traces_assumes_anything():
-    assert [name for name, text in TEXTS.items() if "assume" in text] == ["search.svh"]
-    assert "search.svh" not in EVERYTHING
+def test_every_property_is_checked():
+    checkers = [
+        Checker(module, topic, game.interface)
+        for module, game in (("game_top", FIGHTER), ("shop", SHOP))
+        for topic in ("cost", "rules")
+    ]
+    asserted = [label for checker in checkers for label in checker.labels()]
+    covered = Checker("game_top", "covers", FIGHTER.interface).labels("cover")
+    assert sorted(asserted + covered) == sorted(LABELS)
+
+
+def test_nothing_is_assumed():
+    assert "assume" not in EVERYTHING
 
 
 def test_a_label_reads_as_a_sentence():

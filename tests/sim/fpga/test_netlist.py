@@ -2,23 +2,25 @@ import json
 
 import pytest
 
-from sparring_sim.errors import ToolError
-from sparring_sim.yosys import run_yosys
+from sparring_sim.support.errors import ToolError
+from sparring_sim.support.yosys import run_yosys
 
 ON_THE_NETLIST = ("run", "--backend", "netlist", "--game", "fighter")
 
 
 @pytest.mark.parametrize("build", [[], ["--tuned"]])
+@pytest.mark.slow
 def test_the_bundled_scenarios_pass_on_the_netlist(sparring, build):
     done = sparring(*ON_THE_NETLIST, *build, "--json")
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["passed"] > 40
 
 
+@pytest.mark.slow
 def test_a_fault_that_only_synthesis_sees_is_caught(sparring, tmp_path):
     assert sparring("export", "--tuned", "--out", ".").returncode == 0
     top = tmp_path / "game_top.v"
-    right, wrong = ".buy_valid(buy_valid)", ".buy_valid(1'b0)"
+    right, wrong = ".buy_valid(p1_asks & ~till_too_dear_0)", ".buy_valid(1'b0)"
     assert top.read_text().count(right) == 1
     top.write_text(
         top.read_text().replace(right, f"\n`ifdef SYNTHESIS\n{wrong}\n`else\n{right}\n`endif\n")

@@ -12,7 +12,7 @@ from cocotb_tools import config
 
 from sparring_hdl.board.shell import BAUD, Shell
 from sparring_sim.backends.cocotb_host import cocotb_environment
-from sparring_sim.tools import icarus
+from sparring_sim.support.tools import icarus
 
 # The same baud rate from a slow clock, so that a reply takes thousands of clocks and not millions.
 SLOW_CLOCK = 4 * BAUD
@@ -47,6 +47,7 @@ def bench_source(clock_hz):
         ("the_greeting_begins", 25_000_000),
     ],
 )
+@pytest.mark.slow
 def test_through_the_pins(case, clock_hz, tmp_path):
     (tmp_path / "bench.v").write_text(bench_source(clock_hz))
     subprocess.run([icarus().iverilog, "-g2005", "-o", "sim", "bench.v"], cwd=tmp_path, check=True)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from sparring_sim.commands import synth
-from sparring_sim.fpga import area
-from sparring_sim.fpga.area import Figures
-from sparring_sim.fpga.bitstream import build_bitstream
+from sparring_sim.cli.commands import synth
+from sparring_sim.games.fighter.fpga import area
+from sparring_sim.games.fighter.fpga.area import Figures
+from sparring_sim.games.fighter.fpga.bitstream import build_bitstream
 
 ICE40_PREAMBLE = bytes.fromhex("7eaa997e")
 
@@ -26,6 +26,7 @@ def iceprog(tmp_path):
     return install
 
 
+@pytest.mark.slow
 def test_the_icebreaker_bitstream_meets_timing_and_is_loaded(sparring, tmp_path, iceprog):
     done = sparring("synth", "--out", "a b", "--json", "--program", env=iceprog())
 
@@ -75,9 +76,24 @@ def test_options_that_make_no_sense_are_refused(sparring, arguments):
     assert "--board" in done.stderr
 
 
-def test_the_tuned_build_keeps_to_its_baseline_and_limits():
-    checks = list(area.compare({"tuned": area.measure(tuned=True)}, area.read_baseline()))
+@pytest.mark.slow
+def test_the_tuned_build_is_no_larger_or_slower_than_the_first_release():
+    figures = area.measure("tuned")
+    assert figures.lut4 <= 389 and figures.fmax_mhz >= 26.57, figures
+
+
+@pytest.mark.parametrize("name", ["tuned", "belote_scorer", "side_pots"])
+@pytest.mark.slow
+def test_a_build_keeps_to_its_baseline_and_limits(name):
+    checks = list(area.compare({name: area.measure(name)}, area.read_baseline()))
     assert [check.passed for check in checks] == [True, True], checks
+
+
+@pytest.mark.parametrize("name", ["default", "belote_scorer", "side_pots"])
+@pytest.mark.parametrize(("fmax_mhz", "closes"), [(12.0, True), (11.99, False)])
+def test_a_build_must_close_timing_whatever_its_baseline(name, fmax_mhz, closes):
+    builds = {name: Figures(400, fmax_mhz)}
+    assert [check.passed for check in area.compare(builds, builds)] == [True, closes]
 
 
 @pytest.mark.parametrize(
@@ -92,10 +108,11 @@ def test_the_tuned_build_keeps_to_its_baseline_and_limits():
     ],
 )
 def test_area_fails_on_a_regression_or_past_a_limit(monkeypatch, tmp_path, known, measured, status):
-    monkeypatch.setattr(area, "read_baseline", lambda: {"default": known, "tuned": known})
-    monkeypatch.setattr(area, "measure", lambda tuned: measured if tuned else known)
+    monkeypatch.setattr(area, "read_baseline", lambda: dict.fromkeys(area.BUILDS, known))
+    monkeypatch.setattr(area, "measure", lambda name: measured if name == "tuned" else known)
     done = CliRunner().invoke(synth.command, ["--area", "--out", str(tmp_path), "--json"])
     assert done.exit_code == status
     saved = json.loads((tmp_path / "baseline.json").read_text())
     assert json.loads(done.stdout) == {**saved, "passed": status == 0}
+    assert list(saved) == ["default", "tuned", "belote_scorer", "side_pots"]
     assert Figures(**saved["tuned"]) == measured

@@ -1,106 +1,96 @@
 import json
 import re
-from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from sparring_sim.commands.mutate import command
-from sparring_sim.design import exported
-from sparring_sim.errors import ToolError
-from sparring_sim.formal.equivalence import Likeness
-from sparring_sim.games.shop import GAME as SHOP
-from sparring_sim.lockstep import Lockstep
+from sparring_sim import Bench, Verilog
 from sparring_sim.mutation import signoff
-from sparring_sim.mutation.campaign import compare_all
-from sparring_sim.mutation.hunt import Hunter, simulator_of
-from sparring_sim.mutation.mutants import Mutant, Nursery
-from sparring_sim.mutation.score import Fate, Score
+from sparring_sim.results.score import MutantOutcome, Place, Result, Score
+from sparring_sim.support.errors import InputError
+
+SMALL = Path(__file__).parent / "benches" / "small.v"
 
 
-@pytest.fixture(scope="module")
-def nursery(tmp_path_factory):
-    nursery = Nursery(exported(), tmp_path_factory.mktemp("nursery"))
-    nursery.breed(1, seed=1)
-    return nursery
+@pytest.mark.slow
+def test_the_score_is_the_same_whatever_the_jobs(sparring, label):
+    options = ["--bench", label("keeper"), "--count", 30, "--seed", 3, "--json"]
+    one, three = (sparring("mutate", *options, "--jobs", jobs) for jobs in (1, 3))
+    assert (one.returncode, one.stdout) == (0, three.stdout)
+    score = json.loads(one.stdout)
+    assert score["killed"] + score["equivalent"] == score["mutants"] == 30
+    assert (score["survived"], score["survivors"], score["seed"]) == (0, [], 3)
 
 
-@pytest.fixture(scope="module")
-def planted(nursery):
-    """Mutants of `shop` whose fates follow from the rules."""
-    shop = json.loads((nursery.folder / "design.json").read_text())["modules"]["shop"]
-
-    def cell_with(**wanted):
-        wanted = {pin: shop["netnames"][signal]["bits"] for pin, signal in wanted.items()}
-        cells = shop["cells"].items()
-        return [name for name, cell in cells if wanted.items() <= cell["connections"].items()]
-
-    is_wait = (
-        name
-        for name in cell_with(A="action_number")
-        if "$eq" in name and shop["cells"][name]["connections"]["B"] == ["0", "0", "1"]
-    )
-    faults = {
-        # 5 reads as 4, which shows only at the fifth sale.
-        "short shelf": f"const0 -cell {cell_with(Q='stock_wait')[0]} -port Q -portbit 0",
-        # Code 5 gets the price of a wait, and is refused all the same.
-        "unseen price": f"const0 -cell {next(is_wait)} -port A -portbit 0",
-        # The stock runs 5, 6, 3, 0, 1, 2 and is then empty: five sales, in another code.
-        "recoded": f"inv -cell {cell_with(Y='left')[0]} -port Y -portbit 1",
-    }
-    return {
-        name: Mutant(number, f"mutate -module shop -mode {fault}")
-        for number, (name, fault) in enumerate(faults.items(), start=1)
-    }
-
-
-def test_a_seed_repeats_its_mutants_and_another_gives_others(nursery):
-    first, again, other = (nursery.breed(500, seed) for seed in (1, 1, 2))
-    assert first == again != other
-    assert len({mutant.command for mutant in first}) == 500
-    assert {mutant.top for mutant in first} == {"game_top", "shop"}
-    assert all(nursery.place(mutant).text for mutant in first)
-
-
-def test_only_a_mutant_that_the_ports_cannot_show_is_called_equivalent(nursery, planted):
-    likenesses = compare_all(SHOP, list(planted.values()), nursery, jobs=1)
-    assert {name: likenesses[mutant] for name, mutant in planted.items()} == {
-        "short shelf": Likeness.NOT_INDUCTIVE,
-        "unseen price": Likeness.EQUIVALENT,
-        "recoded": Likeness.EQUIVALENT,
-    }
-
-
-def test_a_design_that_fails_with_no_mutant_gets_no_score(nursery, planted):
-    always_on = replace(planted["short shelf"], number=0)
-    hunter = Hunter(
-        SHOP, Lockstep(simulator_of(SHOP.module, nursery.switchable("shop", [always_on], {})))
-    )
-    with pytest.raises(ToolError, match="with no mutant"):
-        hunter.killed([planted["recoded"]], None)
-
-
-def test_a_fault_that_the_checks_miss_is_a_survivor_with_its_line(planted, monkeypatch, tmp_path):
-    breed = Nursery.breed
-    monkeypatch.setattr(Nursery, "breed", lambda *args: breed(*args) and list(planted.values()))
-    monkeypatch.setattr(Hunter, "_fails", lambda *_: False)
-    monkeypatch.setattr("sparring_sim.regression.plan.FULL_RUN_CLOCKS", 2000)
-
-    done = CliRunner().invoke(command, ["--out", tmp_path, "--json"], catch_exceptions=False)
-
-    result = json.loads(done.stdout)
-    assert (done.exit_code, result["killed"], result["equivalent"]) == (1, 0, 2)
-    (survivor,) = result["survivors"]
-    assert survivor["fault"] == "bit 0 of $adff pin Q stuck at 0, on the way to stock_wait"
-    lines = exported()[1].read_text().splitlines()
-    assert survivor["file"] == "shop.v" and "stock_wait" in lines[survivor["line"]]
-    assert "module shop" in (tmp_path / "survivor-1.v").read_text()
-
-
-def test_a_small_sample_has_no_survivor(sparring):
-    done = sparring("mutate", "--count", 4)
+@pytest.mark.slow
+def test_a_reference_alone_is_mutated_and_its_x_kills_nothing(sparring):
+    done = sparring("mutate", "--reference", SMALL, "--top", "keeper", "--count", 4000, "--json")
+    score = json.loads(done.stdout)
     assert done.returncode == 0
-    assert re.search(r"PASS 4 mutants: [1-4] killed .* 0 survived", done.stdout)
+    assert score["killed"] > score["equivalent"] > 0
+    assert f"only {score['mutants']} faults" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_survivor_fails_the_run_and_its_verilog_can_be_checked(sparring, label, tmp_path):
+    (tmp_path / "survivor-999.v").write_text("of an earlier run")
+    bench = ["--bench", label("clamp_on_cpython")]
+    done = sparring("mutate", *bench, "--count", 30, "--out", tmp_path, "--json")
+    survivors = json.loads(done.stdout)["survivors"]
+    assert done.returncode == 1
+    assert {"file", "line", "text", "fault", "doubt", "verilog"} <= survivors[0].keys()
+    assert {each["verilog"] for each in survivors} == {*map(str, tmp_path.glob("survivor-*"))}
+    # A bench that judges every input closes the hole.
+    strict = sparring("check", "--bench", label("clamp"), "--rtl", survivors[0]["verilog"])
+    assert strict.returncode == 1
+
+
+def test_a_design_that_fails_with_no_mutant_gets_that_failure_and_no_score(sparring, label):
+    done = sparring("mutate", "--bench", label("sixths"), "--json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["verdict"]) == (1, "failed")
+    assert "killed" not in result
+    assert result["failures"][0]["outputs"] == ["last"]
+
+
+def test_a_bench_that_compares_nothing_gets_no_score(sparring, label):
+    done = sparring("mutate", "--bench", label("clamp_unjudged"))
+    assert done.returncode == 1
+    assert "nothing was compared" in done.stdout
+
+
+def test_an_output_that_floats_fails_the_control(tmp_path):
+    text = "module m(input a, output y); assign y = a ? 1'b1 : 1'bz; endmodule"
+    (tmp_path / "m.v").write_text(text)
+    with pytest.raises(AssertionError, match=r"\bZ\b"):
+        Bench(Verilog(tmp_path / "m.v"), lambda i: dict(y=i.a)).mutate(5, out=tmp_path)
+
+
+def test_a_design_with_no_circuit_is_refused_with_the_reason(sparring, label):
+    done = sparring("mutate", "--bench", label("latched"), "--json")
+    assert done.returncode == 2
+    assert re.search(r"small\.v:\d+: q is a latch", json.loads(done.stdout)["errors"][0])
+
+
+def test_a_bench_mutates_from_python(tmp_path):
+    bench = Bench(Verilog(SMALL, top="clamp"), lambda i: dict(y=min(i.a, 9)))
+    assert bench.mutate(count=20, out=tmp_path).data["mutants"] == 20
+    with pytest.raises(InputError, match="1 to 4,000"):
+        bench.mutate(count=0, out=tmp_path)
+
+
+@pytest.mark.slow
+def test_the_scenarios_kill_some_of_the_shops_mutants(sparring):
+    done = sparring("mutate", "--game", "shop", "--count", 4)
+    assert done.returncode == 0
+    assert re.search(r"PASS 4 mutants: [1-4] killed \([1-4] by the scen.* 0 survived", done.stdout)
+
+
+@pytest.mark.slow
+def test_no_mutant_of_a_bundled_design_survives(sparring):
+    score = json.loads(sparring("mutate", "--budget", 600, "--json").stdout)
+    assert (score["mutants"], score["survived"]) == (500, 0)
+    assert [*score["modules"]] == ["game_top", "shop", "belote_scorer", "side_pots"]
 
 
 @pytest.mark.parametrize("count", [0, 4001])
@@ -108,9 +98,10 @@ def test_a_count_out_of_range_is_refused(sparring, count):
     assert sparring("mutate", "--count", count).returncode == 2
 
 
-def test_signoff_does_not_pass_a_module_that_had_no_mutant(monkeypatch, tmp_path):
-    score = Score({Mutant(1, "mutate -module shop"): Fate.REGRESSION}, survivors=[])
-    monkeypatch.setattr(signoff, "measure", lambda *_, **__: score)
-    game_top, shop = signoff.checks(tmp_path)
-    assert (game_top.passed, shop.passed) == (False, True)
-    assert shop.detail.startswith("1 mutant: 1 killed (0 by the scenarios alone)")
+def test_signoff_passes_neither_a_survivor_nor_a_module_that_had_no_mutant():
+    place = Place("c.v", 3, "assign y = a;", "y inverted")
+    mutants = [MutantOutcome("b", place, Result.SEARCH), MutantOutcome("c", place, Result.SURVIVED)]
+    a, b, c, survivor = signoff.checks(Score(1, dict.fromkeys("abc", ""), mutants))
+    assert [check.passed for check in (a, b, c, survivor)] == [False, True, False, False]
+    assert b.detail.startswith("1 mutant: 1 killed (0 by the scenarios alone)")
+    assert survivor.name == "survivor at c.v:3: y inverted"

@@ -11,10 +11,11 @@ import pytest
 from click.testing import CliRunner
 
 from sparring_sim.backends.amaranth import LiveDesign
-from sparring_sim.checker import check_scenario
-from sparring_sim.commands.play import command
-from sparring_sim.play import session
-from sparring_sim.scenario_file import load_scenarios
+from sparring_sim.cli.commands.play import command
+from sparring_sim.games import load_scenarios
+from sparring_sim.games.fighter.play import session
+from sparring_sim.games.fighter.ports import GAME_TOP
+from sparring_sim.scenarios.checker import check_scenario
 
 P1_WINS = "442288srlrlpp"
 
@@ -60,8 +61,9 @@ def test_an_existing_file_is_not_overwritten(sparring, tmp_path):
 
 def test_a_fault_in_the_rtl_stops_the_game(monkeypatch, tmp_path):
     def faulty(design, inputs, sound=LiveDesign.clock):
-        outputs = sound(design, inputs)
-        return outputs | {"p2_health": 2} if outputs["p2_health"] == 1 else outputs
+        before, after = sound(design, inputs)
+        is_hurt = GAME_TOP.outputs.bits(after, "p2_health") == 1
+        return before, after ^ GAME_TOP.outputs.mask(["p2_health"]) * is_hurt
 
     monkeypatch.setattr(LiveDesign, "clock", faulty)
     monkeypatch.setattr(signal, "signal", lambda *_: None)

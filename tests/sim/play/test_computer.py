@@ -2,9 +2,11 @@ import random
 from collections import Counter
 from dataclasses import replace
 
+import pytest
+
 from sparring_golden.fighter import Game, GameInputs, GameState, Move, Phase, Player
-from sparring_sim.play.computer import Computer
-from sparring_sim.play.outlook import can_finish, mover, outcomes
+from sparring_sim.games.fighter.play.computer import Computer
+from sparring_sim.games.fighter.play.outlook import can_finish, mover, outcomes
 
 
 def computer(seed=0):
@@ -26,6 +28,7 @@ def duel(rng, choose):
     return state.winner
 
 
+@pytest.mark.slow
 def test_it_beats_a_random_player_and_does_so_by_its_moves():
     def at_random(state):
         return rng.choice([move for move, _ in outcomes(state, 1)])

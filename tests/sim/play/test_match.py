@@ -2,9 +2,9 @@ import pytest
 from rich.console import Console
 
 from sparring_golden.fighter import Phase
-from sparring_sim.play.match import Match
-from sparring_sim.play.referee import Referee
-from sparring_sim.play.screen import frame
+from sparring_sim.games.fighter.play.match import Match
+from sparring_sim.games.fighter.play.referee import Referee
+from sparring_sim.games.fighter.play.screen import frame
 
 P1_WINS = "4422" + "88" + "s" + "rlrlpp"
 

@@ -12,11 +12,15 @@ FOLDED_TO_THE_BIG_BLIND = {
 
 @pytest.fixture
 def phh():
-    """A hand as text. Fields are TOML as typed, or None to omit; `play` follows the deal."""
+    """A hand as text. Fields are TOML as typed, or None to omit; `play` follows the deal,
+    or is the list of all actions.
+    """
 
     def text(play=None, **changes):
         fields = {**FOLDED_TO_THE_BIG_BLIND, **changes}
-        if play is not None:
+        if isinstance(play, list):
+            fields["actions"] = play
+        elif play is not None:
             fields["actions"] = fields["actions"][:3] + play.split(", ")
         return "".join(f"{key} = {value}\n" for key, value in fields.items() if value is not None)
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from sparring_golden.poker import betting, hand, pots
-from sparring_sim.checker import check_scenario
-from sparring_sim.errors import InputError
-from sparring_sim.game import Scenario, Step
-from sparring_sim.games import bundled_folder
+from sparring_sim.games import bundled_folder, load_scenarios
 from sparring_sim.games.poker import GAME
-from sparring_sim.scenario_file import load_scenarios, save_scenario
+from sparring_sim.scenarios.checker import check_scenario
+from sparring_sim.scenarios.file import save_scenario
+from sparring_sim.scenarios.game import Scenario, Step
+from sparring_sim.support.errors import InputError
 
 BUNDLED = sorted(bundled_folder("poker").glob("*.toml"))
 DOCS = Path(__file__).parents[3] / "docs" / "poker.md"

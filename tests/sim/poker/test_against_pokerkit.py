@@ -222,6 +222,7 @@ def fight(seed):
     return {*duel.departures, "compared to the end", *["several all-ins"] * several_all_ins}
 
 
+@pytest.mark.slow
 def test_every_disagreement_is_a_known_departure():
     seen = Counter(kind for seed in range(HANDS) for kind in fight(seed))
 

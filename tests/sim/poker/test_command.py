@@ -3,6 +3,9 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from sparring_sim import cli
 
 CASES = Path(__file__).parent / "hands" / "cases"
 
@@ -98,3 +101,25 @@ def test_a_long_file_reports_progress_on_stderr(sparring, phh, saved):
 def test_the_name_of_a_hand_cannot_steer_the_terminal(sparring, phh, saved):
     done = sparring("poker", "replay", saved(f'["\\u001b[2J[bold]"]\n{phh()}', "hands.phhs"))
     assert "hand \\x1b[2J[bold]" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("players", "stacks"),
+    [
+        ("['Ann Lee', 'Zoé', 'Cy']", "Ann Lee 995 (-5), Zoé 1005 (+5), Cy 1000"),
+        ("['Ann', '', 'Ann']", "Ann [p1] 995 (-5), p2 1005 (+5), Ann [p3] 1000"),
+        ('["\\u001b[2J", 7, "[b]"]', "\\x1b[2J 995 (-5), p2 1005 (+5), [b] 1000"),
+        ("['Ann']", "p1 995 (-5), p2 1005 (+5), p3 1000"),
+        ("3", "p1 995 (-5), p2 1005 (+5), p3 1000"),
+    ],
+)
+def test_the_text_shows_the_players_names(phh, saved, players, stacks):
+    done = CliRunner().invoke(cli.sparring, ["poker", "replay", str(saved(phh(players=players)))])
+    assert done.exit_code == 0
+    assert f"final stacks: {stacks}\n" in done.stdout
+
+
+def test_json_keeps_the_seats_when_players_have_names(phh, saved):
+    path = str(saved(phh(players="['Ann', 'Bob', 'Cy']")))
+    (hand,) = lines_of(CliRunner().invoke(cli.sparring, ["poker", "replay", "--json", path]))
+    assert hand["pots"][0]["winners"] == ["p2"]

@@ -6,17 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from sparring_sim.checker import check_scenario
-from sparring_sim.errors import InputError
+from sparring_sim.games import load_scenarios
 from sparring_sim.games.poker.phh import read_entries
 from sparring_sim.games.poker.replay import Status, replay
-from sparring_sim.scenario_file import load_scenarios
+from sparring_sim.scenarios.checker import check_scenario
+from sparring_sim.support.errors import InputError
 
 HANDS = Path(__file__).parent / "hands"
 ROYAL_BOARD = "d db AsKsQs, {0}, d db Js, {0}, d db Ts, {0}"
 SPLIT_25 = "p3 cc, p1 f, p2 cc, " + ROYAL_BOARD.format("p2 cc, p3 cc")
 SPLIT_30 = "p3 cc, p1 cc, p2 cc, " + ROYAL_BOARD.format("p1 cc, p2 cc, p3 cc")
 UNSHOWN_25 = SPLIT_25 + ", p2 sm ????, p3 sm ????"
+UNKNOWN_25 = ["d dh p1 ????", "d dh p2 ????", "d dh p3 ????", *UNSHOWN_25.split(", ")]
 
 
 def replays(path):
@@ -57,7 +58,7 @@ def test_each_illegal_hand_is_refused_at_its_last_action(path):
         ({"min_bet": "1e99999999999999999999"}, "far too large"),
         ({"min_bet": "9" * 5000}, "far too large"),
         ({"min_bet": "0x" + "f" * 5000}, "limit of 24 digits"),
-        ({"antes": "0x" + "f" * 5000}, "too many digits"),
+        ({"antes": "0x" + "f" * 5000}, "thousands of digits is not a list"),
         ({"min_bet": "1e-30"}, "below 10^24"),
         ({"min_bet": "[" * 2000 + "]" * 2000}, "nested too deeply"),
         ({"min_bet": "1,000"}, "line 4, column 12: not valid TOML"),
@@ -75,6 +76,8 @@ def test_each_illegal_hand_is_refused_at_its_last_action(path):
         ({"play": "p3 cbr -30"}, "action 4: -30 is negative"),
         ({"play": "p3 cbr 1,000"}, "action 4: '1,000' is not an amount"),
         ({"play": "p3 cbr 1e999999999"}, "limit of 24 digits"),
+        ({"play": "p3 cbr " + "9" * 5000}, "action 4: '999"),
+        ({"play": "p" + "9" * 5000 + " f"}, "is not a player"),
         ({"play": "p0 f"}, "action 4: 'p0' is not a player"),
         ({"play": "d db 2c7d1h"}, "action 4: '1h' is not a card"),
     ],
@@ -143,10 +146,13 @@ def test_the_smallest_chip_is_one_a_cent_or_what_the_amounts_need(phh, saved, sm
         ("p3 f, p1 f", "[995.5, 1004.5, 1000]", Status.MISMATCHED),
         ("p3 f, p1 f", "[995, inf, 1000]", Status.REPLAYED),
         ("p3 f, p1 f", "[990, inf, 1000]", Status.MISMATCHED),
-        (UNSHOWN_25, None, Status.UNDETERMINED),
-        (UNSHOWN_25, "[995, 990, 1015]", Status.UNDETERMINED),
-        (UNSHOWN_25, "[1020, 990, 990]", Status.MISMATCHED),
+        (UNSHOWN_25, None, Status.REPLAYED),
+        (UNKNOWN_25, None, Status.UNDETERMINED),
+        (UNKNOWN_25, "[995, 990, 1015]", Status.UNDETERMINED),
+        (UNKNOWN_25, "[1020, 990, 990]", Status.MISMATCHED),
         ("p3 cc", None, Status.UNFINISHED),
+        ("p3 cc", "[995, 990, 990]", Status.MATCHED),
+        ("p3 cc", "[995, inf, 990]", Status.UNFINISHED),
         ("p3 cc", "[995, 1005, 1000]", Status.MISMATCHED),
     ],
 )
@@ -157,6 +163,27 @@ def test_a_record_is_judged_alike_by_replay_and_the_checker(phh, saved, play, re
     assert result.status is status
     assert checked.passed == (status is not Status.MISMATCHED)
     assert checked.notes == [result.note] * bool(result.note)
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "stacks"),
+    [
+        ("unfinished-with-stacks", Status.MATCHED, (94, 98, 94)),
+        ("dealt-known-shown-unknown", Status.REPLAYED, (420, 380)),
+        ("dealt-card-by-card", Status.REPLAYED, (99, 101, 100)),
+    ],
+)
+def test_what_the_format_allows(name, status, stacks):
+    path = HANDS / "allowed" / f"{name}.phh"
+    (result,) = replays(path)
+    assert (result.status, result.state.stacks) == (status, stacks)
+    assert check_scenario(*load_scenarios(path)).passed
+
+
+def test_cards_dealt_unknown_cannot_be_shown_as_dealt():
+    (result,) = replays(HANDS / "dash-for-unknown-cards.phh")
+    assert (result.status, result.refusal.action) == (Status.ILLEGAL, "p1 sm -")
+    assert "p1 was dealt unknown cards" in result.error
 
 
 def test_thirds_of_a_chip_are_an_odd_chip(phh, saved):

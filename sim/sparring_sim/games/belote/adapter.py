@@ -4,11 +4,11 @@ import random
 from collections.abc import Iterable, Mapping
 
 from sparring_golden.belote import Move
-from sparring_sim.fields import list_of, read_table
-from sparring_sim.game import ReferenceGame, Violation
-from sparring_sim.games.belote import coverage, generator, invariants, notation, views
+from sparring_sim.games.belote import coverage, generator, invariants, notation, views, workload
 from sparring_sim.games.belote.model import BeloteModel, BelotePlay, Observation, Setup
 from sparring_sim.games.belote.rules import RULES
+from sparring_sim.scenarios.fields import list_of, read_table
+from sparring_sim.scenarios.game import ReferenceGame, Violation, Workload
 
 _SETUP_READERS = {
     "target": notation.read_target,
@@ -24,6 +24,8 @@ class Belote(ReferenceGame[Setup, Move, Observation]):
     fields = views.FIELDS
     coverage_points = coverage.COVERAGE_POINTS
     games_per_regression = 10_000
+    module = "belote_scorer"
+    work_unit = "round"
 
     def read_setup(self, table: Mapping[str, object]) -> Setup:
         return Setup(**read_table(table, _SETUP_READERS))
@@ -57,3 +59,6 @@ class Belote(ReferenceGame[Setup, Move, Observation]):
 
     def covered(self, play: BelotePlay) -> Iterable[str]:
         return coverage.covered(play)
+
+    def workload(self, play: BelotePlay) -> Workload:
+        return workload.workload(play)

@@ -18,8 +18,8 @@ from sparring_golden.belote import (
     Take,
     Team,
 )
-from sparring_sim.game import Play
 from sparring_sim.games.belote.model import BeloteModel, BelotePlay, Observation, Setup
+from sparring_sim.scenarios.game import Play
 
 # A deal takes some forty moves and an entered round one, so fewer games are played with cards.
 _CARD_GAME_SHARE = 0.12

@@ -1,13 +1,16 @@
 """A scored sheet as a score keeper's table, or as JSON."""
 
+import re
 from dataclasses import asdict
 
 from rich import box
 from rich.table import Table
+from rich.text import Text
 
-from sparring_golden.belote import Entry, RoundKind, Standing
+from sparring_golden.belote import Entry, Round, RoundKind, Standing, Team
 from sparring_sim.games.belote.notation import write_extras, write_pair
 from sparring_sim.games.belote.sheet import ScoredSheet
+from sparring_sim.games.belote.teams import Names
 
 _NEXT_ROUND = {
     RoundKind.NORMAL: "a normal round",
@@ -16,22 +19,25 @@ _NEXT_ROUND = {
 }
 
 
-def history_table(sheet: ScoredSheet) -> Table:
+def history_table(sheet: ScoredSheet, *, by_round: bool = False) -> Table:
+    names = sheet.names
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("Row", justify="right", no_wrap=True)
+    table.add_column("Round" if by_round else "Row", justify="right", no_wrap=True)
     for heading in ("Taker", "Entered", "Result"):
         table.add_column(heading, overflow="fold")
-    for heading in ("Counted", "A", "B", "Reserve"):
-        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("Counted", justify="right", no_wrap=True)
+    for name in (names.a, names.b):
+        table.add_column(Text(name), justify="right", overflow="fold")
+    table.add_column("Reserve", justify="right", no_wrap=True)
     if any(sheet.start.totals):
         table.add_row("", "", "", "start", "", *_running(sheet.start))
-    for row, entry in sheet.entries.items():
+    for count, (row, entry) in enumerate(sheet.entries.items(), 1):
         played = entry.entered
         table.add_row(
-            str(row),
-            played.taker,
-            ", ".join([write_pair(played.points), *write_extras(played)]),
-            _result(entry),
+            str(count if by_round else row),
+            Text(names.of(played.taker)),
+            Text(entered(played, names)),
+            Text(_result(entry, names)),
             write_pair(entry.counted),
             *_running(entry.after),
             style=None if entry.kind is RoundKind.NORMAL else "yellow",
@@ -39,25 +45,42 @@ def history_table(sheet: ScoredSheet) -> Table:
     return table
 
 
+def entered(played: Round, names: Names) -> str:
+    return _named(", ".join([write_pair(played.points), *write_extras(played)]), names)
+
+
+def last_round(sheet: ScoredSheet) -> str:
+    """The last line of the history, in words."""
+    entry, names = sheet.entries[max(sheet.entries)], sheet.names
+    taken = f"{names.of(entry.entered.taker)} took, {entered(entry.entered, names)}"
+    score = f"counted {write_pair(entry.counted)}, now {write_pair(entry.after.totals)}"
+    return f"Round {len(sheet.entries)}: {taken}; {_result(entry, names)}; {score}"
+
+
+def _named(text: str, names: Names) -> str:
+    """The golden model's words, with the teams' names for their letters."""
+    return re.sub(r"\b[AB]\b", lambda letter: names.of(Team(letter[0])), text)
+
+
 def _running(standing: Standing) -> list[str]:
     return [*map(str, standing.totals), str(standing.reserve or "")]
 
 
-def _result(entry: Entry) -> str:
+def _result(entry: Entry, names: Names) -> str:
     if entry.kind is not RoundKind.NORMAL:
-        ending = f"{entry.winner} wins" if entry.winner else "level, play again"
+        ending = f"{names.of(entry.winner)} wins" if entry.winner else "level, play again"
         return f"{entry.kind.upper()}: {ending}"
     if entry.winner is None:
         return entry.outcome
     paid = f" + reserve {entry.reserve_won}" if entry.reserve_won else ""
-    return f"{entry.outcome}: {entry.winner} wins{paid}"
+    return f"{entry.outcome}: {names.of(entry.winner)} wins{paid}"
 
 
-def conclusion(standing: Standing) -> str:
+def conclusion(standing: Standing, names: Names) -> str:
     """The winner, or what must be played next, and why."""
     a, b = standing.totals
     if standing.next_round is None:
-        return f"{standing.winner} wins the game, {a}-{b}: {standing.why}."
+        return _named(f"{standing.winner} wins the game, {a}-{b}: {standing.why}.", names)
     lines = [
         f"No winner yet at {a}-{b}.",
         f"Next is {_NEXT_ROUND[standing.next_round]}: {standing.why}.",
@@ -74,6 +97,7 @@ def conclusion(standing: Standing) -> str:
 def as_json(sheet: ScoredSheet) -> dict[str, object]:
     end = sheet.end
     return {
+        "teams": [sheet.names.a, sheet.names.b],
         "target": end.target,
         "start": sheet.start.totals,
         "totals": end.totals,

@@ -15,9 +15,9 @@ from sparring_golden.belote import (
     Take,
     Team,
 )
-from sparring_sim.game import Violation
 from sparring_sim.games.belote.model import BeloteModel, BelotePlay, Observation, transitions
 from sparring_sim.games.belote.notation import write_pair
+from sparring_sim.scenarios.game import Violation
 
 TRICKS_ADD_UP = "tricks add to 162"
 RESERVE_IS_KEPT = "no reserve point is lost or paid twice"

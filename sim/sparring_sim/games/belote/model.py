@@ -14,7 +14,7 @@ from sparring_golden.belote import (
     Standing,
     Table,
 )
-from sparring_sim.game import Play
+from sparring_sim.scenarios.game import Play
 
 
 @dataclass(frozen=True)

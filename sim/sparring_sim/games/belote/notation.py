@@ -19,8 +19,8 @@ from sparring_golden.belote import (
     Take,
     Team,
 )
-from sparring_sim.errors import InputError, quoted, unknown
-from sparring_sim.fields import choice, text, whole, words
+from sparring_sim.scenarios.fields import choice, text, whole, words
+from sparring_sim.support.errors import InputError, quoted, unknown
 
 MOST_POINTS = 1_000_000_000
 

@@ -1,36 +1,56 @@
-"""A score sheet: its columns, its cells, and the game that it records."""
+"""A score sheet, and the game that it records."""
 
-import difflib
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, fields, replace
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
-from sparring_golden.belote import TRICK_POINTS, Entry, Round, Scorer, Standing, Team
-from sparring_sim.errors import InputError, located, quoted
-from sparring_sim.files import MEGABYTE, read_text
-from sparring_sim.games.belote.notation import as_bad_input, read_points
-from sparring_sim.games.belote.spreadsheet import Row, find_table
+from sparring_golden.belote import DEFAULT_TARGET, Entry, Scorer, Standing, Team
+from sparring_sim.games.belote import left_out
+from sparring_sim.games.belote.cells import read_round
+from sparring_sim.games.belote.header import Column, Header, find_header
+from sparring_sim.games.belote.headings import Topic, folded, words_of
+from sparring_sim.games.belote.marks import is_blank
+from sparring_sim.games.belote.notation import as_bad_input, read_pair, read_target
+from sparring_sim.games.belote.spreadsheet import (
+    LIMIT_BYTES,
+    Grid,
+    Row,
+    csv_grids,
+    is_workbook,
+    workbook_grids,
+)
+from sparring_sim.games.belote.teams import Names, checked_names
+from sparring_sim.support.errors import InputError, located, quoted
+from sparring_sim.support.files import read_text
 
-T = TypeVar("T")
-
-LIMIT_BYTES = 10 * MEGABYTE
 MOST_ROUNDS = 10_000
+UNDONE = "# undone"
+"""Starts a row that is kept and not counted."""
 
-_REQUIRED = ("taker", "a", "b")
-_HEADINGS = {
-    "taker": r"taker|preneur",
-    "a": r"a",
-    "b": r"b",
-    "belote": r"belott?e(/?rebelote)?",
-    "capot": r"capot",
-    "declarations_a": r"(d[eé]cl|d[eé]claration|annonce)s?a",
-    "declarations_b": r"(d[eé]cl|d[eé]claration|annonce)s?b",
-}
-_EMPTY = ("", "-", "\N{EN DASH}", "\N{EM DASH}")
-_NOBODY = (*_EMPTY, "0", "no", "non", "none")
+_MOST_ROWS = 100_000
+_HEADER_WITHIN_ROWS = 1000
 _SUM_LABEL = re.compile(r"((grand|sub|sous)\W?)?(totals?|totaux|sum|somme)\b.*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What is agreed before the first round; None where nothing was said."""
+
+    teams: Names | None = None
+    target: int | None = None
+    start: tuple[int, int] | None = None
+
+    def given(self) -> dict[str, object]:
+        return {it.name: value for it in fields(self) if (value := getattr(self, it.name))}
+
+    def as_rows(self) -> list[list[str]]:
+        """As a sheet states them, above its header."""
+        teams = self.teams and (self.teams.a, self.teams.b)
+        rows = {"teams": teams, "target": self.target and [self.target], "start": self.start}
+        return [[f"# {name}", *map(str, values)] for name, values in rows.items() if values]
 
 
 @dataclass(frozen=True)
@@ -40,120 +60,141 @@ class ScoredSheet:
     """By the number of their row."""
     end: Standing
     warnings: list[str]
+    stated: Terms
+    header: Header
+    grid: Grid
+
+    @property
+    def names(self) -> Names:
+        return self.header.names
 
 
-def score_sheet(path: Path, scorer: Scorer) -> ScoredSheet:
-    text = read_text(path, LIMIT_BYTES)
-    start, entries = scorer.standing, dict[int, Entry]()
+def score_sheet(
+    path: Path, target: int | None = None, start: tuple[int, int] | None = None
+) -> ScoredSheet:
+    """`target` and `start` overrule those that the sheet states."""
+    if is_workbook(path):
+        with located(path):
+            grids, warnings = workbook_grids(path)
+    else:
+        grids, warnings = csv_grids(read_text(path, LIMIT_BYTES)), []
     with located(path):
-        header, rows = find_table(text, _header_likeness)
-        columns = _columns(header)
-        for row in rows:
-            cells = {name: row.cells[at] for name, at in columns.items() if at < len(row.cells)}
-            if _holds_no_round(row, cells):
-                continue
-            with located(f"row {row.number}"), as_bad_input():
-                if len(entries) == MOST_ROUNDS:
-                    raise InputError(f"past the limit of {MOST_ROUNDS} rounds")
-                entries[row.number] = scorer.record(_read_round(cells))
-        if not entries:
-            raise InputError(f"no rounds below the header in row {header.number}")
-    warnings = [f"{path}: {warning}" for warning in _near_misses(header, columns)]
-    return ScoredSheet(start, entries, scorer.standing, warnings)
+        sheet = score_grids(grids, target, start)
+        if not sheet.entries and not sheet.stated.given():
+            raise InputError(f"no rounds below the header in row {sheet.header.number}")
+    return replace(sheet, warnings=[f"{path}: {it}" for it in (*warnings, *sheet.warnings)])
 
 
-def _squeezed(heading: str) -> str:
-    return re.sub(r"[\s_.:()*-]", "", heading.casefold())
-
-
-def _column_named(heading: str) -> str | None:
-    squeezed = _squeezed(heading)
-    return next((name for name, form in _HEADINGS.items() if re.fullmatch(form, squeezed)), None)
-
-
-def _header_likeness(row: Row) -> int:
-    return len({_column_named(cell) for cell in set(row.cells)}.intersection(_REQUIRED))
-
-
-def _columns(header: Row) -> dict[str, int]:
-    """Where each known column is."""
-    if _header_likeness(header) < len(_REQUIRED):
-        names = set(map(_column_named, header.cells))
-        missing = " or ".join(f"'{name}'" for name in _REQUIRED if name not in names)
-        fault = f"row {header.number} has no column {missing}" if "taker" in names else "no header"
-        raise InputError(f"{fault}; a sheet needs a row that names the columns taker, a and b")
-    columns: dict[str, int] = {}
-    for name in _HEADINGS:
-        found = [at for at, cell in enumerate(header.cells) if _column_named(cell) == name]
-        # Beside "taker", a column "preneur" is an extra one.
-        found = [at for at in found if _squeezed(header.cells[at]) == _squeezed(name)] or found
-        if len(found) > 1:
+def score_grids(
+    grids: Sequence[Grid], target: int | None = None, start: tuple[int, int] | None = None
+) -> ScoredSheet:
+    """The game in the first of `grids` to have a whole header."""
+    found = [(header, grid) for grid in grids if (header := _header_of(grid))]
+    # Tabs go by their order, separators by which finds a header sooner.
+    found.sort(key=lambda it: (len(it[0].missing), 0 if it[1].tab else it[0].number))
+    needs = "a sheet needs a row that names the columns taker, a and b"
+    if not found:
+        raise InputError(f"no header; {needs}")
+    (header, grid), *others = found
+    with located(f"tab {quoted(grid.tab)}") if grid.tab and len(grids) > 1 else nullcontext():
+        if header.missing:
+            missing = " or ".join(f"'{name}'" for name in header.missing)
+            raise InputError(f"row {header.number} has no column {missing}; {needs}")
+        if header.doubled:
+            name = header.doubled[0].name
             raise InputError(f"row {header.number}: two columns are '{name}'; rename one of them")
-        if found:
-            columns[name] = found[0]
-    return columns
-
-
-def _near_misses(header: Row, columns: dict[str, int]) -> list[str]:
-    """A misspelt heading would lose a column's points in silence."""
-    absent = [name for name in _HEADINGS if name not in columns]
-    ignored = [cell for cell in header.cells if not _column_named(cell)]
-    return [
-        f"column {quoted(heading)} is ignored; did you mean '{nearest[0]}'?"
-        for heading in ignored
-        if (nearest := difflib.get_close_matches(_squeezed(heading)[:100], absent, 1, 0.75))
-    ]
-
-
-def _holds_no_round(row: Row, cells: dict[str, str]) -> bool:
-    """True of an empty row, a comment, a repeated header and a row of sums."""
-    if cells.get("taker", "").upper() in tuple(Team):
-        return False
-    if all(cell in _EMPTY for cell in cells.values()):
-        return True
-    first = next(cell for cell in row.cells if cell)
-    is_comment = first.split()[0] == "#"
-    repeats_header = all(_column_named(cell) == name for name, cell in cells.items())
-    return is_comment or bool(_SUM_LABEL.fullmatch(first)) or repeats_header
-
-
-def _number(cell: str) -> int | None:
-    # "81,00" is a formatted 81, but "1,000" may be a thousand.
-    return None if cell in _EMPTY else read_points(re.sub(r"[.,]00?$", "", cell))
-
-
-def _team(cell: str) -> Team | None:
-    if cell.casefold() in _NOBODY:
-        return None
-    if cell.upper() not in tuple(Team):
-        raise InputError(f"{quoted(cell)} is not a team; write A or B")
-    return Team(cell.upper())
-
-
-def _read_round(cells: dict[str, str]) -> Round:
-    def read(name: str, reader: Callable[[str], T]) -> T:
-        with located(f"column {name}"):
-            return reader(cells.get(name, ""))
-
-    if (taker := read("taker", _team)) is None:
-        raise InputError("the taker is missing; write A or B")
-    return Round(
-        taker,
-        _trick_points(read("a", _number), read("b", _number)),
-        read("belote", _team),
-        read("capot", _team),
-        (read("declarations_a", _number) or 0, read("declarations_b", _number) or 0),
+        sheet = _score(grid, header, target, start)
+    sheet.warnings.extend(
+        f"tab {quoted(other.tab)} is ignored; only {quoted(grid.tab)} is scored"
+        for _, other in others
+        if other.tab
     )
+    return sheet
 
 
-def _trick_points(a: int | None, b: int | None) -> tuple[int, int]:
-    given = a if a is not None else b
-    if given is None:
-        raise InputError("both a and b are empty; give the trick points of one team at least")
-    if (most := max(given, b or 0)) > TRICK_POINTS:
-        raise InputError(
-            f"{most} is more than the {TRICK_POINTS} points of all the tricks; "
-            "belote, capot and declarations have their own columns"
+def _header_of(grid: Grid) -> Header | None:
+    rows: list[Row] = []
+    names = None
+    # Quotes need only make sense under the right separator, whose rows are read again.
+    with suppress(InputError):
+        rows.extend(islice(grid.rows(), _HEADER_WITHIN_ROWS))
+    with suppress(InputError):
+        names = _read_terms(row for row in rows if _term(row) == "teams").teams
+    return find_header(rows, names)
+
+
+def _score(
+    grid: Grid, header: Header, target: int | None, start: tuple[int, int] | None
+) -> ScoredSheet:
+    rows = grid.rows()
+    above = []
+    for row in rows:
+        if row.number == header.number:
+            break
+        if row not in header.rows:
+            above.append(row)
+    stated = _read_terms(above)
+    scorer = Scorer(target or stated.target or DEFAULT_TARGET, start or stated.start or (0, 0))
+    before, entries, below = scorer.standing, dict[int, Entry](), []
+    for count, row in enumerate(rows):
+        if count == _MOST_ROWS:
+            raise InputError(f"row {row.number}: past the limit of {_MOST_ROWS} rows")
+        if _is_remark(row, header):
+            continue
+        below.append(row)
+        with located(f"row {row.number}"), as_bad_input():
+            cells = [row.cell(at) for at in header.columns.values()]
+            if all(not cell or (is_blank(cell) and not header.names.find(cell)) for cell in cells):
+                continue
+            if len(entries) == MOST_ROUNDS:
+                raise InputError(f"past the limit of {MOST_ROUNDS} rounds")
+            played = read_round(row, header)
+            left_out.refuse_unheaded(row, header)
+            entries[row.number] = scorer.record(played)
+    warnings = [
+        *left_out.above_header([row for row in above if not _term(row)], header),
+        *left_out.left_out_columns(below, header),
+    ]
+    return ScoredSheet(before, entries, scorer.standing, warnings, stated, header, grid)
+
+
+def _term(row: Row) -> str | None:
+    found = row.cell(0).startswith("#") and re.fullmatch(
+        r"# ?(teams|target|start)", folded(row.cell(0))
+    )
+    return found[1] if found else None
+
+
+def _read_terms(rows: Iterable[Row]) -> Terms:
+    terms = Terms()
+    for row in rows:
+        if (term := _term(row)) and row.cell(1):
+            with located(f"row {row.number}: {term}"):
+                if term == "teams":
+                    terms = replace(terms, teams=checked_names(row.cell(1), row.cell(2)))
+                elif term == "target":
+                    terms = replace(terms, target=read_target(row.cell(1)))
+                else:
+                    terms = replace(terms, start=read_pair("-".join(filter(None, row.cells[1:3]))))
+    return terms
+
+
+def _is_remark(row: Row, header: Header) -> bool:
+    """True of a comment, a repeated header and a row of sums."""
+    first = next(cell for cell in row.cells if cell)
+    if first == UNDONE:
+        return True
+    takers = [row.cell(header.columns.get(Column(Topic.TAKER, it), -1)) for it in (None, *Team)]
+    if takers[0] and header.names.find(takers[0]):
+        return False
+    if first.split()[0] == "#" or _SUM_LABEL.fullmatch(first):
+        return True
+    return any(
+        all(
+            words_of(row.cell(at)) in (words_of(it.cell(at)), words_of(column.name))
+            for column, at in header.columns.items()
+            if at < len(row.cells)
         )
-    rest = TRICK_POINTS - given
-    return rest if a is None else a, rest if b is None else b
+        and any(row.cell(at) for at in header.columns.values())
+        for it in header.rows
+    )

@@ -1,60 +1,144 @@
-"""Finding a table in a CSV file as a spreadsheet saved it."""
+"""The rows of a CSV file or a workbook, as a spreadsheet shows them."""
 
 import csv
 import io
 import re
 import unicodedata
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator
-from itertools import islice
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from sparring_sim.errors import InputError
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from sparring_sim.support.errors import InputError, quoted
+from sparring_sim.support.files import MEGABYTE
+
+LIMIT_BYTES = 10 * MEGABYTE
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+_LIMIT_UNPACKED = 50 * MEGABYTE
+_MOST_CELLS = 2_000_000
 _SEPARATORS = ",;\t|"
-_HEADER_WITHIN_ROWS = 1000
 _END_MARK = "\0"
 """Appended as a last row, which only a quote left open can swallow."""
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_VALUELESS_CELL = re.compile(
+    rb'<c r="(\w+)"(?:[^<>]* t="e"|(?![^<>]* t="str")[^<>]*>'
+    rb"<f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>)"
+    rb'|calcext:value-type="error"'
+)
 
 
 class Row(NamedTuple):
     number: int
     """As a spreadsheet shows it: empty rows count, a line break inside a cell does not."""
     cells: list[str]
+    lines: range = range(0)
+    """Those of a CSV file that it takes, from 0."""
+
+    def cell(self, at: int) -> str:
+        return self.cells[at] if 0 <= at < len(self.cells) else ""
 
 
-def find_table(text: str, likeness: Callable[[Row], int]) -> tuple[Row, Iterator[Row]]:
-    """The first of the rows most like a header, under any separator, and the rows below it."""
-    # Excel takes this first line as an instruction and does not show it.
-    text = re.sub(r'\A"?sep=."?[,;\t]*\n', "", text, flags=re.IGNORECASE)
-    header, separator = max(_candidates(text), key=lambda it: (likeness(it[0]), -it[0].number))
-    return header, (row for row in _rows(text, separator) if row.number > header.number)
+@dataclass(frozen=True)
+class Grid:
+    """One way to read a file as rows: a tab of a workbook, or text under one separator."""
+
+    rows: Callable[[], Iterator[Row]]
+    separator: str = ""
+    tab: str = ""
 
 
-def _candidates(text: str) -> Iterator[tuple[Row, str]]:
-    yield Row(0, []), _SEPARATORS[0]
-    for separator in _SEPARATORS:
-        try:
-            for row in islice(_rows(text, separator), _HEADER_WITHIN_ROWS):
-                yield row, separator
-        except InputError:
-            # Quotes need only make sense under the right separator, whose rows are read again.
-            continue
+def column_letter(at: int) -> str:
+    return (column_letter(at // 26 - 1) if at >= 26 else "") + chr(ord("A") + at % 26)
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    lines = io.StringIO(f"{text}\n{_END_MARK}")
+def csv_grids(text: str) -> list[Grid]:
+    return [Grid(partial(_csv_rows, text, separator), separator) for separator in _SEPARATORS]
+
+
+def first_line_of_rows(text: str) -> int:
+    """Excel takes a first line "sep=;" as an instruction and does not show it."""
+    return 1 if re.match(r'"?sep=."?[,;\t]*[\r\n]', text, re.IGNORECASE) else 0
+
+
+def _csv_rows(text: str, separator: str) -> Iterator[Row]:
+    lines = io.StringIO(f"{text}\n{_END_MARK}", newline=None)
+    first = skipped = first_line_of_rows(text)
+    if skipped:
+        lines.readline()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     number = 0
     try:
-        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        for cells in reader:
             if cells == [_END_MARK]:
                 return
             number += 1
             if cells and cells[-1].endswith(_END_MARK):
                 raise InputError(f'row {number}: a quote (") is opened and never closed')
-            if any(cells):
-                yield Row(number, [_tidy(cell) for cell in cells])
+            end = skipped + reader.line_num
+            if any(cells) and any(tidied := [_tidy(cell) for cell in cells]):
+                yield Row(number, tidied, range(first, end))
+            first = end
     except csv.Error:
         raise InputError(f'row {number + 1}: a cell is too long; is a quote (") open?') from None
+
+
+def is_workbook(path: Path) -> bool:
+    """By its content, since people rename files."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in _WORKBOOK_STARTS
+
+
+def workbook_grids(path: Path) -> tuple[list[Grid], list[str]]:
+    """The tabs that are not hidden, and warnings about cells that have no value to read."""
+    if path.stat().st_size > LIMIT_BYTES:
+        raise InputError(f"larger than the limit of {LIMIT_BYTES / MEGABYTE:g} MB")
+    try:
+        warnings = _valueless_cells(path) if zipfile.is_zipfile(path) else []
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            shown = [tab for tab in book.sheets_metadata if tab.visible == SheetVisibleEnum.Visible]
+            tabs = [book.get_sheet_by_name(tab.name) for tab in shown]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        cure = "is it cut short, locked by a password, or is there a stray cell very far out?"
+        raise InputError(f"cannot be read as a workbook ({quoted(str(error))}); {cure}") from None
+    for tab in tabs:
+        if tab.end and (tab.end[0] + 1) * (tab.end[1] + 1) > _MOST_CELLS:
+            corner = f"{column_letter(tab.end[1])}{tab.end[0] + 1}"
+            limit = f"past the limit of {_MOST_CELLS:,} cells"
+            raise InputError(f"tab {quoted(tab.name)} reaches {corner}, {limit}")
+    return [Grid(partial(_tab_rows, tab), tab=tab.name) for tab in tabs], warnings
+
+
+def _valueless_cells(path: Path) -> list[str]:
+    """calamine gives an error such as #REF!, and a formula never computed, as an empty cell."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _LIMIT_UNPACKED:
+            raise InputError(f"unpacks past the limit of {_LIMIT_UNPACKED / MEGABYTE:g} MB")
+        parts = [
+            name for name in archive.namelist() if re.search(r"(sheet\d*|content)\.xml$", name)
+        ]
+        cells = [cell for name in parts for cell in _VALUELESS_CELL.findall(archive.read(name))]
+    if not cells:
+        return []
+    listed = ", ".join(cell.decode() for cell in cells[:10] if cell) + ", ..." * (len(cells) > 10)
+    where = f" ({listed})" if cells[0] else ""
+    return [f"cells that hold an error, or a formula never computed, are read as empty{where}"]
+
+
+def _tab_rows(tab: CalamineSheet) -> Iterator[Row]:
+    # A merged heading may reach over a column that holds nothing.
+    width = max((last[1] + 1 for _, last in tab.merged_cell_ranges or ()), default=0)
+    for number, values in enumerate(tab.to_python(skip_empty_area=False), 1):
+        cells = [f"{it:.15g}" if isinstance(it, float) else _tidy(str(it)) for it in values]
+        if any(cells):
+            yield Row(number, cells + [""] * (width - len(cells)))
 
 
 def _tidy(cell: str) -> str:

@@ -18,7 +18,6 @@ from sparring_golden.belote import (
     Suit,
     Team,
 )
-from sparring_sim.fields import Field, choice, flag, list_of, words
 from sparring_sim.games.belote.model import Observation
 from sparring_sim.games.belote.notation import (
     read_card,
@@ -28,6 +27,7 @@ from sparring_sim.games.belote.notation import (
     write_cards,
     write_pair,
 )
+from sparring_sim.scenarios.fields import Field, choice, flag, list_of, words
 
 NONE = "none"
 

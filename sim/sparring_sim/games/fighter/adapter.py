@@ -1,14 +1,12 @@
-"""Module `game_top` for the harness."""
+"""The scenarios and traces of `game_top`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-import numpy as np
-
-from sparring_golden.fighter import Answer, Game, GameInputs, GameObservation, Slip
-from sparring_sim.fields import Field, choice, whole
-from sparring_sim.games.fighter import coverage, invariants, lanes, shrinking, stimulus
-from sparring_sim.games.fighter.ports import GAME_TOP
-from sparring_sim.games.fighter.text import PLAYERS, FighterVocabulary
+from sparring_golden.fighter import Answer, Game, GameInputs, GameObservation
+from sparring_sim.games.fighter import coverage, invariants
+from sparring_sim.games.fighter.model import PLAYERS, game_inputs, ports_of
+from sparring_sim.games.fighter.ports import GAME_TOP, STATE, STROBES
+from sparring_sim.games.fighter.text import FighterVocabulary
 from sparring_sim.games.shop.clocked import (
     SHELF,
     STOCK,
@@ -16,15 +14,14 @@ from sparring_sim.games.shop.clocked import (
     Clocked,
     Pins,
     PricedGame,
-    flags_of,
     per_move,
     port_field,
-    prices_of,
     show_cost,
     show_counts,
 )
-from sparring_sim.hardware import Block, Levels
-from sparring_sim.ports import RESET, Records
+from sparring_sim.games.shop.ports import RESET
+from sparring_sim.scenarios.clocked import Levels
+from sparring_sim.scenarios.fields import Field, choice, whole
 
 RULES = {
     "GAME-RESET": "Reset gives SHOP, fresh players, no winner and full shops, at once",
@@ -71,46 +68,27 @@ FIELDS = {
 
 
 def _inputs(pins: Pins) -> GameInputs:
-    return GameInputs(
-        rst=bool(pins[RESET]),
-        buy_valid=(bool(pins["buy_valid_p1"]), bool(pins["buy_valid_p2"])),
-        buy_code=(pins["buy_code_p1"], pins["buy_code_p2"]),
-        start_round=bool(pins["start_round"]),
-        play_valid=bool(pins["play_valid"]),
-        turn=pins["turn"],
-        play_action=pins["play_action"],
-        prices=prices_of(pins),
-    )
+    return game_inputs(pins, rst=bool(pins[RESET]))
 
 
 class FighterGame(PricedGame[GameObservation]):
     name = "fighter"
-    module = GAME_TOP
+    interface = GAME_TOP
+    strobes = STROBES
+    lasting = tuple(port.name for port in STATE)
     rules = RULES
     fields = FIELDS
     vocabulary = FighterVocabulary()
     coverage_points = coverage.POINTS
-    episode_clocks = stimulus.EPISODE_CLOCKS
-    regression_share = 7
 
     def model(self, setup: Levels) -> Clocked[GameInputs, GameObservation]:
         return Clocked(Game(), _inputs, setup)
 
     def view(self, observation: GameObservation) -> Mapping[str, object]:
         state = observation.state
-        view: dict[str, object] = {
-            "phase": int(state.phase),
-            "winner": 0 if state.winner is None else state.winner + 1,
-            "moves_to_win": state.moves_to_win,
-            "err_no_inventory": observation.slip is Slip.NO_INVENTORY,
-            "err_wrong_distance": observation.slip is Slip.WRONG_DISTANCE,
-        }
+        view: dict[str, object] = {**ports_of(observation), "moves_to_win": state.moves_to_win}
         for who, (name, player) in enumerate(zip(PLAYERS, state.players, strict=True)):
-            view |= flags_of(observation.quotes[who], f"_{name}")
             view |= {
-                f"{name}_health": player.health,
-                f"{name}_credit": player.credit,
-                f"{name}_pos": player.position,
                 f"{name}_hand": player.hand,
                 f"{name}_stock": player.stock,
                 f"{name}_discount_mult": state.multiplier(who),
@@ -139,12 +117,3 @@ class FighterGame(PricedGame[GameObservation]):
 
     def broken(self, before: GameObservation | None, pins: Pins, after: GameObservation) -> Broken:
         return invariants.broken_by_clock(before, pins, after)
-
-    def stimulate(self, rng: np.random.Generator, lanes: int) -> Block:
-        return stimulus.stimulate(rng, lanes)
-
-    def predict(self, inputs: Records) -> Block:
-        return lanes.predict(inputs)
-
-    def simpler(self, episode: Records, rng: np.random.Generator) -> Iterator[Records]:
-        return shrinking.simpler(episode, rng)

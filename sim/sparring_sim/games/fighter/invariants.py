@@ -1,10 +1,10 @@
 """What every clock of the game keeps true, said otherwise than the model says it."""
 
 from sparring_golden.fighter import GameObservation, GameState, Phase, Player, Slip
-from sparring_sim.games.fighter.text import PLAYERS
+from sparring_sim.games.fighter.model import PLAYERS
 from sparring_sim.games.shop.clocked import SHELF, Broken, Pins
 from sparring_sim.games.shop.invariants import sold, taken
-from sparring_sim.ports import RESET
+from sparring_sim.games.shop.ports import RESET
 
 
 def broken_by_clock(before: GameObservation | None, pins: Pins, after: GameObservation) -> Broken:

@@ -1,8 +1,12 @@
 """The ports of `game_top`, as specified."""
 
-from sparring_sim.games.shop.ports import FLAGS, PRICES
-from sparring_sim.ports import Module, Port
+from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.ports import Layout, Port
+from sparring_sim.games.shop.ports import FLAGS, PRICES, SHOP
 
+STROBES = ("play_valid", "buy_valid_p1", "buy_valid_p2", "start_round")
+SELECTORS = (Port("turn"), Port("play_action", 3), Port("buy_code_p1", 3), Port("buy_code_p2", 3))
+SHOP_FLAGS = tuple(f"{flag}_{player}" for player in ("p1", "p2") for flag in FLAGS)
 STATE = (
     Port("phase"),
     Port("p1_health", 2),
@@ -13,18 +17,12 @@ STATE = (
     Port("p2_pos", 2),
     Port("winner", 2),
 )
+_REGISTERED = (*STATE, Port("err_no_inventory"), Port("err_wrong_distance"))
 
-GAME_TOP = Module(
-    name="game_top",
-    strobes=(Port("play_valid"), Port("buy_valid_p1"), Port("buy_valid_p2"), Port("start_round")),
-    selectors=(
-        Port("turn"),
-        Port("play_action", 3),
-        Port("buy_code_p1", 3),
-        Port("buy_code_p2", 3),
-    ),
-    levels=PRICES,
-    combinational=tuple(Port(f"{flag}_{player}") for player in ("p1", "p2") for flag in FLAGS),
-    registered=(*STATE, Port("err_no_inventory"), Port("err_wrong_distance")),
-    lasting=tuple(port.name for port in STATE),
+GAME_TOP = Interface(
+    SHOP.clock,
+    SHOP.reset,
+    (*map(Port, STROBES), *SELECTORS, *PRICES),
+    Layout((*map(Port, SHOP_FLAGS), *_REGISTERED)),
+    registered=tuple(port.name for port in _REGISTERED),
 )

@@ -1,102 +1,77 @@
-"""How the random players win: what they buy for a round, and which moves they make in it."""
+"""Players who win in the fewest moves or in very many, which random input all but never does."""
 
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
+from sparring_golden.fighter import GameState, Move, Phase
+from sparring_golden.fighter.game import WALL
+from sparring_sim.games.fighter.model import PLAYERS, FighterModel
 
-from sparring_golden.fighter.lanes import (
-    FULL_SHELF,
-    ITEMS,
-    KICK,
-    LEFT,
-    PLAYERS,
-    PUNCH,
-    RIGHT,
-    WAIT,
-    WALL,
-    Mask,
-    Numbers,
-    State,
-    choose,
-)
-from sparring_sim.dice import Dice
-
-P1, P2 = 0, 1
-MOST_ASKED = FULL_SHELF + 1
-EXTRAS = (0, 0, 0, 0, 8, 8, 20, 20, 20, 20, 40, 40, 60, 90, 150, 255)
-"""The odds, one drawn for each round, of buying each move that the win does not need."""
+_INWARD = (Move.RIGHT, Move.LEFT)
+_CHEAP = 63
 
 
-class Plans(NamedTuple):
-    """A round for each lane: who is to win it, with what, and how soon."""
+def play_to_win(m: FighterModel, i: Any) -> dict[str, int]:
+    """The hands remember the plan: whoever holds an attack is to win with it.
 
-    champion: Numbers
-    weapon: Numbers
-    delay: Numbers
-    """Moves still to be made before the champion goes for the win."""
-    wishes: Numbers
-    """How many of each item each player has yet to ask for."""
-
-
-def draw_plans(dice: Dice) -> Plans:
-    champion, weapon = dice.bits(1), dice.bits(1)
-    needed = np.zeros((len(PLAYERS), len(ITEMS), dice.lanes), np.uint8)
-    is_champion = champion == PLAYERS
-    needed[:, KICK] = 3 * (is_champion & (weapon == KICK))
-    needed[:, PUNCH] = 2 * (is_champion & (weapon == PUNCH))
-    # Kicks need one step less, and only such thrift leaves the steps for a third round.
-    needed[P1, RIGHT], needed[P2, LEFT] = WALL - ((dice.bits(1) == PLAYERS) & (weapon == KICK))
-
-    # Up to one more than a shelf holds, so that the greedy find it empty.
-    greed = dice.trait(EXTRAS)
-    extras = sum(dice.chance(greed, *needed.shape[:-1]).view(np.uint8) for _ in range(MOST_ASKED))
-    wishes = np.minimum(needed + extras, MOST_ASKED)
-    # Hurried rounds end with moves in hand, which the win must take away.
-    delay = choose(dice.chance(100), dice.bits(4) >> dice.bits(2), np.full_like(weapon, 255))
-    return Plans(champion, weapon, delay, wishes)
-
-
-def sensible_moves(state: State, plans: Plans) -> tuple[Mask, Mask]:
-    """The held moves that suit the plan, as [player, move, lane], and where it can still work."""
-    held = state.hand > 0
-    attacking = _attacking(state, plans) & held
-    stalling = _stalling(state, plans) & held & (plans.delay > 0)
-    can_stall = stalling.any(axis=(0, 1))
-    return stalling | (attacking & ~can_stall), np.asarray(attacking.any(axis=(0, 1)))
-
-
-def _attacking(state: State, plans: Plans) -> Mask:
-    """Moves on the straight way to the champion's win."""
-    distance, reach = state.distance, (plans.weapon == KICK).view(np.uint8)
-    in_reach = (plans.champion == PLAYERS) & (distance == reach)
-    return _by_move(
-        kick=in_reach & (plans.weapon == KICK),
-        punch=in_reach & (plans.weapon == PUNCH),
-        inward=(distance > reach) & (state.position > 0),
-        outward=(distance < reach) & (state.position < WALL),
-        wait=False,
-    )
+    A wait in hand means a long round: they empty the shelves, and waste all that they can.
+    """
+    state = m.state
+    p1, p2 = state.players
+    kicks, punches = (p1.hand[move] + p2.hand[move] for move in (Move.KICK, Move.PUNCH))
+    is_planned = kicks + punches > 0
+    champion = int(p2.hand[Move.KICK] + p2.hand[Move.PUNCH] > 0) if is_planned else i.turn
+    is_punching = punches > 0 if is_planned else bool(i.play_action & 1)
+    is_long = p1.hand[Move.WAIT] + p2.hand[Move.WAIT] > 0
+    has_spare_step = p1.hand[Move.LEFT] + p2.hand[Move.RIGHT] > 0 and state.distance == 2 * WALL
+    if state.phase is Phase.PLAY:
+        move = _waste(state) if is_long or has_spare_step else _fight(state, champion, is_punching)
+        return {**move, "buy_valid_p1": 0, "buy_valid_p2": 0}
+    if is_long:
+        return _hoard(state)
+    if state.winner is not None and not is_planned and i.play_action & 2:
+        return {}  # time to try the discount
+    steps = [p1.hand[Move.RIGHT], p2.hand[Move.LEFT]]
+    lacks_attack = punches < 2 if is_punching else kicks < 3
+    lacks_step = sum(steps) < 3 + is_punching
+    p1_steps = steps[0] < 2 and (steps[1] == 2 or p1.stock[Move.RIGHT] >= p2.stock[Move.LEFT])
+    buyer = champion if lacks_attack else int(not p1_steps)
+    code = int(is_punching) if lacks_attack else int(_INWARD[buyer])
+    buying = lacks_attack or lacks_step
+    if not buying and i.buy_code_p1 & 1 and p1.stock[Move.LEFT]:  # a move more, into the wall
+        buying, buyer, code = True, 0, int(Move.LEFT)
+    return {
+        "buy_valid_p1": buying and buyer == 0,
+        "buy_valid_p2": buying and buyer == 1,
+        "buy_code_p1": code,
+        "buy_code_p2": code,
+        "start_round": not buying,
+        **{f"Price{item}": i[f"Price{item}"] & _CHEAP for item in range(4)},
+    }
 
 
-def _stalling(state: State, plans: Plans) -> Mask:
-    """Moves that neither end the round nor use up what the champion needs to end it."""
-    hand, distance, rival_health = state.hand, state.distance, state.health[::-1]
-    is_rival = plans.champion != PLAYERS
-    spare_kick = is_rival | (plans.weapon != KICK) | (hand[:, KICK] > rival_health)
-    spare_punch = is_rival | (plans.weapon != PUNCH) | (2 * hand[:, PUNCH] > rival_health + 1)
-    spare_step = np.stack([hand[P1, RIGHT], hand[P2, LEFT]]) > state.position
-    return _by_move(
-        kick=spare_kick & ((distance != 1) | (rival_health > 1)),
-        punch=spare_punch & ((distance != 0) | (rival_health > 2)),
-        inward=spare_step | (state.position > 0),
-        outward=spare_step | (state.position == WALL),
-        wait=True,
-    )
+def _hoard(state: GameState) -> dict[str, int]:
+    inputs = {f"Price{item}": 0 for item in range(len(Move))}
+    for name, player in zip(PLAYERS, state.players, strict=True):
+        inputs[f"buy_valid_{name}"], inputs[f"buy_code_{name}"] = 1, 0
+        for move in Move:
+            if player.stock[move]:
+                inputs[f"buy_code_{name}"] = int(move)
+    return {**inputs, "start_round": not any(any(player.stock) for player in state.players)}
 
 
-def _by_move(kick: Mask, punch: Mask, inward: Mask, outward: Mask, wait: bool) -> Mask:
-    moves = np.empty((len(PLAYERS), len(ITEMS), kick.shape[-1]), np.bool_)
-    moves[:, KICK], moves[:, PUNCH], moves[:, WAIT] = kick, punch, wait
-    moves[P1, RIGHT], moves[P2, LEFT] = inward
-    moves[P1, LEFT], moves[P2, RIGHT] = outward
-    return moves
+def _waste(state: GameState) -> dict[str, int]:
+    turn, action = 0, 0
+    # The last that is held is played, so the waits stay to the end.
+    for moves in ((Move.WAIT, Move.WAIT), (Move.KICK, Move.KICK), _INWARD[::-1]):
+        for who, move in enumerate(moves):
+            if state.players[who].hand[move]:
+                turn, action = who, int(move)
+    return {"play_valid": 1, "turn": turn, "play_action": action}
+
+
+def _fight(state: GameState, champion: int, is_punching: bool) -> dict[str, int]:
+    if state.distance <= (not is_punching):
+        return {"play_valid": 1, "turn": champion, "play_action": int(is_punching)}
+    p1 = state.players[0]
+    mover = int(not (p1.hand[Move.RIGHT] and p1.position))
+    return {"play_valid": 1, "turn": mover, "play_action": int(_INWARD[mover])}

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from sparring_sim.errors import InputError, unknown
-from sparring_sim.games.fighter.ports import GAME_TOP
-from sparring_sim.games.shop.text import MOVES, Term, Vocabulary, read_code, write_code
-from sparring_sim.hardware import Clock
+from sparring_sim.games.fighter.model import PLAYERS
+from sparring_sim.games.fighter.ports import GAME_TOP, STROBES
+from sparring_sim.games.shop.ports import PRICES
+from sparring_sim.games.shop.text import MOVES, PricedVocabulary, read_code, write_code
+from sparring_sim.scenarios.vocabulary import Clock, Term
+from sparring_sim.support.errors import InputError, unknown
 
-PLAYERS = ("p1", "p2")
 _VERBS = ("buy", "move", *MOVES)
 
 
@@ -19,11 +20,11 @@ def moving(who: int, code: int) -> Clock:
     return {"play_valid": 1, "turn": who, "play_action": code}
 
 
-class FighterVocabulary(Vocabulary):
-    first_words = (*PLAYERS, "start", *Vocabulary.first_words)
+class FighterVocabulary(PricedVocabulary):
+    first_words = (*PLAYERS, "start", *PricedVocabulary.first_words)
 
     def __init__(self) -> None:
-        super().__init__(GAME_TOP)
+        super().__init__(GAME_TOP, [port.name for port in PRICES], STROBES)
 
     def read_term(self, term: Sequence[str]) -> Clock:
         if term[0] in PLAYERS:

@@ -6,13 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from sparring_golden.poker import Action, PotRule
-from sparring_sim.errors import InputError
-from sparring_sim.fields import Reader, choice, flag, list_of, read_table
-from sparring_sim.game import PartlyReadError, ReferenceGame, Scenario, Step, Violation
-from sparring_sim.games.poker import coverage, expectations, invariants, notation, phh, players
+from sparring_sim.games.poker import (
+    coverage,
+    expectations,
+    invariants,
+    notation,
+    phh,
+    players,
+    workload,
+)
 from sparring_sim.games.poker.amounts import read_amount, read_signed, read_stack, smallest_chip
 from sparring_sim.games.poker.model import HandModel, Observation, PokerPlay, Setup, checked_setup
 from sparring_sim.games.poker.record import excuse_for
+from sparring_sim.scenarios.fields import Reader, choice, flag, list_of, read_table
+from sparring_sim.scenarios.game import (
+    PartlyReadError,
+    ReferenceGame,
+    Scenario,
+    Step,
+    Violation,
+    Workload,
+)
+from sparring_sim.support.errors import InputError
 
 _SETUP_READERS: Mapping[str, Reader[Any]] = {
     "stacks": list_of(read_stack),
@@ -35,6 +50,8 @@ class Poker(ReferenceGame[Setup, Action | None, Observation]):
     coverage_points = coverage.POINTS
     suffixes = phh.SUFFIXES
     games_per_regression = 2000
+    module = "side_pots"
+    work_unit = "showdown"
 
     def read_setup(self, table: Mapping[str, object]) -> Setup:
         values = {**_DEFAULT_SETUP, **read_table(table, _SETUP_READERS)}
@@ -103,6 +120,9 @@ class Poker(ReferenceGame[Setup, Action | None, Observation]):
 
     def covered(self, play: PokerPlay) -> Iterable[str]:
         return coverage.covered(play)
+
+    def workload(self, play: PokerPlay) -> Workload:
+        return workload.workload(play)
 
     def _scenario(self, entry: phh.Entry) -> Scenario:
         name = entry.path.stem if entry.key is None else f"{entry.path.stem}[{entry.key}]"

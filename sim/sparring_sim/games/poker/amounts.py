@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from sparring_golden.poker import UNKNOWN_STACK, Chips
-from sparring_sim.errors import InputError, quoted
+from sparring_sim.support.errors import InputError, quoted
 
 _MOST_DIGITS = 24
 _MOST_PLACES = 40

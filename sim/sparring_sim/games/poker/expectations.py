@@ -6,10 +6,10 @@ from decimal import Decimal
 from sparring_golden.poker import Category, Phase
 from sparring_golden.poker.actions import player_name
 from sparring_golden.poker.chips import format_chips
-from sparring_sim.fields import Field, Reader, choice, flag, list_of, show_plainly, words
 from sparring_sim.games.poker.amounts import read_amount, read_signed, read_stack
 from sparring_sim.games.poker.model import Observation
 from sparring_sim.games.poker.notation import read_player
+from sparring_sim.scenarios.fields import Field, Reader, choice, flag, list_of, show_plainly, words
 
 RULES = {
     "POKER-VALID": "An illegal action is refused with its reason and changes nothing",

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sparring_golden.poker import Action, Chips, Hand, HandState, IllegalActionError, Stakes
-from sparring_sim.errors import InputError
-from sparring_sim.game import Play
+from sparring_sim.scenarios.game import Play
+from sparring_sim.support.errors import InputError
 
 
 @dataclass(frozen=True)

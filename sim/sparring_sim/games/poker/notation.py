@@ -17,8 +17,8 @@ from sparring_golden.poker.actions import player_name
 from sparring_golden.poker.cards import Card
 from sparring_golden.poker.chips import format_chips
 from sparring_golden.poker.stakes import MOST_PLAYERS
-from sparring_sim.errors import InputError, quoted
 from sparring_sim.games.poker.amounts import read_amount
+from sparring_sim.support.errors import InputError, quoted
 
 _PLAYERS = {player_name(player): player for player in range(MOST_PLAYERS)}
 _FORMS = "'pN f', 'pN cc', 'pN cbr AMOUNT', 'pN sm [CARDS or -]', 'd dh pN CARDS' or 'd db CARDS'"

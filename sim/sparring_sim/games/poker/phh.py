@@ -13,12 +13,12 @@ import tomli
 
 from sparring_golden.poker import Action, Chips, RaiseTo
 from sparring_golden.poker.stakes import FEWEST_PLAYERS, MOST_PLAYERS
-from sparring_sim.errors import InputError, quoted
-from sparring_sim.fields import Reader, flag, list_of
-from sparring_sim.files import MEGABYTE, read_text
 from sparring_sim.games.poker.amounts import read_amount, read_signed, read_stack, smallest_chip
 from sparring_sim.games.poker.model import Setup, checked_setup
 from sparring_sim.games.poker.notation import read_action
+from sparring_sim.scenarios.fields import Reader, flag, list_of
+from sparring_sim.support.errors import InputError, quoted
+from sparring_sim.support.files import MEGABYTE, read_text
 
 T = TypeVar("T")
 
@@ -51,6 +51,14 @@ class Entry:
     def place(self) -> str:
         place = str(self.path) if self.key is None else f"{self.path}: hand {self.key[:60]}"
         return place if place.isprintable() else ascii(place)
+
+    @property
+    def players(self) -> list[str]:
+        """The names in `players`, "" where there is none. They decide nothing, so none is bad."""
+        names = None if isinstance(self.table, InputError) else self.table.get("players")
+        if not isinstance(names, list):
+            return []
+        return [name.strip() if isinstance(name, str) else "" for name in names]
 
     def read(self) -> History:
         try:

@@ -8,6 +8,7 @@ from sparring_golden.poker import (
     CheckOrCall,
     Chips,
     DealBoard,
+    DealHole,
     Fold,
     Hand,
     LegalActions,
@@ -18,8 +19,8 @@ from sparring_golden.poker import (
     Stakes,
 )
 from sparring_golden.poker.cards import DECK, UNKNOWN_CARD
-from sparring_sim.game import Play
 from sparring_sim.games.poker.model import HandModel, PokerPlay, Setup
+from sparring_sim.scenarios.game import Play
 
 _MOST_STEPS = 2000
 """Far more than these stacks allow. A hand that gets this far has broken an invariant."""
@@ -67,12 +68,15 @@ def generate(rng: random.Random) -> PokerPlay:
     model = HandModel(setup)
     actions: list[Action | None] = []
     observations = []
+    records_holes = rng.random() > 0.05  # only cards that nobody recorded leave a pot undetermined
     for _ in range(_MOST_STEPS):
         action = next_action(model.hand, setup.stakes.chip, rng)
         if action is None:
             break
         if rng.random() < 0.1:
             action = _blunder(model.hand, setup, rng)
+        elif isinstance(action, DealHole) and not records_holes and rng.random() < 0.7:
+            action = DealHole(action.player, (UNKNOWN_CARD, UNKNOWN_CARD))
         elif isinstance(action, Show) and rng.random() < 0.15:
             hidden = Show(action.player, (UNKNOWN_CARD, UNKNOWN_CARD))
             action = hidden if rng.random() < 0.7 else Muck(action.player)

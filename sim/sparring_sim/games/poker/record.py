@@ -17,6 +17,7 @@ from sparring_sim.games.poker.model import Setup
 ODD_CHIP = "the record differs only in how an odd chip was split"
 UNDETERMINED = "unknown cards leave a pot undetermined; the record agrees with the rest"
 UNKNOWN_STACKS = "the record agrees for every stack that is known"
+SO_FAR = "the record agrees with the stacks after the last action"
 
 _ROUNDING = Fraction(1, 10**6)
 """Of a chip: a third of one cannot be written down exactly."""
@@ -30,8 +31,11 @@ class _Loose:
 
 def excuse_for(recorded: Sequence[Chips], setup: Setup, state: HandState) -> str | None:
     """Why `recorded` is no failure, though it is not `state.finishing_stacks`; else None."""
-    if not state.is_decided or len(recorded) != len(state.stacks):
+    if len(recorded) != len(state.stacks):
         return None
+    if not state.is_decided:
+        pairs = zip(recorded, state.stacks, strict=True)
+        return SO_FAR if all(a == b or UNKNOWN_STACK in (a, b) for a, b in pairs) else None
     gains = {
         player: Fraction(end) - Fraction(start)
         for player, (start, end) in enumerate(zip(setup.stacks, recorded, strict=True))
@@ -51,7 +55,8 @@ def describe_mismatch(recorded: Sequence[Chips], state: HandState) -> str:
     """What is wrong with a record that has no excuse."""
     record = f"the record has finishing_stacks = {_listed(recorded)}"
     if not state.is_decided:
-        return f"{record}, but the history stops before the hand is decided"
+        stacks = _listed(state.stacks)
+        return f"{record}, but the history stops before the hand is decided, at {stacks}"
     message = f"{record}, but the replay gives {_listed(state.stacks)}"
     if state.finishing_stacks is None:
         return f"{message} and an undetermined pot"

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from sparring_golden.poker import Hand, HandState, IllegalActionError
-from sparring_sim.errors import InputError
 from sparring_sim.games.poker.notation import write_action
 from sparring_sim.games.poker.phh import Entry, History
 from sparring_sim.games.poker.record import ODD_CHIP, describe_mismatch, excuse_for
+from sparring_sim.support.errors import InputError
 
 
 class Status(StrEnum):
@@ -72,6 +72,9 @@ def _judge(entry: Entry, history: History, state: HandState) -> Replay:
     if note is None:
         message = f"{entry.place}: {describe_mismatch(recorded, state)}"
         return Replay(entry, Status.MISMATCHED, state, error=message)
+    if not state.is_decided:
+        status = Status.MATCHED if recorded == state.stacks else Status.UNFINISHED
+        return Replay(entry, status, state, note)
     if state.finishing_stacks is None:
         return Replay(entry, Status.UNDETERMINED, state, note)
     return Replay(entry, Status.ODD_CHIP if note == ODD_CHIP else Status.REPLAYED, state, note)

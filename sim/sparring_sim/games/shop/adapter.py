@@ -1,28 +1,23 @@
-"""Module `shop` for the harness."""
+"""The scenarios and traces of `shop`."""
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from sparring_golden.fighter import Shop, ShopInputs, ShopObservation
-from sparring_sim.games.shop import coverage, invariants, lanes, stimulus
+from sparring_sim.games.shop import coverage, invariants
 from sparring_sim.games.shop.clocked import (
-    FLAG_OF,
     STOCK,
     Broken,
     Clocked,
     Pins,
     PricedGame,
-    flags_of,
     port_field,
-    prices_of,
     show_cost,
     show_counts,
 )
-from sparring_sim.games.shop.ports import SHOP
+from sparring_sim.games.shop.model import FLAG_OF, flags_of, shop_inputs
+from sparring_sim.games.shop.ports import RESET, SHOP
 from sparring_sim.games.shop.text import MOVES, ShopVocabulary
-from sparring_sim.hardware import Block, Levels
-from sparring_sim.ports import RESET, Records
+from sparring_sim.scenarios.clocked import Levels
 
 RULES = {
     "SHOP-COST": "The cost is price x multiplier / 100, rounded down; it never wraps",
@@ -35,26 +30,19 @@ DEFAULTS = {"credit_in": 500, "discount_mult": 100}
 
 
 def _inputs(pins: Pins) -> ShopInputs:
-    return ShopInputs(
-        rst=bool(pins[RESET]),
-        buy_valid=bool(pins["buy_valid"]),
-        action_number=pins["action_number"],
-        credit_in=pins["credit_in"],
-        discount_mult=pins["discount_mult"],
-        prices=prices_of(pins),
-    )
+    return shop_inputs(pins, rst=bool(pins[RESET]))
 
 
 class ShopGame(PricedGame[ShopObservation]):
     name = "shop"
-    module = SHOP
+    interface = SHOP
+    strobes = ("buy_valid",)
+    awaited = tuple(SHOP.outputs.offsets)
     rules = RULES
     fields = FIELDS
     vocabulary = ShopVocabulary()
     other_levels = DEFAULTS
     coverage_points = coverage.POINTS
-    episode_clocks = stimulus.EPISODE_CLOCKS
-    regression_share = 1
 
     def model(self, setup: Levels) -> Clocked[ShopInputs, ShopObservation]:
         return Clocked(Shop(), _inputs, setup)
@@ -79,9 +67,3 @@ class ShopGame(PricedGame[ShopObservation]):
 
     def broken(self, before: ShopObservation | None, pins: Pins, after: ShopObservation) -> Broken:
         return invariants.broken_by_clock(before, pins, after)
-
-    def stimulate(self, rng: np.random.Generator, lanes: int) -> Block:
-        return stimulus.stimulate(rng, lanes)
-
-    def predict(self, inputs: Records) -> Block:
-        return lanes.predict(inputs)

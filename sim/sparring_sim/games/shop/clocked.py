@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import ClassVar, Generic, Protocol, TypeVar
 
-from sparring_golden.fighter import DEFAULT_PRICES, Answer, Quote
-from sparring_sim.fields import Field, Reader, flag, list_of, read_table, whole
-from sparring_sim.game import Observation, Play, Violation
-from sparring_sim.games.shop.ports import FLAGS, PRICES
-from sparring_sim.games.shop.text import MOVES, Vocabulary
-from sparring_sim.hardware import Clock, HardwareGame, Levels
-from sparring_sim.ports import RESET, RESET_PULSE, Port
+from sparring_golden.fighter import DEFAULT_PRICES, Quote
+from sparring_sim.dut.ports import Port
+from sparring_sim.games.shop.model import prices_of
+from sparring_sim.games.shop.ports import PRICES, RESET, RESET_PULSE
+from sparring_sim.games.shop.text import MOVES
+from sparring_sim.scenarios.clocked import ClockedGame, Levels
+from sparring_sim.scenarios.fields import Field, Reader, flag, list_of, read_table, whole
+from sparring_sim.scenarios.game import Observation, Play, Violation
+from sparring_sim.scenarios.vocabulary import Clock
 
 Inputs = TypeVar("Inputs")
 Given = TypeVar("Given", contravariant=True)
@@ -25,13 +27,6 @@ Broken = Iterator[tuple[str, str]]
 
 SHELF = 5
 PRICE_NAMES = tuple(port.name for port in PRICES)
-FLAG_OF = dict(
-    zip(
-        (Answer.SUCCESS, Answer.INVALID_ACTION, Answer.NO_CREDIT, Answer.OUT_OF_STOCK),
-        FLAGS,
-        strict=True,
-    )
-)
 
 
 class Resettable(Protocol[Given, Seen]):
@@ -68,10 +63,9 @@ class Clocked(Generic[Inputs, Observation]):
         return self._model.step(self._inputs(self._wires.drive(clock)))
 
 
-class PricedGame(HardwareGame[Observation]):
+class PricedGame(ClockedGame[Observation]):
     """A module with five price inputs, a vocabulary, and invariants that span one clock."""
 
-    vocabulary: Vocabulary
     other_levels: ClassVar[Levels] = {}
     """The default of each level that is not a price."""
 
@@ -80,22 +74,17 @@ class PricedGame(HardwareGame[Observation]):
         """The invariants that one clock breaks; `before` is None if it starts from reset."""
 
     def read_setup(self, table: Mapping[str, object]) -> Levels:
-        largest = {port.name: port.largest for port in self.module.levels}
-        readers = {name: whole(0, largest[name]) for name in self.other_levels}
+        readers = {
+            name: whole(0, self.interface.inputs[name].highest) for name in self.other_levels
+        }
         given = read_table(
-            table, {"prices": per_move(PRICES[0].largest, DEFAULT_PRICES), **readers}
+            table, {"prices": per_move(PRICES[0].highest, DEFAULT_PRICES), **readers}
         )
         prices = given.pop("prices", DEFAULT_PRICES)
         return {**self.other_levels, **given, **dict(zip(PRICE_NAMES, prices, strict=True))}
 
     def write_setup(self, setup: Levels) -> dict[str, object]:
         return {"prices": list(prices_of(setup)), **{key: setup[key] for key in self.other_levels}}
-
-    def read_action(self, text: str) -> Clock:
-        return self.vocabulary.read(text)
-
-    def write_action(self, action: Clock) -> str:
-        return self.vocabulary.write(action)
 
     def violations(self, play: Play[Levels, Clock, Observation]) -> Iterable[Violation]:
         wires, before = Wires(play.setup), None
@@ -104,10 +93,6 @@ class PricedGame(HardwareGame[Observation]):
             for broken in self.broken(None if from_reset else before, wires.drive(clock), after):
                 yield Violation(index, *broken)
             before = after
-
-
-def prices_of(pins: Pins) -> tuple[int, ...]:
-    return tuple(pins[name] for name in PRICE_NAMES)
 
 
 def per_move(largest: int, unnamed: tuple[int, ...]) -> Reader[tuple[int, ...]]:
@@ -129,12 +114,7 @@ STOCK = Field(per_move(SHELF, (SHELF,) * len(MOVES)))
 def port_field(port: Port) -> Field:
     if port.width == 1:
         return Field(flag, lambda value: "true" if value else "false")
-    return Field(whole(0, port.largest))
-
-
-def flags_of(quote: Quote | None, suffix: str = "") -> dict[str, bool]:
-    raised = quote and FLAG_OF[quote.answer]
-    return {name + suffix: name == raised for name in FLAGS}
+    return Field(whole(0, port.highest))
 
 
 def show_cost(quote: Quote | None) -> str:

@@ -1,9 +1,10 @@
 """What every clock of a shop keeps true, said otherwise than the model says it."""
 
 from sparring_golden.fighter import Answer, Quote, ShopObservation
-from sparring_sim.games.shop.clocked import SHELF, Broken, Pins, prices_of
+from sparring_sim.games.shop.clocked import SHELF, Broken, Pins
+from sparring_sim.games.shop.model import prices_of
+from sparring_sim.games.shop.ports import RESET
 from sparring_sim.games.shop.text import MOVES
-from sparring_sim.ports import RESET
 
 
 def sold(quote: Quote | None, code: int) -> tuple[int, ...]:

@@ -1,0 +1,1 @@
+"""The Bench that users write, and loading one from its file."""

@@ -1,0 +1,6 @@
+"""When things happen within a clock, in nanoseconds from its falling edge."""
+
+STAGGER_NS = 2
+"""Inputs wait this long in a design that would otherwise race the falling edge."""
+PULSE_NS = 20
+HALF_CLOCK_NS = 50

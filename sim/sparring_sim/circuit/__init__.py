@@ -1,0 +1,1 @@
+"""Verilog and Python as gates: what fast search, mutants and proofs work on."""

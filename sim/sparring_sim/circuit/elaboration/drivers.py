@@ -1,0 +1,190 @@
+"""What drives each net of a module. Processes are taken apart into a choice for each net."""
+
+from bisect import bisect_right
+from collections import ChainMap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from sparring_sim.circuit.elaboration.operators import MOST_GATES
+from sparring_sim.circuit.elaboration.rtlil import (
+    WILDCARD,
+    Case,
+    Cell,
+    Memory,
+    Module,
+    Net,
+    Process,
+    Refusal,
+    Switch,
+    Wire,
+)
+
+MOST_MEMORY_BITS = MOST_GATES // 8
+"""A bit that is written and read takes about seven gates."""
+MOST_ROM_BITS = MOST_GATES
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    source: Net
+    process: Process | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    switch: Switch
+    sources: list[tuple[int, Net]]
+    """By the number of the case, for the cases that assign the net."""
+    otherwise: Net | None
+    """None for a temporary that is read only after one of those cases."""
+    process: Process
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    cell: Cell
+    bit: int
+
+
+@dataclass(eq=False)
+class Storage:
+    """A memory, with its ports and a net for each of its bits."""
+
+    memory: Memory
+    first: Net
+    writes: list[Cell] = field(default_factory=list)
+    initials: list[Cell] = field(default_factory=list)
+
+    def word(self, address: int) -> range:
+        start = self.first + (address - self.memory.addresses.start) * self.memory.width
+        return range(start, start + self.memory.width)
+
+    def locate(self, net: Net) -> tuple[int, int]:
+        """Its address and its bit."""
+        row, bit = divmod(net - self.first, self.memory.width)
+        return self.memory.addresses[row], bit
+
+
+@dataclass(frozen=True)
+class Input:
+    pass
+
+
+@dataclass(frozen=True)
+class Conflict:
+    pass
+
+
+Driver = Copy | Choice | Output | Storage | Input | Conflict
+
+
+class Drivers:
+    def __init__(self, module: Module) -> None:
+        self.of: dict[Net, Driver] = {}
+        self._wires = list(module.wires.values())
+        self._starts = [wire.nets.start for wire in self._wires]
+        self._wire_nets = self._nets = module.nets
+        for wire in self._wires:
+            if wire.direction == "input":
+                self.of.update(dict.fromkeys(wire.nets, Input()))
+        for driven, sources in module.connections:
+            for net, source in zip(driven, sources, strict=True):
+                self._drive(net, Copy(source))
+        for process in module.processes:
+            for net, source in self._assigned(process.root, ChainMap(), process).items():
+                self._drive(net, Copy(source, process))
+        self._storages: dict[str, Storage] = {}
+        for memory in module.memories.values():
+            self._storages[memory.name] = Storage(memory, self._nets)
+            self._nets += memory.width * len(memory.addresses)
+        for cell in module.cells:
+            self._add(cell)
+        self._check_conflicts(module)
+
+    def wire(self, net: Net) -> Wire | None:
+        if WILDCARD < net < self._wire_nets:
+            return self._wires[bisect_right(self._starts, net) - 1]
+        return None
+
+    def storage(self, cell: Cell) -> Storage:
+        return self._storages[cell.parameters["MEMID"][1:-1].replace("\\\\", "\\")]
+
+    def open(self, storage: Storage) -> None:
+        """Gives its bits their driver, unless there are too many."""
+        memory = storage.memory
+        bits, most = memory.width * len(memory.addresses), MOST_ROM_BITS
+        if bits > (most := MOST_MEMORY_BITS if storage.writes else most):
+            reason = f"the memory {memory.name[1:]} has {bits:,} bits, and the limit is {most:,}"
+            raise Refusal(reason, memory.line)
+        if storage.first not in self.of:
+            self.of.update(dict.fromkeys(range(storage.first, storage.first + bits), storage))
+
+    def holds(self, source: Net, choice: Choice) -> bool:
+        """Whether `source` is the variable that `choice` assigns, as it was before: a latch."""
+        if not ((wire := self.wire(source)) and wire.is_public):
+            return False
+        seen, waiting = set(), [source]
+        while waiting:
+            if (net := waiting.pop()) not in seen:
+                seen.add(net)
+                if (driver := self.of.get(net)) is choice:
+                    return True
+                waiting += _passed_on(driver, choice.process)
+        return False
+
+    def _check_conflicts(self, module: Module) -> None:
+        """Yosys takes connected nets for one, so a reader may no longer name the net in conflict.
+
+        Blocks may share a variable, such as a loop's counter; that is refused only if it is read.
+        """
+        variables = {name.partition("$0\\")[2].rpartition("[")[0] for name in module.wires}
+        nets = [net for driven, _ in module.connections for net in driven]
+        nets += [net for wire in self._wires if wire.direction == "input" for net in wire.nets]
+        for net in nets:
+            if isinstance(self.of[net], Conflict) and (wire := self.wire(net)):
+                path = wire.title.split(".")
+                if variables.isdisjoint(".".join(path[n:]) for n in range(len(path))):
+                    raise Refusal(f"{wire.title} has more than one driver", wire.line)
+
+    def _add(self, cell: Cell) -> None:
+        if cell.kind.startswith("$memwr"):
+            self.storage(cell).writes.append(cell)
+        elif cell.kind.startswith("$meminit"):
+            self.storage(cell).initials.append(cell)
+        elif not cell.kind.startswith("$"):
+            raise Refusal(f"the module {cell.kind[1:]} has no contents to synthesize", cell.line)
+        else:
+            port = "DATA" if cell.kind.startswith("$memrd") else "Q" if "Q" in cell.ports else "Y"
+            for bit, net in enumerate(cell.ports.get(port, ())):
+                self._drive(net, Output(cell, bit))
+
+    def _drive(self, net: Net, driver: Driver) -> None:
+        self.of[net] = Conflict() if net in self.of else driver
+
+    def _assigned(self, case: Case, before: ChainMap[Net, Net], process: Process) -> dict[Net, Net]:
+        changed: dict[Net, Net] = {}
+        for driven, sources in case.assignments:
+            changed.update(zip(driven, sources, strict=True))
+        now = before.new_child(changed)
+        for switch in case.switches:
+            by_net: dict[Net, list[tuple[int, Net]]] = {}
+            for number, branch in enumerate(switch.cases):
+                for net, source in self._assigned(branch, now, process).items():
+                    by_net.setdefault(net, []).append((number, source))
+            for net, chosen in by_net.items():
+                self.of[self._nets] = Choice(switch, chosen, now.get(net), process)
+                changed[net] = self._nets
+                self._nets += 1
+        return changed
+
+
+def _passed_on(driver: Driver | None, process: Process) -> Iterator[Net]:
+    """The nets whose value may come through unchanged, without entering another process."""
+    if isinstance(driver, Copy) and driver.process in (None, process):
+        yield driver.source
+    elif isinstance(driver, Choice):
+        yield from (source for _, source in driver.sources)
+        if driver.otherwise is not None:
+            yield driver.otherwise
+    elif isinstance(driver, Output) and driver.cell.kind == "$buf":
+        yield driver.cell.ports["A"][driver.bit]

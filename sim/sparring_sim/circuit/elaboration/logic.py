@@ -1,0 +1,240 @@
+"""Gates for the combinational nets of a module, made only when something reads them."""
+
+from collections.abc import Generator, Iterable, Sequence
+from typing import TypeVar
+
+from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal
+from sparring_sim.circuit.elaboration import operators
+from sparring_sim.circuit.elaboration.arithmetic import extend
+from sparring_sim.circuit.elaboration.drivers import (
+    Choice,
+    Conflict,
+    Copy,
+    Drivers,
+    Output,
+    Storage,
+)
+from sparring_sim.circuit.elaboration.operators import BITWISE, MOST_GATES, is_signed
+from sparring_sim.circuit.elaboration.rtlil import (
+    ONE,
+    UNKNOWN,
+    WILDCARD,
+    ZERO,
+    Cell,
+    Module,
+    Net,
+    Refusal,
+    Signal,
+    Switch,
+)
+
+T = TypeVar("T")
+Building = Generator[Net, Literal, T]
+"""Yields each net that it needs and is sent its literal, so that depth costs no Python stack."""
+
+_MOST_SPLITS = 20_000
+
+
+class Logic:
+    """X, Z and whatever nothing drives are free values. A subclass supplies what holds state."""
+
+    def __init__(self, module: Module) -> None:
+        self.circuit = Circuit()
+        self.aig = self.circuit.aig
+        self.drivers = Drivers(module)
+        self.literals: dict[Net, Literal] = {ZERO: FALSE, ONE: TRUE}
+        self._free_nodes: set[int] = set()
+        self.words: dict[Cell, list[Literal]] = {}
+        self._taken: dict[Switch, list[Literal]] = {}
+
+    def stored(self, net: Net, driver: Output | Storage) -> Building[Literal]:
+        """A bit of a register, of a memory, or of what is read from a memory."""
+        raise NotImplementedError
+
+    def free(self) -> Literal:
+        self.circuit.free.append(variable := self.aig.variable())
+        self._free_nodes.add(variable >> 1)
+        return variable
+
+    def read(self, signal: Iterable[Net]) -> Building[list[Literal]]:
+        word = []
+        for net in signal:
+            word.append(self.literals[net] if net in self.literals else (yield net))
+        return word
+
+    def run(self, building: Building[T]) -> T:
+        stack: list[Building[T] | Building[Literal]] = [building]
+        open_nets: dict[Net, None] = {}
+        value: Literal | None = None
+        while True:
+            try:
+                net = next(stack[-1]) if value is None else stack[-1].send(value)
+            except StopIteration as done:
+                if not open_nets:
+                    result: T = done.value
+                    return result
+                stack.pop()
+                value = self.literals[open_nets.popitem()[0]] = done.value
+                if len(self.aig.gates) > 2 * MOST_GATES:  # many may yet prove to be unused
+                    raise operators.too_large() from None
+                continue
+            if (value := self.literals.get(net)) is not None:
+                continue
+            if net in (UNKNOWN, WILDCARD):
+                value = self.free()
+            elif net in open_nets:
+                loop = list(open_nets)
+                raise self.refusal("{} is in a combinational loop", loop[loop.index(net) :])
+            else:
+                open_nets[net] = None
+                stack.append(self._net(net))
+
+    def refusal(self, reason: str, nets: Sequence[Net], line: int | None = None) -> Refusal:
+        """`reason`, of the first of these nets that has a name of the designer's."""
+        for wire in map(self.drivers.wire, nets):
+            if wire and wire.is_public:
+                return Refusal(reason.format(wire.title), line or wire.line)
+        return Refusal(reason.format("a signal"), line)
+
+    def initial(self, net: Net) -> int | None:
+        wire = self.drivers.wire(net)
+        bit = wire.initial[net - wire.nets.start] if wire and wire.initial else UNKNOWN
+        return bit if bit in (ZERO, ONE) else None
+
+    def _net(self, net: Net) -> Building[Literal]:
+        driver = self.drivers.of.get(net)
+        if isinstance(driver, Copy):
+            return (yield driver.source)
+        if isinstance(driver, Choice):
+            return (yield from self._choice(driver))
+        if isinstance(driver, Output) and "Y" in driver.cell.ports:
+            return (yield from self._operator(driver.cell, driver.bit))
+        if isinstance(driver, Output | Storage):
+            return (yield from self.stored(net, driver))
+        if isinstance(driver, Conflict):
+            raise self.refusal("{} has more than one driver", [net])
+        return self.free() if (initial := self.initial(net)) is None else initial
+
+    def _operator(self, cell: Cell, bit: int) -> Building[Literal]:
+        """Bit by bit where it can be, since one bit of a word may well feed another."""
+        kind, ports, aig = cell.kind, cell.ports, self.aig
+        if kind in BITWISE:
+            a = yield _extended(cell, "A", bit)
+            return BITWISE[kind](aig, a, (yield _extended(cell, "B", bit)))
+        if kind in ("$mux", "$bwmux"):
+            select = yield ports["S"][bit if kind == "$bwmux" else 0]
+            if select <= TRUE:
+                return (yield ports["AB"[select]][bit])
+            return aig.mux(select, (yield ports["B"][bit]), (yield ports["A"][bit]))
+        if kind in ("$shl", "$shr") and max(ports["B"], default=ZERO) <= ONE:
+            amount = sum(digit << place for place, digit in enumerate(ports["B"]))
+            place = bit + amount if kind == "$shr" else bit - amount
+            is_within = 0 <= place < max(len(ports["A"]), len(ports["Y"]))
+            return (yield _extended(cell, "A", place) if is_within else ZERO)
+        if cell not in self.words:
+            self.words[cell] = yield from self._whole(cell)
+        return self.words[cell][bit]
+
+    def _whole(self, cell: Cell) -> Building[list[Literal]]:
+        if cell.kind in ("$eqx", "$nex"):
+            width = max(len(cell.ports["A"]), len(cell.ports["B"]))
+            a, b = ([_extended(cell, port, bit) for bit in range(width)] for port in "AB")
+            same = self.aig.all((yield from self._likenesses(a, b)))
+            return extend([same ^ (cell.kind == "$nex")], len(cell.ports["Y"]))
+        operands = {}
+        for name, signal in cell.ports.items():
+            if name != "Y":
+                operands[name] = yield from self.read(signal)
+        return operators.operate(self.aig, cell, operands, self.free)
+
+    def _likenesses(self, a: Signal, b: Signal) -> Building[list[Literal]]:
+        """For each bit, whether the two are the same as `===` and `case` see it."""
+        same = []
+        for pair in zip(reversed(a), reversed(b), strict=True):
+            if WILDCARD in pair:
+                continue
+            x, y = yield from self.read(pair)
+            if UNKNOWN in pair:
+                # Only an X matches. One that waits in a register is not seen: `hazards` says so.
+                cone = self.aig.cone([x if pair[1] == UNKNOWN else y])
+                same.append(FALSE if self._free_nodes.isdisjoint(cone) else self.free())
+            else:
+                same.append(self.aig.xor(x, y) ^ 1)
+        return same
+
+    def _cases_taken(self, switch: Switch) -> Building[list[Literal]]:
+        """One literal a case, and one more for no case at all. Exactly one is high."""
+        aig, taken, none = self.aig, [], TRUE
+        cubes: list[frozenset[Literal]] = []
+        numbers: set[tuple[Net, ...]] | None = set()
+        for case in switch.cases:
+            if not case.patterns or none == FALSE:
+                break
+            match = FALSE
+            for pattern in case.patterns:
+                same = yield from self._likenesses(switch.selector, pattern)
+                match = aig.or_(match, aig.all(same))
+                if FALSE not in same:
+                    cubes.append(frozenset(same) - {TRUE})
+                if numbers is None or max(pattern, default=0) > ONE or tuple(pattern) in numbers:
+                    numbers = None
+                else:
+                    numbers.add(tuple(pattern))
+            # Distinct numbers exclude one another with no help.
+            is_distinct = numbers is not None and UNKNOWN not in switch.selector
+            taken.append(match if is_distinct else aig.and_(match, none))
+            none = aig.and_(none, match ^ 1)
+        if len(cubes) > 1 and _cover_everything(cubes):
+            none = FALSE
+        return [*taken, none, *[FALSE] * (len(switch.cases) - len(taken))]
+
+    def _choice(self, choice: Choice) -> Building[Literal]:
+        if (taken := self._taken.get(choice.switch)) is None:
+            taken = self._taken[choice.switch] = yield from self._cases_taken(choice.switch)
+        live = [(taken[case], net) for case, net in choice.sources if taken[case] != FALSE]
+        if choice.otherwise is not None and len(live) < len(taken) - taken.count(FALSE):
+            live.append((TRUE, choice.otherwise))
+        if not live:
+            return self.free()
+        value = yield from self._source(live[-1][1], choice)
+        conditions: dict[Literal, Literal] = {}
+        for condition, net in live[:-1]:
+            if (source := (yield from self._source(net, choice))) != value:
+                conditions[source] = self.aig.or_(conditions.get(source, FALSE), condition)
+        for source, condition in conditions.items():
+            value = self.aig.mux(condition, source, value)
+        return value
+
+    def _source(self, net: Net, choice: Choice) -> Building[Literal]:
+        if net in self.literals:
+            return self.literals[net]
+        if not self.drivers.holds(net, choice):
+            return (yield net)
+        if choice.process.is_always_comb:  # whatever it held, that is some value
+            return self.free()
+        reason = "{} is a latch: some way through this block does not assign it"
+        raise self.refusal(reason, [net], choice.process.line)
+
+
+def _extended(cell: Cell, port: str, bit: int) -> Net:
+    signal = cell.ports.get(port, ())
+    if bit < len(signal):
+        return signal[bit]
+    return signal[-1] if signal and is_signed(cell) else ZERO
+
+
+def _cover_everything(cubes: Sequence[frozenset[Literal]]) -> bool:
+    """Whether one of these conjunctions always holds. False if that takes too long to tell."""
+    waiting = [list(cubes)]
+    for _ in range(_MOST_SPLITS):
+        if not waiting:
+            return True
+        left = waiting.pop()
+        if sum(0.5 ** len(cube) for cube in left) < 1:
+            return False
+        if all(left):
+            shortest = min(left, key=len)
+            split = min(shortest)
+            for high in (split, split ^ 1):
+                waiting.append([cube - {high} for cube in left if high ^ 1 not in cube])
+    return False

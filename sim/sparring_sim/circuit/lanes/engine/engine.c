@@ -1,0 +1,15 @@
+/* The whole engine as one translation unit. Each file needs only those above it. */
+
+#include "planes.h"
+#include "program.h"
+#include "mapping.h"
+#include "player.h"
+#include "noise.h"
+#include "stimulus.h"
+#include "history.h"
+#include "archive.h"
+#include "search.h"
+#include "rarity.h"
+#include "observer.h"
+#include "samples.h"
+#include "explorer.h"

@@ -1,0 +1,154 @@
+"""A design beside its model, as one circuit with an output for each way to fail.
+
+Every circuit here takes the rows of an interface as its inputs, and starts after the opening reset.
+A *model circuit* has the outputs "model:PORT" and "care:PORT" (the bits that are judged), and may
+have "assume", "raises", "overflow:model", "overflow:monitor", "cover:NAME" and "steer:PORT".
+"""
+
+from collections.abc import Sequence
+
+from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register, Word
+from sparring_sim.circuit.wiring import (
+    after_one_clock,
+    connected,
+    copy_words,
+    embed,
+    fresh_state,
+    with_inputs,
+    with_unknowns,
+)
+from sparring_sim.dut.interface import Interface
+
+ASSERTION = "@assertion"
+STEER = "@steer"
+
+
+def reset_literals(circuit: Circuit, interface: Interface) -> tuple[Literal, Literal]:
+    """The reset and its pulse, each high when asserted."""
+    reset, pulse, *_ = [*(circuit.inputs[name][0] for name in interface.resets), FALSE, FALSE]
+    return reset, pulse
+
+
+def pin_levels(circuit: Circuit, interface: Interface) -> dict[str, Word]:
+    levels = dict(circuit.inputs)
+    if interface.reset and not interface.reset.active:
+        levels[interface.reset.name] = [levels[interface.reset.name][0] ^ 1]
+    return levels
+
+
+def on_the_bench(gates: Circuit, interface: Interface) -> Circuit:
+    """A synthesised design, driven as the backends drive it."""
+    whole = with_inputs(interface.inputs.ports)
+    levels, state, seen = pin_levels(whole, interface), fresh_state(whole, gates), {}
+    if reset := interface.reset:
+        gates = after_one_clock(gates, {reset.name: reset.active})
+        if interface.pulse:
+            cleared = [register for register in gates.registers if register.shown is not None]
+            asserted = state | connected(gates, levels | {reset.name: [reset.active]})
+            shown = whole.aig.copy(gates.aig, [r.shown or FALSE for r in cleared], asserted)
+            pulse = whole.inputs[interface.pulse][0]
+            seen = {
+                register.current: whole.aig.mux(pulse, value, state[register.current])
+                for register, value in zip(cleared, shown, strict=True)
+            }
+    outputs = embed(whole, gates, levels, state=state, seen=seen)
+    whole.outputs = {port.name: outputs[port.name] for port in interface.outputs}
+    whole.outputs[ASSERTION] = outputs.get(ASSERTION, [FALSE])
+    return whole
+
+
+def judged_now(circuit: Circuit, interface: Interface) -> Literal:
+    """Whether outputs are compared on this clock."""
+    return TRUE if interface.is_asynchronous else reset_literals(circuit, interface)[0] ^ 1
+
+
+def reference_model(design: Circuit, interface: Interface) -> Circuit:
+    """The model circuit of reference RTL that is on the bench. Its X is not judged."""
+    whole = with_inputs(interface.inputs.ports)
+    outputs = embed(whole, with_unknowns(design), whole.inputs, "model.")
+    judged = judged_now(whole, interface)
+    for name in interface.outputs.offsets:
+        whole.outputs[f"model:{name}"] = outputs[name]
+        whole.outputs[f"care:{name}"] = [
+            whole.aig.and_(known, judged) for known in outputs[f"@known:{name}"]
+        ]
+    return whole.keeping(whole.outputs)
+
+
+def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> Circuit:
+    """Adds "differs:PORT", "compared:PORT", "design:PORT" and "assertion" to the model's outputs.
+
+    `designs` are readings of one design, which must all be right; with none, nothing differs.
+    """
+    whole = with_inputs(interface.inputs.ports)
+    aig = whole.aig
+    expected = embed(whole, model, whole.inputs)
+    whole.outputs = dict(expected)
+    # Once its state has overflowed, the model's circuit no longer speaks for the model.
+    lost = aig.variable()
+    overflow = expected.get("overflow:model", [FALSE])[0]
+    if overflow == FALSE:
+        lost = FALSE
+    else:
+        whole.registers.append(Register("overflowed", 0, lost, aig.or_(lost, overflow), 0))
+    shown = [
+        embed(whole, design, whole.inputs, f"design{number or ''}.")
+        for number, design in enumerate(designs)
+    ]
+    for name in interface.outputs.offsets:
+        golden, care = expected[f"model:{name}"], expected[f"care:{name}"]
+        wrong = aig.any(
+            aig.and_(aig.xor(*pair), judged)
+            for outputs in shown
+            for *pair, judged in zip(outputs[name], golden, care, strict=True)
+        )
+        trusted = aig.or_(lost, expected.get("raises", [FALSE])[0]) ^ 1
+        whole.outputs[f"differs:{name}"] = [aig.and_(wrong, trusted)]
+        whole.outputs[f"compared:{name}"] = [aig.any(care)]
+        if shown:
+            whole.outputs[f"design:{name}"] = shown[0][name]
+    whole.outputs["assertion"] = [aig.any(outputs[ASSERTION][0] for outputs in shown)]
+    return whole.keeping(whole.outputs)
+
+
+def goals_of(circuit: Circuit) -> list[str]:
+    """The outputs of a miter that a proof must show never to be high."""
+    others = ("assertion", "raises", "overflow:model")
+    return [name for name in circuit.outputs if name.startswith("differs:") or name in others]
+
+
+def steered(circuit: Circuit) -> Circuit:
+    """With one more input, STEER, which lets the bench's hook replace inputs.
+
+    The outputs "input:PORT" are what was then driven.
+    """
+    whole = with_inputs(circuit.input_layout.ports)
+    aig, state = whole.aig, fresh_state(whole, circuit)
+    hook = {name: word for name, word in circuit.outputs.items() if name.startswith("steer:")}
+    wished = copy_words(aig, circuit.aig, hook, state | connected(circuit, whole.inputs))
+    enabled, driven = aig.variable(), dict(whole.inputs)
+    for name, word in whole.inputs.items():
+        if f"steer:{name}" in wished:
+            taken = aig.and_(enabled, wished[f"steer:{name}:any"][0] ^ 1)
+            pairs = zip(wished[f"steer:{name}"], word, strict=True)
+            driven[name] = [aig.mux(taken, *pair) for pair in pairs]
+    whole.inputs[STEER] = [enabled]
+    whole.outputs = {**embed(whole, circuit, driven, state=state)}
+    whole.outputs |= {f"input:{name}": word for name, word in driven.items()}
+    return whole.keeping(name for name in whole.outputs if name not in hook)
+
+
+def with_after_edge(circuit: Circuit, names: Sequence[str], pulse: str | None = None) -> Circuit:
+    """Adds "after:NAME": each of these outputs right after the edge, with the inputs held.
+
+    The reset's `pulse` is over by then.
+    """
+    whole = with_inputs(circuit.input_layout.ports)
+    state = fresh_state(whole, circuit)
+    whole.outputs = {**embed(whole, circuit, whole.inputs, state=state)}
+    pairs = zip(circuit.registers, whole.registers, strict=True)
+    bound = state | {old.current: new.next for old, new in pairs}
+    later = {f"after:{name}": circuit.outputs[name] for name in names}
+    held = whole.inputs | ({pulse: [FALSE]} if pulse else {})
+    whole.outputs |= copy_words(whole.aig, circuit.aig, later, bound | connected(circuit, held))
+    return whole

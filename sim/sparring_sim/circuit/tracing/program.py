@@ -1,0 +1,51 @@
+"""What the tracer is given, and how it says no."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sparring_sim.dut.ports import Port
+from sparring_sim.dut.values import Inputs
+
+RENEW = "@renew"
+"""The input that replaces the model by a new one before this clock's functions see it."""
+HOLD = "@hold"
+"""The input that leaves out this clock's tick."""
+Examples = Sequence[Sequence[Mapping[str, int]]]
+"""Episodes from power-on. Each row has every input, RENEW and HOLD."""
+
+
+@dataclass(frozen=True)
+class Function:
+    """A question about the model and this clock's inputs. It must not change the model."""
+
+    call: Callable[[Any, Inputs], object]
+    ports: tuple[Port, ...] | None = None
+    """The keys of the mapping that it returns. With None, the result is its truth value."""
+    partial: bool = False
+    """Whether a key that is left out counts as ANY."""
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """State that survives resets, for coverage with history."""
+
+    make: Callable[[], Any]
+    """Its object has `sample(before, i, after)`, which maps points to truth values."""
+    points: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Program:
+    model: Callable[[], Any]
+    """Makes the state after reset."""
+    tick: Callable[[Any, Inputs], object]
+    inputs: tuple[Port, ...]
+    functions: Mapping[str, Function]
+    monitor: Monitor | None = None
+    assume: str | None = None
+    """The predicate among `functions` that legal inputs satisfy."""
+
+
+class Untraceable(Exception):
+    """The model has no faithful circuit. The text is one line: `path/model.py:12: why`."""

@@ -1,0 +1,221 @@
+"""The program on CPython: runs that show how large the state gets, and that check the circuit."""
+
+import contextlib
+import copy
+import ctypes
+import io
+import random
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sparring_sim.circuit.aig import Circuit, Literal
+from sparring_sim.circuit.tracing.machine import untraceable
+from sparring_sim.circuit.tracing.program import HOLD, RENEW, Function, Program
+from sparring_sim.circuit.tracing.source import is_users_file
+from sparring_sim.circuit.tracing.values import Line
+from sparring_sim.dut.ports import Port
+from sparring_sim.dut.values import ANY, Inputs
+
+Row = Mapping[str, int]
+_EPISODE_LENGTHS = (24,) * 16 + (256,) * 4
+_CHECKED_CLOCKS = 24
+_ATTEMPTS_AT_LEGAL_INPUTS = 12
+
+
+@dataclass
+class Run:
+    """The first clocks of an episode."""
+
+    inputs: list[Row] = field(default_factory=list)
+    outputs: list[dict[str, int]] = field(default_factory=list)
+    """Those that have a meaning on each clock."""
+
+
+class _OutOfTime(BaseException):
+    pass
+
+
+@contextlib.contextmanager
+def contained(deadline: float, line: Line) -> Iterator[None]:
+    """Keeps the model's prints off the screen, and ends it if it never returns."""
+    done, thread = threading.Event(), ctypes.c_ulong(threading.get_ident())
+
+    def watch() -> None:
+        while not done.wait(0.25):
+            if time.process_time() > deadline:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_OutOfTime))
+
+    watchdog = threading.Thread(target=watch, daemon=True)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            watchdog.start()
+            try:
+                yield
+            finally:
+                done.set()
+                watchdog.join()
+    except _OutOfTime as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [(f.filename, f.lineno or 0) for f in frames if is_users_file(f.filename)]
+        raise untraceable([line, *lines][-1], "the model takes too long to trace") from None
+
+
+def _habit(port: Port, rng: random.Random) -> Callable[[], int]:
+    """Each port of each episode has its own: often all ones, often zero, small, or held."""
+    ones, zeros = rng.choice(
+        [(0.1, 0.1), (0.1, 0.1), (0.9, 0), (0, 0.9), (0.02, 0.5), (1, 0), (0, 1)]
+    )
+    width = rng.choice([port.width, port.width, rng.randint(1, port.width)])
+    held, last = rng.choice([0, 0, 0.9]), [rng.getrandbits(width)]
+
+    def draw() -> int:
+        if rng.random() >= held:
+            luck = rng.random()
+            last[0] = (
+                port.mask if luck < ones else 0 if luck < ones + zeros else rng.getrandbits(width)
+            )
+        return port.number(last[0])
+
+    return draw
+
+
+class Episode:
+    def __init__(self, program: Program, observe: Callable[[str, object], object]) -> None:
+        self._program, self._observe = program, observe
+        self.model = program.model()
+        self._monitor = program.monitor.make() if program.monitor else None
+        self.run = Run()
+
+    def play(self, rows: Iterable[Row]) -> Run:
+        for row in rows:
+            if not self._clock(row):
+                break
+        return self.run
+
+    def random_rows(self, rng: random.Random, clocks: int) -> Iterator[Row]:
+        program, upset = self._program, rng.choice([0, 0, 0.06])
+        habits = {port.name: _habit(port, rng) for port in program.inputs}
+        for _ in range(clocks):
+            control = {RENEW: int(rng.random() < upset), HOLD: int(rng.random() < upset)}
+            model = program.model() if control[RENEW] else self.model
+            for attempt in range(_ATTEMPTS_AT_LEGAL_INPUTS):
+                draws = habits if attempt < 2 else {p.name: _habit(p, rng) for p in program.inputs}
+                row = {name: draw() for name, draw in draws.items()}
+                if self._is_legal(model, row):
+                    yield row | control
+                    break
+
+    def _is_legal(self, model: object, row: Row) -> bool:
+        if self._program.assume is None:
+            return True
+        answer = _answer("legal", self._program.functions[self._program.assume], model, Inputs(row))
+        return bool(answer.get("legal"))
+
+    def _clock(self, row: Row) -> bool:
+        program, is_checked = self._program, len(self.run.inputs) < _CHECKED_CLOCKS
+        inputs = Inputs(
+            {port.name: port.number(row[port.name] & port.mask) for port in program.inputs}
+        )
+        if row[RENEW]:
+            self.model = program.model()
+        outputs = {"raises:tick": 0}
+        if is_checked:
+            self.run.inputs.append(row)
+            self.run.outputs.append(outputs)
+            for name, function in program.functions.items():
+                outputs |= _answer(name, function, self.model, inputs)
+        before = self.model
+        if not row[HOLD]:
+            before = copy.deepcopy(before) if program.monitor else before
+            try:
+                program.tick(self.model, inputs)
+            except (Exception, SystemExit):
+                outputs["raises:tick"] = 1
+                return False
+            self._observe("model", self.model)
+        if program.monitor:
+            outputs |= _sample(self._monitor, program.monitor.points, before, inputs, self.model)
+            self._observe("monitor", self._monitor)
+        return not outputs.get("raises:monitor")
+
+
+def _sample(monitor: Any, points: tuple[str, ...], *args: object) -> dict[str, int]:
+    try:
+        hits = monitor.sample(*args)
+        if isinstance(hits, Mapping) and hits.keys() <= set(points):
+            found = {f"monitor:{point}": 1 if hits.get(point) else 0 for point in points}
+            return found | {"raises:monitor": 0}
+    except (Exception, SystemExit):
+        pass
+    return {"raises:monitor": 1}
+
+
+def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dict[str, int]:
+    raises, outputs = {f"raises:{name}": 1}, {f"raises:{name}": 0}
+    try:
+        result = function.call(model, inputs)
+        if function.ports is None:
+            return outputs | {name: int(bool(result))}
+    except (Exception, SystemExit):
+        return raises
+    if not isinstance(result, Mapping) or result.keys() - {port.name for port in function.ports}:
+        return raises
+    for port in function.ports:
+        value = result.get(port.name, ANY if function.partial else None)
+        outputs[f"{name}:{port.name}:any"] = value is ANY
+        if isinstance(value, int) and port.lowest <= value <= port.highest:
+            outputs[f"{name}:{port.name}"] = int(value) & port.mask
+        elif value is not ANY:
+            return raises
+    return outputs
+
+
+def random_runs(program: Program, observe: Callable[[str, object], object]) -> list[Run]:
+    rng, runs = random.Random(0), []
+    for clocks in _EPISODE_LENGTHS:
+        episode = Episode(program, observe)
+        runs.append(episode.play(episode.random_rows(rng, clocks)))
+    return runs
+
+
+def first_difference(circuit: Circuit, runs: Sequence[Run]) -> str | None:
+    """The name of an output on which the circuit and CPython differ. Each run has one bit lane."""
+    values = [0] * len(circuit.aig.gates)
+    gates = [
+        (node, gate[0] >> 1, -(gate[0] & 1), gate[1] >> 1, -(gate[1] & 1))
+        for node, gate in enumerate(circuit.aig.gates)
+        if gate
+    ]
+
+    def lanes(literal: Literal) -> int:
+        return values[literal >> 1] ^ -(literal & 1)
+
+    state, overflowed = [-(register.initial or 0) for register in circuit.registers], 0
+    for clock in range(max(len(run.inputs) for run in runs)):
+        live = [(lane, run) for lane, run in enumerate(runs) if clock < len(run.inputs)]
+        for register, stored in zip(circuit.registers, state, strict=True):
+            values[register.current >> 1] = stored
+        for name, word in circuit.inputs.items():
+            for bit, variable in enumerate(word):
+                values[variable >> 1] = sum(
+                    (run.inputs[clock][name] >> bit & 1) << n for n, run in live
+                )
+        for node, a, invert_a, b, invert_b in gates:
+            values[node] = (values[a] ^ invert_a) & (values[b] ^ invert_b)
+        overflowed |= lanes(circuit.outputs["overflow:model"][0])
+        words = {name: [lanes(bit) for bit in word] for name, word in circuit.outputs.items()}
+        for lane, run in live:
+            for name, expected in () if overflowed >> lane & 1 else run.outputs[clock].items():
+                word = words[name]
+                got = word[0] >> lane & 1
+                for bit in range(1, len(word)):
+                    got |= (word[bit] >> lane & 1) << bit
+                if got != expected:
+                    return name
+        overflowed |= lanes(circuit.outputs["overflow:monitor"][0])
+        state = [lanes(register.next) for register in circuit.registers]
+    return None

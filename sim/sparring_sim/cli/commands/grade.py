@@ -1,0 +1,165 @@
+"""`sparring grade`"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+import sparring_sim
+from sparring_sim.cli import options
+from sparring_sim.cli.subjects import Choice, TakesRtl, with_choice
+from sparring_sim.games.exports import exported, golden_folder
+from sparring_sim.games.hardware import FIGHTING, HARDWARE, bundled_subjects
+from sparring_sim.grading.assignment import Assignment
+from sparring_sim.grading.classroom import assignment_digest, check_class, set_exams
+from sparring_sim.grading.containment import Caps
+from sparring_sim.grading.pages import (
+    CLASS_PAGE,
+    FEEDBACK,
+    GRADES,
+    class_text,
+    save_class,
+    withdraw_grades,
+)
+from sparring_sim.grading.results import GradedClass, Rubric
+from sparring_sim.grading.submissions import as_text, submissions_in
+from sparring_sim.grading.weights import read_weights
+from sparring_sim.reports import text
+from sparring_sim.support import console, interrupts
+from sparring_sim.support.errors import InputError
+from sparring_sim.testbench.description import prepare
+from sparring_sim.testbench.testbench import Testbench
+
+DEFAULT_OUT = "build/grade"
+CLASS_BUDGET = 30.0
+
+
+@click.command(cls=TakesRtl)
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@with_choice
+@click.option(
+    "--weight",
+    "stated",
+    multiple=True,
+    metavar="NAME=N",
+    help="The weight of a rule or an output; NAME may hold *. [default: the bench's, or 1]",
+)
+@click.option(
+    "--weights",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A TOML file of such weights.",
+)
+@click.option(
+    "--budget",
+    type=click.FloatRange(0, 86_400),
+    default=CLASS_BUDGET,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long the proof of each submission may take.",
+)
+@click.option(
+    "--max-time",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    metavar="SECONDS",
+    help=f"The cap on each submission's time. [default: {Caps.seconds:g} more than --budget]",
+)
+@click.option(
+    "--max-memory",
+    type=click.IntRange(500, 10**7),
+    default=Caps.memory_mb,
+    show_default=True,
+    metavar="MB",
+    help="The cap on its memory.",
+)
+@click.option(
+    "--max-size",
+    type=click.IntRange(1, 10**5),
+    default=Caps.unpacked_mb,
+    show_default=True,
+    metavar="MB",
+    help="The cap on its size, unpacked.",
+)
+@options.seed
+@options.jobs
+@options.shard
+@options.out(DEFAULT_OUT, "the grades, the pages, and what a second run need not check again")
+@options.junit
+@options.as_json
+def command(
+    choice: Choice,
+    folder: Path,
+    stated: tuple[str, ...],
+    weights: Path | None,
+    budget: float,
+    max_time: float | None,
+    max_memory: int,
+    max_size: int,
+    seed: int,
+    jobs: int,
+    shard: tuple[int, int],
+    out: Path,
+    junit: Path | None,
+    as_json: bool,
+) -> None:
+    """Check a whole class, with partial credit and a page of feedback for each.
+
+    Each subfolder, zip file or Verilog file in FOLDER is a submission. With no --bench or
+    --reference the assignment is the fighting game.
+
+    Exit status: 0 the class was graded, whatever its scores; 2 a fault of the bench or an option.
+    """
+    withdraw_grades(out)
+    submissions, passed_over = submissions_in(folder, out)
+    if passed_over:
+        console.notice(f"Not submissions: {text.listed(list(map(as_text, passed_over)))}")
+    benches = _benches(choice)
+    exams = set_exams(benches, seed)
+    caps = Caps(max_time or Caps.seconds + budget, max_memory, max_size)
+    assignment = Assignment(exams, seed, budget, caps, choice.top, may_inline=not choice.games)
+    outputs = [name for exam in exams for name in exam.outputs]
+    rubric = Rubric(
+        assignment.summaries, read_weights(weights, stated, assignment.weights, outputs)
+    )
+    digest = assignment_digest(assignment, [Path(sparring_sim.__file__).parent, golden_folder()])
+    graded = GradedClass(
+        " and ".join(bench.module for bench in benches),
+        digest,
+        rubric,
+        {name: what for bench in benches for name, what in bench.waived.items()},
+        [submission.name for submission in submissions],
+        shard,
+        check_class(assignment, digest, submissions[shard[0] - 1 :: shard[1]], jobs, out),
+    )
+    publish_class(graded, out, junit, as_json=as_json)
+
+
+def publish_class(graded: GradedClass, out: Path, junit: Path | None, *, as_json: bool) -> None:
+    with interrupts.ignored():
+        save_class(graded, out, junit)
+        text.show(console.err if as_json else console.out, class_text(graded))
+        if as_json:
+            console.print_json(graded.document())
+        console.notice(f"Grades: {out / GRADES}, {out / CLASS_PAGE}. To send: {out / FEEDBACK}/")
+        sys.stdout.flush()
+
+
+def _benches(choice: Choice) -> list[Testbench]:
+    """With the teacher's own design, whose ports every submission must have."""
+    if choice.rtl or choice.tuned:
+        raise InputError("--rtl and --tuned name a design; grade takes its designs from FOLDER")
+    changes = replace(choice.changes, top=None)
+    if not choice.is_bundled:
+        try:
+            return [prepare(choice.description, choice.changes)]
+        except InputError:
+            if not choice.top:
+                raise
+            return [prepare(choice.description, changes)]  # --top is of the submissions alone
+    named = [each.game for each in HARDWARE if each.module == choice.top and each.part_of]
+    games = choice.games or named or FIGHTING
+    exports = {each.export for each in HARDWARE if each.game in games}
+    if len(exports) > 1:
+        raise InputError("these games are separate assignments; grade one at a time")
+    files = exported(game=exports.pop()) if exports else exported()
+    return bundled_subjects(games, replace(changes, files=files)).benches

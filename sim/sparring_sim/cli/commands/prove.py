@@ -1,0 +1,167 @@
+"""`sparring prove`"""
+
+import json
+import shlex
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from sparring_sim.cli import options
+from sparring_sim.cli.subjects import Choice, TakesRtl, design, with_choice
+from sparring_sim.cli.verdicts import clear_logs, mention_logs, publish
+from sparring_sim.flows.check import check
+from sparring_sim.flows.regression import Request
+from sparring_sim.flows.subjects import Subjects
+from sparring_sim.games.fighter.formal.findings import Finding, Status
+from sparring_sim.games.proofs import (
+    DEFAULT_TIMEOUT,
+    Limits,
+    Proofs,
+    at_ports,
+    prove_all,
+    tabulated,
+)
+from sparring_sim.lockstep.lockstep import Settings
+from sparring_sim.reports import text
+from sparring_sim.reports.junit import Case, Outcome, write_junit
+from sparring_sim.reports.publish import JUNIT
+from sparring_sim.reports.regression import replay_command
+from sparring_sim.results.outcome import FILE_NAME
+from sparring_sim.search.plan import DEFAULT_BUDGET
+from sparring_sim.support import console, interrupts
+from sparring_sim.support.files import write_whole
+
+
+@click.command(cls=TakesRtl)
+@design
+@with_choice
+@click.option(
+    "--budget",
+    type=click.FloatRange(0, 86_400),
+    metavar="SECONDS",
+    help="How long all the proofs may take together.",
+)
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 86_400),
+    metavar="SECONDS",
+    help="How long one proof may take before it counts as failed. "
+    f"[default: --budget, or else {DEFAULT_BUDGET:g}; {DEFAULT_TIMEOUT} for the bundled games]",
+)
+@options.jobs
+@options.out("build/formal", "the results, the cover traces and the counterexamples")
+@options.junit
+@options.as_json
+def command(
+    choice: Choice,
+    budget: float | None,
+    timeout: int | None,
+    jobs: int,
+    out: Path,
+    junit: Path | None,
+    as_json: bool,
+) -> None:
+    """Prove a design equal to its model, for all inputs and for ever.
+
+    RTL replaces the bench's own design. With no --bench or --reference it is the bundled games,
+    and our export, or a changed copy of it, is also proved rule by rule.
+
+    \b
+    proved  0  equal for every input sequence after reset
+    tested  1  no failure was found, and the verdict says why there is no proof
+    failed  1  a counterexample, saved as a scenario
+    error   2  bad input, a fault of the model, or a missing tool
+    """
+    subjects, settings = choice.subjects(choice.games), Settings(out)
+    clear_logs(settings, subjects.benches)
+    usual = DEFAULT_TIMEOUT if choice.is_bundled else DEFAULT_BUDGET
+    seconds = min((limit for limit in (budget, timeout) if limit is not None), default=usual)
+    if choice.is_bundled:
+        console.notice(f"Proving {subjects.design}.")
+        deadline = float("inf") if budget is None else time.monotonic() + budget
+        proofs = prove_all(subjects, out, Limits(jobs, seconds, deadline))
+        mention_logs(settings, subjects.benches)
+        _publish_table(proofs, subjects, out, junit, as_json)
+    request = Request(subjects, settings, jobs=jobs)
+    outcome = check(request, seconds, choice.catalog(subjects), brief=True)
+    mention_logs(settings, subjects.benches)
+    counts = {} if outcome.interrupted else tabulated([at_ports(subjects.benches[0], outcome)])
+    publish(outcome, out, junit, as_json=as_json, must_prove=True, more=counts)
+
+
+def _publish_table(
+    proofs: Proofs, subjects: Subjects, out: Path, junit: Path | None, as_json: bool
+) -> NoReturn:
+    with interrupts.ignored():
+        write_whole(out / FILE_NAME, json.dumps(proofs.document(), indent=1) + "\n")
+        write_junit(junit or out / JUNIT, _cases(proofs))
+        if as_json:
+            console.print_json(proofs.document())
+        else:
+            lines = [*_details(proofs, subjects), Text(), _conclusion(proofs, out)]
+            text.show(console.out, Group(_table(proofs.findings), *lines))
+        sys.stdout.flush()
+    sys.exit(0 if proofs.verdict == "proved" else 1)
+
+
+def _cases(proofs: Proofs) -> Iterator[Case]:
+    for finding in proofs.findings:
+        outcome: Outcome = "passed" if finding.passed else "failure"
+        if finding.status is Status.TESTED:
+            outcome = "skipped" if len(proofs.findings) > 1 else "failure"
+        name = ": ".join(filter(None, [finding.rule, finding.claim]))
+        message = ": ".join(filter(None, [finding.status.value, finding.detail]))
+        trace = f"\ntrace: {finding.trace}" if finding.trace else ""
+        yield Case(finding.module, name, outcome, message, message + trace)
+
+
+def _table(findings: Sequence[Finding]) -> Table:
+    rows: list[list[str | Text]] = []
+    for finding in sorted(findings, key=lambda each: (each.module, not each.rule, each.rule)):
+        status = finding.status.value
+        result = Text(status, "green") if finding.passed else Text(status.upper(), "bold red")
+        if finding.status is Status.TESTED:
+            result = Text("not proved", "yellow")
+        rows.append([result, finding.module, finding.rule, finding.claim])
+    return text.table(["Result", "Module", "Rule", "Property"], rows)
+
+
+def _details(proofs: Proofs, subjects: Subjects) -> Iterator[RenderableType]:
+    yield Text()
+    for finding in proofs.findings:
+        if finding.passed and not finding.rule:
+            yield text.line(f"{finding.module}: {finding.detail}")
+    yield from map(text.line, proofs.notes)
+    replaying = {bench.module: bench.options for bench in subjects.benches}
+    shown = {Path(failure.scenario) for failure in proofs.failures}
+    alike: dict[object, list[Finding]] = {}
+    for each in proofs.findings:
+        if not each.passed and each.trace not in shown:
+            alike.setdefault((each.module, each.status, each.detail, each.trace), []).append(each)
+    for first, *others in alike.values():
+        name = " ".join(filter(None, [first.module, first.rule]))
+        more = f" (and {len(others)} more)" if others else ""
+        yield text.line(f"\n{first.status.value.upper()} {name}: {first.claim}{more}")
+        if first.detail:
+            yield text.line(f"  {first.detail}")
+        if first.trace:
+            words = ["sparring", "run", str(first.trace), *replaying[first.module]]
+            yield text.line(f"  {shlex.join(words)}")
+    for failure in proofs.failures:
+        yield Text()
+        yield text.verdict(False, f"{failure.game}: {failure.summary}")
+        yield text.line(f"{failure.report}replay: {replay_command(failure)}")
+
+
+def _conclusion(proofs: Proofs, out: Path) -> Text:
+    counts = "{proved} proved, {failed} failed, {covered} covers reached.".format(
+        **tabulated(proofs.findings)
+    )
+    return text.verdict(proofs.verdict == "proved", f"{counts} Traces are in {out}")

@@ -1,0 +1,1 @@
+"""From many failures to their few causes, each named and shown."""

@@ -1,0 +1,154 @@
+"""Naming the kind of a fault, where an output's behaviour over many clocks shows it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparring_sim.dut.ports import Port, column
+from sparring_sim.lockstep.comparison import Comparison
+
+RESET_KINDS = ("reset value", "never reset", "reset kind")
+MOST_CLOCKS_OFF = 4
+TAIL_CLOCKS = 6
+"""Idle clocks after a failure, in which it shows whether the output catches up or swings."""
+_AGREEING_SHARE = 0.7
+_FEWEST_CLOCKS = 8
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    """One of: floating, stuck, inverted, late, early, oscillating, reset value, never reset,
+    reset kind."""
+    text: str
+
+    @property
+    def is_of_reset(self) -> bool:
+        return self.name in RESET_KINDS
+
+    @property
+    def accounts_for_the_output(self) -> bool:
+        """Then what else differs need not follow from it."""
+        return self.name in ("floating", "stuck", "inverted", "late", "early")
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One output just before each edge of one episode."""
+
+    golden: NDArray[Any]
+    care: NDArray[Any]
+    rtl: NDArray[Any]
+    unknown: NDArray[Any]
+    resets: NDArray[np.bool_]
+
+    @property
+    def wrong(self) -> NDArray[Any]:
+        return np.asarray((self.golden ^ self.rtl | self.unknown) & self.care)
+
+    def __getitem__(self, clocks: Any) -> "Trace":
+        return Trace(*(values[clocks] for values in vars(self).values()))
+
+
+def trace_of(comparison: Comparison, name: str) -> Trace:
+    """Over all its episodes."""
+    layout, wanted, shown = (
+        comparison.interface.outputs,
+        comparison.expected.before,
+        comparison.samples.before,
+    )
+    planes = (
+        wanted.values,
+        wanted.care,
+        shown.values,
+        shown.values * 0 if shown.unknown is None else shown.unknown,
+    )
+    golden, care, rtl, unknown = (column(plane, layout, name) for plane in planes)
+    care = care.copy()
+    for episode, stop in comparison.samples.stops.items():
+        span = comparison.episodes.span(episode)
+        care[span.start + max(0, stop.clock - 1) : span.stop] = 0
+    resets = comparison.episodes.inputs[:, 0] & np.uint64(comparison.interface.renewing) != 0
+    return Trace(golden, care, rtl, unknown, resets)
+
+
+def steady_kind(port: Port, whole: Trace, show: Callable[[int], str]) -> Kind | None:
+    """What holds on every clock that was judged."""
+    seen = whole[whole.care != 0]
+    if len(seen.care) < _FEWEST_CLOCKS or not (bits := int(np.bitwise_or.reduce(seen.wrong))):
+        return None
+    places = [str(bit) for bit in range(port.width) if bits >> bit & 1]
+    some = port.width > 1 and len(places) <= max(1, port.width // 4)
+    what = (
+        f"bit{'s' * (len(places) > 1)} {', '.join(places[:8])} of {port.name}"
+        if some
+        else port.name
+    )
+    seen = seen[seen.care & bits == bits]
+    if not len(seen.care):
+        return None
+    if (seen.unknown & bits == bits).all():
+        level = (
+            "Z: nothing drives it"
+            if (seen.rtl & bits == bits).all()
+            else "X: never reset, or never driven"
+        )
+        return Kind("floating", f"{what} is always {level}")
+    if seen.unknown.any() or len(set((seen.golden & bits).tolist())) < 2:
+        return None
+    if len(set(seen.rtl.tolist())) == 1:
+        return Kind("stuck", f"{port.name} is stuck at {show(int(seen.rtl[0]))}")
+    if len(levels := set((seen.rtl & bits).tolist())) == 1 and levels <= {0, bits}:
+        return Kind(
+            "stuck",
+            f"{what} is stuck at {int(bits in levels)}"
+            if some
+            else f"{port.name} has bits stuck at {int(bits in levels)}",
+        )
+    if (seen.wrong & bits == bits).all() and (some or bits == port.mask):
+        return Kind("inverted", f"{what} is inverted")
+    return None
+
+
+def timing_kind(name: str, failing: Trace, others: Sequence[Trace]) -> Kind | None:
+    """`failing` ends in idle clocks. `others` are more episodes, right or wrong."""
+    wrong = [trace for trace in others if trace.wrong.any()]
+    for shift in _shifts():
+        if _is_shifted(failing, shift):
+            agreeing = sum(_is_shifted(trace, shift) for trace in wrong)
+            if agreeing >= _AGREEING_SHARE * len(wrong):
+                way, clocks = "late" if shift > 0 else "early", abs(shift)
+                return Kind(way, f"{name} is right, but {clocks} clock{'s' * (clocks > 1)} {way}")
+    tail = failing[-TAIL_CLOCKS:]
+    if tail.care.all() and not tail.unknown.any() and len(set(tail.golden.tolist())) == 1:
+        for period in (2, 3):
+            if (tail.rtl[period:] == tail.rtl[:-period]).all() and len(set(tail.rtl.tolist())) > 1:
+                return Kind("oscillating", f"{name} is oscillating where it should hold still")
+    return None
+
+
+def _shifts() -> Iterator[int]:
+    for clocks in range(1, MOST_CLOCKS_OFF + 1):
+        yield from (clocks, -clocks)
+
+
+def _is_shifted(trace: Trace, late: int) -> bool:
+    """Up to a little past its first difference: later on, anything may have gone wrong inside."""
+    differing = np.flatnonzero(trace.wrong)
+    if not len(differing):
+        return False
+    clocks = np.arange(min(len(trace.rtl), differing[0] + TAIL_CLOCKS))
+    clocks = clocks[(clocks >= late) & (clocks - late < len(trace.rtl))]
+    epochs = np.cumsum(trace.resets)
+    clocks = clocks[
+        (epochs[clocks] == epochs[clocks - late])
+        & ~trace.resets[clocks]
+        & ~trace.resets[clocks - late]
+    ]
+    shown, meant = trace[clocks], trace[clocks - late]
+    judged = (shown.care != 0) * meant.care
+    is_explained = ((shown.wrong != 0) & (judged != 0)).any()
+    return bool(is_explained and not ((shown.rtl ^ meant.golden | shown.unknown) & judged).any())

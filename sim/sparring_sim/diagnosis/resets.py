@@ -1,0 +1,68 @@
+"""Telling faults of reset apart, by trying a failing episode with its reset changed."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparring_sim.diagnosis.kinds import Kind, Trace
+from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.ports import Words
+from sparring_sim.testbench.testbench import Testbench
+
+_SOMETIMES_RIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """If the output is right on the last clock of this episode, the fault is of this kind."""
+
+    episode: Words
+    kind: Kind
+
+
+def experiments(interface: Interface, episode: Words) -> list[Experiment]:
+    """The first that succeeds names the kind."""
+    if not (reset := interface.reset):
+        return []
+    tried = []
+    pulse = np.uint64(interface.pulse_bit)
+    if reset.asynchronous is False and (episode[:, 0] & pulse).any():
+        calm = episode.copy()
+        calm[:, 0] &= ~pulse
+        text = f"a reset of the wrong kind: {reset.name} needs no edge; reset is synchronous"
+        tried.append(Experiment(calm, Kind("reset kind", text)))
+    if len(resets := np.flatnonzero(episode[:, 0] & np.uint64(interface.renewing))):
+        last = int(resets[-1])
+        if reset.asynchronous:
+            clocked = np.insert(
+                episode, last, interface.inputs.array([interface.reset_bit])[0], axis=0
+            )
+            text = f"a reset of the wrong kind: {reset.name} needs an edge; reset is asynchronous"
+            tried.append(Experiment(clocked, Kind("reset kind", text)))
+        if last:
+            text = f"something is never reset: what came before {reset.name} still shows after it"
+            tried.append(Experiment(episode[last:], Kind("never reset", text)))
+    return tried
+
+
+def opening_kind(
+    bench: Testbench, name: str, idle: Trace, whole: Trace, show: Callable[[int], str]
+) -> Kind | None:
+    """From `idle`, one clock with nothing asked after the opening reset."""
+    if not bench.interface.reset or not idle.wrong[0]:
+        return None
+    if idle.unknown[0]:
+        is_x = idle.unknown[0] & ~idle.rtl[0]
+        return (
+            Kind("never reset", f"{name} is never reset: it is X from power-on") if is_x else None
+        )
+    alike = whole[(whole.golden == idle.golden[0]) & (whole.care != 0)]
+    is_register = name in bench.interface.registered or re.search(
+        rf"(?:[;)]|\bbegin|\belse)\s*{re.escape(name)}\s*<=", bench.design.top_code
+    )
+    if is_register or (alike.wrong == 0).mean() >= _SOMETIMES_RIGHT:
+        values = f"{show(int(idle.rtl[0]))} after reset, not {show(int(idle.golden[0]))}"
+        return Kind("reset value", f"a wrong reset value: {name} is {values}")
+    return None

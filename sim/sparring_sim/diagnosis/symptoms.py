@@ -1,0 +1,139 @@
+"""Failing episodes, each looked at closely: what differs, of what kind, under which rule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+import numpy as np
+
+from sparring_sim.diagnosis.kinds import (
+    TAIL_CLOCKS,
+    Kind,
+    Trace,
+    steady_kind,
+    timing_kind,
+    trace_of,
+)
+from sparring_sim.diagnosis.resets import Experiment, experiments, opening_kind
+from sparring_sim.diagnosis.rules import rule_broken
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.ports import Words
+from sparring_sim.lockstep.comparison import Comparison, Mismatch
+from sparring_sim.lockstep.lockstep import Lockstep
+from sparring_sim.lockstep.scoreboard import Scoreboard
+from sparring_sim.testbench.testbench import Testbench
+
+_LONGEST_EXPERIMENT = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """An episode that is said to fail."""
+
+    episode: Words
+    count: int = 1
+    """Of episodes that failed like it."""
+    ignoring: frozenset[str] = frozenset()
+    """Outputs whose differences are looked past."""
+    origin: object = None
+
+
+@dataclass(frozen=True, eq=False)
+class Symptom:
+    case: Case
+    """Its episode ends on the clock of the mismatch."""
+    mismatch: Mismatch
+    comparison: Comparison = field(repr=False)
+    number: int
+    """Of the episode in `comparison`, where idle clocks follow it."""
+    kind: Kind | None = None
+    rule: str | None = None
+
+    @property
+    def outputs(self) -> list[str]:
+        return list(self.mismatch.differences)
+
+    @property
+    def washes_out(self) -> bool:
+        """A wrong reset value that is gone after some idle clocks, and explains nothing later."""
+        last = self.comparison.episodes.span(self.number).stop - 1
+        is_of_reset = self.kind is not None and self.kind.name == "reset value"
+        return is_of_reset and not self.comparison.wrong[last].any()
+
+
+def show_value(bench: Testbench, name: str, bits: int) -> str:
+    return bench.notation.fields[name].show(bench.interface.outputs[name].number(bits))
+
+
+def examine(
+    lockstep: Lockstep, cases: Sequence[Case], probes: Sequence[Words] = ()
+) -> tuple[list[Symptom | None], Comparison]:
+    """A symptom for each case that does fail, all in one simulation. `probes` come first in it."""
+    bench, interface = lockstep.bench, lockstep.bench.interface
+    board = lockstep.predictor if isinstance(lockstep.predictor, Scoreboard) else None
+    is_exact = not board and not lockstep.settling
+    idle = bench.notation.episode(bench.notation.read_setup({}), [{}])
+    episodes = [*probes, idle]
+    tried = []
+    for case in cases:
+        first = len(episodes)
+        trials = (
+            experiments(interface, case.episode) if len(case.episode) < _LONGEST_EXPERIMENT else []
+        )
+        episodes += [bench.notation.followed_by_rest(case.episode, TAIL_CLOCKS)]
+        episodes += [trial.episode for trial in trials]
+        tried.append((first, trials))
+    comparison = lockstep.compare(Episodes.of(episodes))
+    mismatches = cache(comparison.mismatches)
+    traces = cache(partial(trace_of, comparison))
+    spans = [comparison.episodes.span(number) for number in range(len(episodes))]
+
+    @cache
+    def general_kind(name: str) -> Kind | None:
+        show, whole = partial(show_value, bench, name), traces(name)
+        steady = steady_kind(interface.outputs[name], whole, show)
+        return steady or opening_kind(bench, name, whole[spans[len(probes)]], whole, show)
+
+    def kind_of(
+        case: Case, mismatch: Mismatch, number: int, trials: Sequence[Experiment]
+    ) -> Kind | None:
+        names = list(mismatch.differences)
+        for name in names if is_exact else ():
+            kind = general_kind(name)
+            if kind and (kind.accounts_for_the_output or _follows_reset(bench, case, mismatch)):
+                return kind
+        wrong = comparison.wrong & comparison.mask(names)
+        for offset, trial in enumerate(
+            trials if names and mismatch.clock == len(case.episode) else (), 1
+        ):
+            if not wrong[spans[number + offset].stop - 1].any() and (
+                not board or not wrong[spans[number + offset]].any()
+            ):
+                return trial.kind
+        for name in names if is_exact else ():
+            whole: Trace = traces(name)
+            others = [whole[span] for span in spans[: len(probes)]]
+            if kind := timing_kind(name, whole[spans[number]], others):
+                return kind
+        return None
+
+    symptoms: list[Symptom | None] = []
+    for case, (number, trials) in zip(cases, tried, strict=True):
+        mismatch = mismatches(case.ignoring).get(number)
+        if not mismatch or mismatch.clock > len(case.episode) + 1:
+            symptoms.append(None)
+            continue
+        episode = episodes[number][: max(1, mismatch.clock)]
+        if board:
+            episode = board.as_driven(episode, comparison.samples.before.values[spans[number]])
+        kind = kind_of(case, mismatch, number, trials)
+        rule = rule_broken(bench, episode, mismatch, kind)
+        symptoms.append(
+            Symptom(replace(case, episode=episode), mismatch, comparison, number, kind, rule)
+        )
+    return symptoms, comparison
+
+
+def _follows_reset(bench: Testbench, case: Case, mismatch: Mismatch) -> bool:
+    recent = case.episode[max(0, mismatch.clock - 2) : mismatch.clock, 0]
+    return mismatch.clock == 1 or bool((recent & np.uint64(bench.interface.renewing)).any())

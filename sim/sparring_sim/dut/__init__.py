@@ -1,0 +1,1 @@
+"""The design under test: its sources, its ports, and the values that cross them."""

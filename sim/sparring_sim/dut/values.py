@@ -1,0 +1,74 @@
+"""What a model is given, and the one special value that it may give back."""
+
+import difflib
+import enum
+import keyword
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Final, TypeVar
+
+T = TypeVar("T")
+
+
+class DontCare(enum.Enum):
+    """`ANY` is an output that may be anything on this clock, X included.
+
+    def outputs(self, i):
+        return dict(head=self.items[0] if self.items else ANY)
+    """
+
+    ANY = enum.auto()
+
+    def __repr__(self) -> str:
+        return "ANY"
+
+    __str__ = __repr__
+
+
+ANY: Final = DontCare.ANY
+
+
+def unpack(bits: int, width: int, count: int) -> tuple[int, ...]:
+    """The elements of a packed array, the lowest first: `unpack(0x321, 4, 3)` is `(1, 2, 3)`."""
+    mask = (1 << width) - 1
+    return tuple([bits >> place * width & mask for place in range(count)])
+
+
+def pack(values: Iterable[int], width: int) -> int:
+    """The inverse of `unpack`. An element that does not fit raises ValueError."""
+    bits = 0
+    for place, value in enumerate(values):
+        if value >> width:
+            raise ValueError(f"element {place} is {value}, which does not fit {width} bits")
+        bits |= value << place * width
+    return bits
+
+
+class Inputs:
+    """One clock's inputs as ints: `i.data`. A port named `in` is `i.in_` or `i["in"]`."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self.__dict__.update(with_aliases(values))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"a model reads its inputs, and cannot set i.{name}")
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, name)
+
+    if TYPE_CHECKING:  # a real one would slow every read of an input
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def _explain_missing(self, name: str) -> str:
+        near = difflib.get_close_matches(name, vars(self), n=1)
+        cure = f"did you mean '{near[0]}'?" if near else f"the inputs are {', '.join(vars(self))}"
+        return f"the design has no input '{name}'; {cure}"
+
+    def __repr__(self) -> str:
+        aliases = {f"{name}_" for name in vars(self) if keyword.iskeyword(name)}
+        return ", ".join(f"{n}={value}" for n, value in vars(self).items() if n not in aliases)
+
+
+def with_aliases(values: Mapping[str, T]) -> dict[str, T]:
+    """With `in_` beside `in`, and so for each of Python's keywords."""
+    return {f"{name}_": values[name] for name in values if keyword.iskeyword(name)} | dict(values)

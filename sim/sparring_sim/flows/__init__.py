@@ -1,0 +1,1 @@
+"""The jobs that commands and benches do, from benches to results."""

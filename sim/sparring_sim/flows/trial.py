@@ -1,0 +1,169 @@
+"""One bench on its way to a verdict: its search, its four-state sample, and its findings."""
+
+import time
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+from sparring_sim.circuit.hazards import Hazard, hazards
+from sparring_sim.diagnosis.investigation import investigate
+from sparring_sim.diagnosis.rules import rule_verdicts
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.flows.failures import save_finding
+from sparring_sim.flows.verdicts import bench_outcome
+from sparring_sim.lockstep.comparison import Comparison
+from sparring_sim.results.outcome import BenchOutcome, FoundFailure, GameOutcome, ProofOutcome
+from sparring_sim.search.engine import Engine
+from sparring_sim.search.plan import LONGEST_EPISODE, Slice
+from sparring_sim.search.shrink import OVERFLOW
+from sparring_sim.search.tally import Tally, tally_of
+from sparring_sim.support.workers import in_parallel
+
+_SLICES_AFTER_A_FAILURE = 3
+
+
+class Trial:
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.bench = engine, engine.bench
+        self.tally = Tally()
+        self.seconds = 0.0
+        self.sampled = self.scenarios = 0
+        self.problems: list[str] = []
+        self.proof: ProofOutcome | None = None
+        self.failures: list[FoundFailure] = []
+        self.causes_left = 0
+        self._rules: dict[str, str] = {}
+        self._wrong: set[str] = set()
+
+    @property
+    def is_failing(self) -> bool:
+        return bool(self.tally.first or self.problems)
+
+    def search(
+        self,
+        pieces: Sequence[Slice],
+        jobs: int,
+        longest: int = LONGEST_EPISODE,
+        *,
+        until_failure: bool = False,
+    ) -> None:
+        """The slices, and then a sample of their episodes on the judges."""
+        engine, earlier = self.engine, self.tally
+        while pieces:
+            self.tally = Tally()
+            self.tally.add(earlier)
+            if (search := engine.prepare()) and engine.explores:
+                search.expect(sum(piece.size for piece in pieces) // jobs)
+            started = time.perf_counter()
+            tasks = [partial(engine.search, piece, longest, piece is pieces[0]) for piece in pieces]
+            with in_parallel(tasks, jobs, self.bench.name) as tallies:
+                for done, tally in enumerate(tallies, start=1):
+                    self.tally.add(tally)
+                    self.seconds = time.perf_counter() - started
+                    enough = until_failure and self.tally.first and done >= _SLICES_AFTER_A_FAILURE
+                    if enough or tally.hung or OVERFLOW in tally.first:  # hung: the rest would too
+                        break
+            if not (overflow := self.tally.first.pop(OVERFLOW, None)):
+                self._sample()
+                self.seconds = time.perf_counter() - started
+                return
+            explored = engine.explores
+            engine.widen(overflow.episode)
+            if explored and not engine.explores:  # the slices were cut for lanes
+                size = engine.default_clocks // len(pieces)
+                pieces = [Slice(p.name, p.seed, max(1, min(p.size, size))) for p in pieces]
+
+    def _sample(self) -> None:
+        judge, tally = self.engine.judge, self.tally
+        if judge and tally.samples and not tally.hung:
+            comparison = judge.compare(Episodes.of(tally.samples), most_stops=1)
+            self.sampled = self.witness(comparison)
+
+    def witness(self, comparison: Comparison) -> int:
+        """Take in what the judges saw of some episodes. Gives their clocks."""
+        seen = tally_of(comparison)
+        clocks, seen.clocks = seen.clocks, 0
+        seen.hits.clear()
+        seen.toggles.clear()
+        self.tally.add(seen)
+        for name, verdict in rule_verdicts(self.bench, comparison, ()).items():
+            self._rules[name] = min(verdict, self._rules.get(name, verdict))
+        return clocks
+
+    def investigate(self, *, in_a_hurry: bool = False) -> None:
+        done = investigate(self.engine, self.tally, in_a_hurry=in_a_hurry)
+        self.failures = [
+            save_finding(finding, recording=not in_a_hurry) for finding in done.findings
+        ]
+        self.causes_left = done.causes_left
+        self._wrong = done.wrong
+        for name, verdict in done.rules.items():
+            self._rules[name] = min(verdict, self._rules.get(name, verdict))
+
+    @cached_property
+    def hazards(self) -> list[Hazard]:
+        reference = self.bench.reference
+        designs = [
+            (self.bench.design, self.bench.module),
+            *([(reference, reference.top)] if reference else []),
+        ]
+        return list(
+            dict.fromkeys(each for design, top in designs for each in hazards(design.sources, top))
+        )
+
+    @property
+    def holes(self) -> list[str]:
+        return [point for point in self.bench.golden.points if not self.tally.hits[point]]
+
+    def game_outcome(self, clocks_asked: int) -> GameOutcome:
+        least = self.bench.must_cover_from
+        must_cover = (
+            least is not None
+            and clocks_asked >= least
+            and not (self.engine.settings.settle or self.failures)
+        )
+        coverage = {point: self.tally.hits[point] for point in self.bench.golden.points}
+        return GameOutcome(
+            self.engine.lockstep.against, self.tally.clocks, "clocks", coverage, must_cover
+        )
+
+    def bench_outcome(self) -> BenchOutcome:
+        tally = self.tally
+        outcome = bench_outcome(
+            self.bench, tally.compared, self._wrong, {*tally.first, *tally.later}
+        )
+        outcome.longest, outcome.sampled, outcome.scenarios = (
+            tally.longest,
+            self.sampled,
+            self.scenarios,
+        )
+        outcome.rules, outcome.toggles, outcome.proof = self._rules, tally.toggles, self.proof
+        if not (tally.clocks or tally.compared or self.problems):  # a shard may have none of it
+            outcome.outputs = {}
+        outcome.notes = list(dict.fromkeys(self.engine.notes))
+        interface, design = self.bench.interface, self.bench.design
+        has_no_circuit = "design" in self.engine.circuits.obstacles
+        if (
+            has_no_circuit
+            and not interface.sampled_after
+            and design.heeds_low_clock(interface.clock)
+        ):
+            outcome.notes.append(
+                "outputs were compared only before each rising edge, which hides a register on "
+                "the falling one; registered=[...] also compares them after it"
+            )
+        if self.engine.settings.settle:
+            outcome.notes.append(
+                "under --settle, what happens on consecutive clocks is not checked"
+            )
+        outcome.warnings = [f"{hazard.place}: {hazard.text}" for hazard in self.hazards]
+        outcome.problems = self.problems
+        return outcome
+
+    def demand_a_comparison(self) -> None:
+        """Having compared nothing is never a pass."""
+        if not self.tally.compared and not self.is_failing:
+            is_starved = self.bench.golden.assume is not None
+            why = (
+                "assume allows no input, or " * is_starved + "every output is always ANY or waived"
+            )
+            self.problems.append(f"{self.bench.name}: nothing was compared: {why}")

@@ -1,0 +1,5 @@
+"""Proofs without bound that a circuit's goals never fire, with the ABC inside Yosys."""
+
+from sparring_sim.formal.engine.prover import Proof, Status, prove
+
+__all__ = ["Proof", "Status", "prove"]

@@ -1,0 +1,143 @@
+"""Asking ABC about a circuit whose outputs are all goals, and reading its answers strictly.
+
+It runs inside Yosys, which loses what it prints and then misses its result, so only the files that
+it writes count. Each question is a generator that yields the running tool until it has an answer.
+"""
+
+import re
+import tempfile
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from sparring_sim.circuit.aig import FALSE, Circuit, Literal, Register
+from sparring_sim.circuit.aiger import from_aiger, to_aiger
+from sparring_sim.formal.engine.problem import GOALS, Rows
+from sparring_sim.support.yosys import Run, start_yosys
+
+T = TypeVar("T")
+Waiting = Generator[Run | None, None, T]
+
+_MOST_DOUBLINGS = 18
+
+# Yosys starts ABC only for a module with a gate in it.
+_PRETEXT = "\n".join(
+    [
+        *("module \\m", "wire input 1 \\a", "wire output 2 \\y"),
+        *("cell $_NOT_ \\n", "connect \\A \\a", "connect \\Y \\y", "end", "end", ""),
+    ]
+)
+# At the default limit on conflicts, two forms of one multiplier stay unmerged.
+_REDUCE = ("&get", "&scl", "&fraig -x -C 500", "&scl", "&put", "dc2", "scorr -C 1000000", "dc2")
+_STATUS = re.compile(
+    r"snl_(?:(?P<proved>UNSAT -?\d+)|UNK (?P<frame>-?\d+)) unknown\nNULL\nNULL\n"
+    r"|snl_SAT -?\d+ unknown \d+ (?P<failing>\d+)\n[01]*\n(?P<inputs>[01]*)\n"
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    proved: bool = False
+    trace: Rows | None = None
+    clocks: int = 0
+    """How many a bounded search got through with no failure."""
+
+
+def reduce(
+    circuit: Circuit, lemmas: Sequence[Literal], is_wanted: Callable[[], bool]
+) -> Waiting[Circuit | None]:
+    """The same behaviour in fewer gates, less the goals that induction shows never to fire."""
+    goals = circuit.outputs[GOALS]
+    with _abc(circuit, [*goals, *lemmas], [*_REDUCE, "write_aiger reduced.aig"]) as (run, folder):
+        while not run.is_over:
+            if not is_wanted():
+                return None
+            yield run
+        try:
+            reduced = from_aiger((folder / "reduced.aig").read_bytes())
+        except (OSError, ValueError):
+            return None
+    inputs, outputs = reduced.inputs["in"], reduced.outputs["out"]
+    if (len(inputs), len(outputs)) != (circuit.input_layout.width + 1, len(goals) + len(lemmas)):
+        return None
+    left = [goal for goal in outputs[: len(goals)] if goal != FALSE]
+    return replace(reduced, inputs={"in": inputs[:-1]}, outputs={GOALS: left}).keeping([GOALS])
+
+
+def decide(circuit: Circuit, is_wanted: Callable[[], bool]) -> Waiting[Answer]:
+    """By property-directed reachability, which may never end."""
+    goal = circuit.aig.any(circuit.outputs[GOALS])
+    with _abc(circuit, [goal], ["pdr", "write_status status"]) as (run, folder):
+        while not run.is_over and is_wanted():
+            yield run
+        answer = read_status(folder / "status", circuit.input_layout.width)
+    return replace(answer or Answer(), clocks=0)
+
+
+def satisfy(circuit: Circuit) -> Waiting[Answer]:
+    """Of a circuit with no registers."""
+    goal = circuit.aig.any(circuit.outputs[GOALS])
+    with _abc(circuit, [goal], ["dsat", "write_status status"], clocked=False) as (run, folder):
+        while not run.is_over:
+            yield run
+        return read_status(folder / "status", circuit.input_layout.width) or Answer()
+
+
+def search(
+    circuit: Circuit, cleared: Callable[[int], None], is_wanted: Callable[[], bool]
+) -> Waiting[Rows | None]:
+    """For a shortest trace, one clock deeper at a time. `cleared` hears how deep there is none."""
+    # Each starts afresh: `bmc3 -S` skips clocks, but then does not say how far it got.
+    depths = [1 << power for power in range(_MOST_DOUBLINGS)]
+    script = ["dc2", *(f"bmc3 -F {depth}; write_status status{depth}" for depth in depths)]
+    with _abc(circuit, [circuit.aig.any(circuit.outputs[GOALS])], script) as (run, folder):
+        for depth in depths:
+            while True:
+                was_over = run.is_over
+                answer = read_status(folder / f"status{depth}", circuit.input_layout.width)
+                if answer or was_over or not is_wanted():
+                    break
+                yield run
+            if not answer or answer.clocks != depth:
+                return answer.trace if answer else None
+            cleared(depth)
+    return None
+
+
+def read_status(file: Path, width: int) -> Answer | None:
+    """None unless the file is whole and is just what `write_status` writes."""
+    if not (found := file.exists() and _STATUS.fullmatch(file.read_text("ascii", "replace"))):
+        return None
+    if found["proved"]:
+        return Answer(proved=True)
+    if found["frame"]:
+        return Answer(clocks=int(found["frame"]) + 1)
+    bits, step = found["inputs"], width + 1
+    if len(bits) != step * (int(found["failing"]) + 1):
+        return None
+    rows = (bits[at : at + width][::-1] for at in range(0, len(bits), step))
+    return Answer(trace=[int(f"0{row}", 2) for row in rows])
+
+
+@contextmanager
+def _abc(
+    circuit: Circuit, outputs: Sequence[Literal], script: Sequence[str], *, clocked: bool = True
+) -> Iterator[tuple[Run, Path]]:
+    # One more input and register, read by nothing: ABC declines a circuit that lacks either.
+    spare, idle = circuit.aig.word(2)
+    given = replace(
+        circuit,
+        inputs={**circuit.inputs, "@spare": [spare]},
+        registers=[*circuit.registers, Register("@idle", 0, idle, spare, 0)] if clocked else [],
+        outputs={GOALS: outputs},
+    )
+    with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
+        folder = Path(scratch)
+        (folder / "problem.aig").write_bytes(to_aiger(given))
+        (folder / "pretext.il").write_text(_PRETEXT)
+        (folder / "script.abc").write_text("\n".join(["read_aiger problem.aig", *script, "quit\n"]))
+        commands = "read_rtlil pretext.il; abc -script script.abc"
+        with start_yosys(commands, folder, confined=True) as run:
+            yield run, folder

@@ -1,0 +1,120 @@
+"""Registers that never differed in simulation, merged so that the logic they feed is shared.
+
+Each merge adds a goal, that the two take the same next value. While no goal has fired the merged
+circuit is the original, so a wrong guess can give a false trace but never a false proof.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from sparring_sim.circuit.aig import FALSE, Circuit, Literal
+from sparring_sim.circuit.lanes import Explorer, Goals, signatures
+from sparring_sim.dut.ports import rows_of
+from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows, resets
+from sparring_sim.formal.engine.simulation import play
+from sparring_sim.support.errors import ToolError
+
+_STEADY = -1
+"""The number of an imagined last register, which never changes."""
+_MOST_CLOCKS = 4_000_000
+_LONGEST_EPISODE = 1_100_000
+_MOST_GATE_STEPS = 2_000_000_000
+_MOST_GATE_CLOCKS = 40_000_000_000
+
+
+class Guesses:
+    """With no C compiler there are none, and proofs only take longer."""
+
+    def __init__(self, problem: Circuit) -> None:
+        self._problem = problem
+        self._rare = tuple(resets(problem))
+        self._clocks = min(_MOST_CLOCKS, _MOST_GATE_CLOCKS // problem.size)
+        self._deepest = min(_LONGEST_EPISODE, max(10_000, _MOST_GATE_STEPS // problem.size))
+        self.classes: list[list[int]] = []
+        """Of registers' numbers. Those in a class change together, whatever they start at."""
+
+    def search(
+        self, after: Sequence[int] = (), seed: int = 0, longest: int = 10_000
+    ) -> Rows | None:
+        """A failing run that random inputs find, going on from `after`. Seed 0 is a quick look."""
+        circuit = self._after(list(after))
+        alarm = circuit.aig.any(circuit.outputs[GOALS])
+        circuit = replace(circuit, outputs={ASSUME: circuit.outputs[ASSUME], GOALS: [alarm]})
+        with suppress(ToolError):
+            found = Explorer(circuit, Goals((GOALS,), rare=self._rare)).explore(
+                [seed], self._clocks // (1 if seed else 8), longest=min(longest, self._deepest)
+            )
+            if found.first:
+                return [*after, *rows_of(found.first[GOALS].episodes[0])]
+        return None
+
+    def guess(self) -> None:
+        with suppress(ToolError):
+            marks = self._marks(self._problem)
+            self.classes = [[_STEADY, *range(len(self._problem.registers))]]
+            self._split(marks)
+
+    def refine(self, rows: Rows) -> bool:
+        """Drops the guesses that this legal run, or what follows it, refutes. False if none."""
+        before = self.classes
+        later = self._after(rows)
+        pairs = zip(self._problem.registers, later.registers, strict=True)
+        self._split([*(int(old.initial != new.initial) for old, new in pairs), 0])
+        if self.classes == before:
+            return False
+        self._split(self._marks(later))
+        return True
+
+    def merged(self, *, constants: bool = True) -> Circuit:
+        """Without `constants`, a register that never changed is left as it is."""
+        problem, merged = self._problem, Circuit()
+        aig, registers = merged.aig, problem.registers
+        merged.inputs = {name: aig.word(len(word)) for name, word in problem.inputs.items()}
+        bound: dict[Literal, Literal] = {}
+        for name, word in problem.inputs.items():
+            bound.update(zip(word, merged.inputs[name], strict=True))
+        classes = [members for members in self.classes if constants or members[0] != _STEADY]
+        leaders = {member: members[0] for members in classes for member in members[1:]}
+        initials = [register.initial or 0 for register in registers]
+        changed = {_STEADY: FALSE}
+        for number, register in enumerate(registers):
+            is_led = number in leaders
+            changed[number] = (
+                changed[leaders[number]] if is_led else aig.variable() ^ initials[number]
+            )
+            bound[register.current] = changed[number] ^ initials[number]
+        roots = [*problem.outputs[ASSUME], *(r.next for r in registers), *problem.outputs[GOALS]]
+        legal, *made = aig.copy(problem.aig, roots, bound)
+        merged.registers = [
+            replace(register, current=bound[register.current], next=made[number])
+            for number, register in enumerate(registers)
+            if number not in leaders
+        ]
+        changes = [*(new ^ start for new, start in zip(made, initials, strict=False)), FALSE]
+        parting = [aig.xor(changes[member], changes[leader]) for member, leader in leaders.items()]
+        goals = [goal for goal in (*made[len(registers) :], *parting) if goal != FALSE]
+        merged.outputs = {ASSUME: [legal], GOALS: goals}
+        return merged
+
+    def _after(self, rows: Rows) -> Circuit:
+        """The problem, starting where these rows leave it."""
+        problem = self._problem
+        if not rows or not problem.registers:
+            return problem
+        state = play(problem, rows, [register.next for register in problem.registers])[-1]
+        registers = [replace(r, initial=state >> n & 1) for n, r in enumerate(problem.registers)]
+        return replace(problem, registers=registers)
+
+    def _marks(self, circuit: Circuit) -> list[int]:
+        """By register, a hash of when it was not at its initial value; last, that of never."""
+        hashes = signatures(circuit, [0], self._clocks, rare=self._rare)
+        changed = (r.current ^ (r.initial or 0) for r in self._problem.registers)
+        return [int(hashes[literal]) for literal in (*changed, FALSE)]
+
+    def _split(self, marks: Sequence[int]) -> None:
+        parts: dict[tuple[int, int], list[int]] = {}
+        for number, members in enumerate(self.classes):
+            for member in members:
+                parts.setdefault((number, marks[member]), []).append(member)
+        self.classes = [members for members in parts.values() if len(members) > 1]

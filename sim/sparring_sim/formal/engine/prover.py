@@ -1,0 +1,115 @@
+"""The proof of a miter: what needs no solver, what is cached, and the rest."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from sparring_sim.circuit import aiger
+from sparring_sim.circuit.aig import FALSE, Circuit
+from sparring_sim.dut.ports import Words
+from sparring_sim.formal.engine.problem import ASSUME, GOALS, closed
+from sparring_sim.formal.engine.simulation import exhaust, first_failure
+from sparring_sim.formal.engine.strategies import Strategies, Verdict
+from sparring_sim.support.cache import cache_root
+from sparring_sim.support.yosys import prepare, source_digest, tool_versions
+
+
+class Status(Enum):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Proof:
+    status: Status
+    trace: Words | None = None
+    """The miter's inputs, up to and with the failing clock. Its free values are not given."""
+    goal: str | None = None
+    """One that fires on that clock."""
+    depth: int = 0
+    """If undecided: no trace of up to this many clocks exists."""
+    seconds: float = 0
+    cached: bool = False
+
+
+def prove(
+    miter: Circuit,
+    goals: Sequence[str],
+    *,
+    seconds: float,
+    jobs: int = 2,
+    progress: Callable[[str], None] | None = None,
+) -> Proof:
+    """That no bit of these outputs is ever high, whatever the inputs and the free values.
+
+    If the miter has an output "assume", only runs count on which it has been high on every clock
+    so far. A trace has been replayed on the circuit before it is returned.
+    """
+    started = time.monotonic()
+    problem = closed(miter, goals)
+    verdict, was_cached, depth = _at_a_glance(problem), False, 0
+    if verdict is None:
+        file = _cache_file(problem)
+        was_cached = (verdict := _recalled(file, problem)) is not None
+        if verdict is None and seconds > 0:
+            left = seconds - (time.monotonic() - started)
+            prepare("yosys")
+            strategies = Strategies(problem, progress or (lambda _: None))
+            verdict, depth = (
+                strategies.settle(max(jobs, 1), time.monotonic() + left),
+                strategies.depth,
+            )
+            if verdict:
+                _remember(file, verdict)
+    spent = time.monotonic() - started
+    if verdict is None:
+        return Proof(Status.UNDECIDED, depth=depth, seconds=spent)
+    if verdict.failure is None:
+        return Proof(Status.PROVED, seconds=spent, cached=was_cached)
+    failure = first_failure(problem, verdict.failure)
+    assert failure is not None
+    (rows, fired), layout = failure, miter.input_layout
+    goal = [goal for goal in goals for _ in miter.outputs[goal]][fired]
+    trace = layout.array(row & (1 << layout.width) - 1 for row in rows)
+    return Proof(Status.REFUTED, trace, goal, seconds=spent, cached=was_cached)
+
+
+def _at_a_glance(problem: Circuit) -> Verdict | None:
+    if problem.outputs[ASSUME] == [FALSE] or set(problem.outputs[GOALS]) <= {FALSE}:
+        return Verdict(None)
+    if first_failure(problem, [0]):
+        return Verdict([0])
+    failures = exhaust(problem)
+    return None if failures is None else Verdict(failures[0] if failures else None)
+
+
+def _cache_file(problem: Circuit) -> Path:
+    code = source_digest(Path(__file__).parent, Path(aiger.__file__))
+    digest = hashlib.sha256(repr([code, tool_versions()]).encode() + aiger.to_aiger(problem))
+    return cache_root() / "verdicts" / f"{digest.hexdigest()}.json"
+
+
+def _recalled(file: Path, problem: Circuit) -> Verdict | None:
+    with suppress(OSError, ValueError, TypeError):
+        stored = json.loads(file.read_text())
+        if stored == Status.PROVED.value:
+            return Verdict(None)
+        if first_failure(problem, rows := [int(row, 16) for row in stored]):
+            return Verdict(rows)
+    return None
+
+
+def _remember(file: Path, verdict: Verdict) -> None:
+    """Whole or not at all, and with no lock: a second prover must keep to its own deadline."""
+    stored = [f"{row:x}" for row in verdict.failure] if verdict.failure else Status.PROVED.value
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        (partial := file.with_suffix(f".{os.getpid()}")).write_text(json.dumps(stored))
+        partial.replace(file)

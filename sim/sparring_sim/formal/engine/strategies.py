@@ -1,0 +1,178 @@
+"""Ways to settle a problem, which run side by side."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sparring_sim.circuit.aig import FALSE, Circuit, Literal
+from sparring_sim.formal.engine import abc
+from sparring_sim.formal.engine.abc import Answer, Waiting
+from sparring_sim.formal.engine.cases import matched
+from sparring_sim.formal.engine.guesses import Guesses
+from sparring_sim.formal.engine.induction import follows_by_induction, is_inductive
+from sparring_sim.formal.engine.lemmas import lemmas
+from sparring_sim.formal.engine.problem import GOALS, Rows, lenient
+from sparring_sim.formal.engine.race import Entrant, race
+from sparring_sim.formal.engine.simulation import first_failure, legal_rows
+from sparring_sim.formal.engine.slices import sliced
+
+_MOST_EXPLORATIONS = 25
+_USUAL_EPISODE = 10_000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    failure: Rows | None
+    """A run that has been seen to fail; None is a proof."""
+
+
+class Strategies:
+    def __init__(self, problem: Circuit, progress: Callable[[str], None]) -> None:
+        self.depth = 0
+        """No run of up to this many clocks fails."""
+        self._problem, self._lenient = problem, lenient(problem)
+        self._guesses, self._started = Guesses(problem), time.monotonic()
+        self._progress, self._stage, self._told = progress, "simulating", ""
+        self._searched = self._lenient
+        """Wherever the problem can fail this can, on that clock or sooner. It may be smaller."""
+        self._lead: Rows | None = None
+        """A trace of `_searched` that refutes only a guess."""
+        self._lemmas = Entrant(self._by_lemmas(), share=1, delay=2)
+        self._wary = Entrant(self._by_merging_warily(), share=1, delay=math.inf)
+
+    def settle(self, jobs: int, deadline: float) -> Verdict | None:
+        self._tell()
+        # Before the race, whose later entrants count their delays from its start.
+        if verdict := self._checked(self._guesses.search()):
+            return verdict
+        if time.monotonic() < deadline:
+            self._guesses.guess()
+        self._started = time.monotonic()
+        entrants = [
+            Entrant(self._by_merging(), share=2, delay=0),
+            self._lemmas,
+            Entrant(self._by_searching(), share=1, delay=0.3),
+            self._wary,
+            Entrant(self._by_cases(), share=3, delay=4),
+            Entrant(self._by_induction(), share=0.5, delay=5),
+            Entrant(self._by_exploring(), share=0.5, delay=2),
+        ]
+        return race(entrants, jobs, deadline, self._tell)
+
+    def _by_merging(self) -> Waiting[Verdict | None]:
+        """Guess, prove what is left, and drop each guess that turns out wrong."""
+        guesses = self._guesses
+        while True:
+            self._stage = "matching the logic"
+            merged = lenient(guesses.merged())
+            self._searched, self._lead = sliced(merged), None
+            answer = yield from self._decided(self._searched, (), is_merged=True)
+            if answer.proved:
+                return Verdict(None)
+            self._searched = self._lenient
+            if (trace := answer.trace or self._lead) is None:
+                return None
+            rows = legal_rows(merged, trace)
+            rows = (first_failure(merged, rows) or (rows,))[0]
+            # A register that has gone wrong usually shows soon after.
+            if verdict := self._checked(rows) or self._checked(guesses.search(rows)):
+                return verdict
+            if not guesses.refine(rows):
+                return None
+
+    def _by_cases(self) -> Waiting[Verdict | None]:
+        """For when `_by_merging` is stuck on arithmetic. It tries each new set of guesses."""
+        tried = None
+        while tried != (guessed := self._guesses.classes):
+            tried = guessed
+            if (circuit := matched(lenient(self._guesses.merged()))) is None:
+                return None
+            answer = yield from self._decided(sliced(circuit), ())
+            if answer.proved:
+                return Verdict(None)
+            if verdict := self._of_trace(answer.trace):
+                return verdict
+        return None
+
+    def _by_merging_warily(self) -> Waiting[Verdict | None]:
+        """For when `_by_merging` is stuck, perhaps on a long timer that it took for a constant."""
+        answer = yield from self._decided(
+            sliced(lenient(self._guesses.merged(constants=False))), ()
+        )
+        return Verdict(None) if answer.proved else self._of_trace(answer.trace)
+
+    def _by_induction(self) -> Waiting[Verdict | None]:
+        """For wide state that is all at the ports, and equal only once it has been loaded."""
+        return Verdict(None) if (yield from is_inductive(self._lenient)) else None
+
+    def _by_lemmas(self) -> Waiting[Verdict | None]:
+        """With no guess that must be right, for when a wrong one lies too deep to be refuted."""
+        circuit = sliced(self._lenient)
+        mined = lemmas(circuit)
+        if len(mined.of_copies) > 1 and (yield from follows_by_induction(circuit, mined.of_copies)):
+            return Verdict(None)
+        if not any(mined):
+            self._lemmas.share /= 4
+        answer = yield from self._decided(circuit, [*mined.of_counters, *mined.of_copies])
+        return Verdict(None) if answer.proved else self._of_trace(answer.trace)
+
+    def _decided(
+        self, circuit: Circuit, hints: Sequence[Literal], *, is_merged: bool = False
+    ) -> Waiting[Answer]:
+        def is_wanted() -> bool:
+            return not is_merged or self._lead is None
+
+        if set(circuit.outputs[GOALS]) <= {FALSE}:
+            return Answer(proved=True)
+        if (reduced := (yield from abc.reduce(circuit, hints, is_wanted))) is None:
+            return Answer()
+        if not reduced.outputs[GOALS]:
+            return Answer(proved=True)
+        if is_merged:
+            self._stage, self._searched = "looking for an invariant", reduced
+            self._wary.delay = min(self._wary.delay, 1.5 * (time.monotonic() - self._started) + 3)
+        return (yield from abc.decide(reduced, is_wanted))
+
+    def _by_exploring(self) -> Waiting[Verdict | None]:
+        """Chance meets a failure behind heavy arithmetic or a long timer before a solver does."""
+        for seed in range(1, _MOST_EXPLORATIONS):
+            longest = _USUAL_EPISODE << seed if seed % 2 else _USUAL_EPISODE
+            if verdict := self._checked(self._guesses.search((), seed, longest)):
+                return verdict
+            yield None
+        return None
+
+    def _by_searching(self) -> Waiting[Verdict | None]:
+        """A bounded search, which finds the shortest failures and says how far there is none."""
+        while True:
+            circuit = self._searched
+
+            def is_current(circuit: Circuit = circuit) -> bool:
+                return self._searched is circuit
+
+            trace = yield from abc.search(circuit, self._cleared, is_current)
+            if verdict := self._of_trace(trace):
+                return verdict
+            if is_current() and trace is None:
+                return None
+            if is_current():
+                self._lead = trace
+            while is_current():
+                yield None
+
+    def _of_trace(self, trace: Rows | None) -> Verdict | None:
+        return self._checked(trace and legal_rows(self._lenient, trace))
+
+    def _checked(self, rows: Rows | None) -> Verdict | None:
+        failure = first_failure(self._problem, rows) if rows else None
+        return Verdict(failure[0]) if failure else None
+
+    def _cleared(self, depth: int) -> None:
+        self.depth = max(self.depth, depth)
+
+    def _tell(self) -> None:
+        reach = f"; no failure in {self.depth:,} clocks" if self.depth > 1 else ""
+        if self._told != self._stage + reach:
+            self._told = self._stage + reach
+            self._progress(self._told)

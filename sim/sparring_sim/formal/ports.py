@@ -1,0 +1,98 @@
+"""Proving a design equal to its model at the ports, and saying what that rests on."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sparring_sim.circuit.aig import Circuit
+from sparring_sim.circuit.miter import goals_of, miter
+from sparring_sim.dut.ports import Words
+from sparring_sim.formal.engine import Proof, Status, prove
+from sparring_sim.results.outcome import ProofOutcome
+from sparring_sim.search.engine import Engine
+from sparring_sim.search.shrink import MODEL, STOP
+from sparring_sim.support.console import status
+from sparring_sim.testbench.stream import Transactions
+
+
+@dataclass(frozen=True)
+class Attempt:
+    outcome: ProofOutcome
+    trace: Words | None = None
+    """A counterexample."""
+    what: str = ""
+    """That it makes fail, as an Aim names it."""
+
+
+def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
+    """The model's circuit is widened whenever the prover finds a state that it cannot hold."""
+    bench, circuits, started = engine.bench, engine.circuits, time.monotonic()
+    through = bench.stand_in
+    while True:
+        if reason := obstacle(engine):
+            return Attempt(ProofOutcome(False, reason))
+        whole = circuits.miter
+        if through:
+            model = circuits.less_waived_outputs(circuits.of_reference(through))
+            whole = miter(circuits.readings, model, bench.interface)
+        assert whole is not None
+        proof = attempt(
+            whole, goals_of(whole), seconds - (time.monotonic() - started), jobs, bench.name
+        )
+        spent = time.monotonic() - started
+        if proof.status is Status.PROVED:
+            return Attempt(ProofOutcome(True, _statement(engine, bool(through)), seconds=spent))
+        if proof.trace is None or proof.goal is None:
+            reach = f"no failure exists up to a depth of {proof.depth:,} clocks"
+            reason = (
+                f"the budget of {seconds:g} s ran out; {reach}. --budget gives the proof longer"
+            )
+            return Attempt(ProofOutcome(False, reason, proof.depth, spent))
+        if through and set(bench.waived) - set(bench.unjudged):
+            through = None  # the difference may be a waived ruling, which only the model knows
+            continue
+        if proof.goal != "overflow:model":
+            what = {"assertion": STOP, "raises": MODEL}.get(
+                proof.goal, proof.goal.removeprefix("differs:")
+            )
+            return Attempt(
+                ProofOutcome(False, "the proof found a failure", seconds=spent), proof.trace, what
+            )
+        engine.widen(proof.trace)
+
+
+def attempt(circuit: Circuit, goals: Sequence[str], seconds: float, jobs: int, name: str) -> Proof:
+    with status(f"Proving {name}") as tell:
+        return prove(circuit, goals, seconds=max(0.0, seconds), jobs=jobs, progress=tell)
+
+
+def obstacle(engine: Engine) -> str | None:
+    """Why no proof can be tried."""
+    circuits = engine.circuits
+    if isinstance(engine.bench.golden, Transactions):
+        return "streams are tested and not proved"
+    if engine.settings.settle:
+        return "--settle is tested and not proved"
+    if not circuits.readings:
+        return f"the design has no circuit: {circuits.obstacles['design']}"
+    if not circuits.model:
+        side = "reference" if engine.bench.reference else "model"
+        return f"the {side} has no circuit: {circuits.obstacles['model']}"
+    return None
+
+
+def _statement(engine: Engine, is_indirect: bool) -> str:
+    bench = engine.bench
+    model = f"the reference {bench.reference}" if bench.reference else "the Python model"
+    if is_indirect:
+        model = f"{bench.stand_in}, which `sparring prove` proves equal to the Python model,"
+    start = "after reset" if bench.interface.reset else "from power-on"
+    inputs = f"every input sequence {start}" if bench.interface.clock else "every input"
+    allowed = " that assume allows" if bench.golden.assume else ""
+    allowed += ", wherever the reference is not X" if bench.reference else ""
+    allowed += ", but for what is waived" if bench.waived else ""
+    traced = "" if bench.reference else ", the tracer's of the model,"
+    return (
+        f"{bench.module} equals {model} for {inputs}{allowed}. "
+        f"That rests on Yosys's reading of the Verilog{traced} and ABC"
+    )

@@ -1,0 +1,58 @@
+"""From the Amaranth source to a board's bitstream."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from sparring_hdl.board.pins import BoardTop
+from sparring_sim.games.fighter.fpga.boards import Board
+from sparring_sim.games.fighter.fpga.nextpnr import REPORTING, read_report
+from sparring_sim.support.cache import cached
+from sparring_sim.support.console import notice
+from sparring_sim.support.verdict import Check
+from sparring_sim.support.yosys import run_yowasp, tool_versions
+
+_TOP = "top"
+_LOGS = {".rpt": "yosys", ".tim": "nextpnr"}
+
+
+@dataclass(frozen=True)
+class Bitstream:
+    board: Board
+    path: Path
+    fmax_mhz: float
+    clock_mhz: float
+    area: dict[str, dict[str, int]]
+    """For each of the board's resources, how many are "used" and "available"."""
+
+    @property
+    def timing(self) -> Check:
+        return Check(
+            f"{self.board.name} meets timing",
+            self.fmax_mhz >= self.clock_mhz,
+            f"Fmax {self.fmax_mhz:.2f} MHz for a clock of {self.clock_mhz:g} MHz",
+        )
+
+
+def build_bitstream(board: Board, out: Path) -> Bitstream:
+    """Write the bitstream and the tools' logs into `out`, each under the board's name."""
+    out.mkdir(parents=True, exist_ok=True)
+    platform = board.platform()
+    plan = platform.prepare(BoardTop(board.pins), _TOP, emit_src=False, nextpnr_opts=REPORTING)
+
+    def build(folder: Path) -> None:
+        plan.extract(folder)
+        for tool, *arguments in json.loads(plan.files[f"{plan.script}.json"])["commands"]:
+            notice(f"{board.name}: running {tool}")
+            run_yowasp(tool, arguments, folder)
+
+    folder = cached("bitstream", [plan.digest(), *tool_versions()], build)
+    path = out / f"{board.name}{board.suffix}"
+    shutil.copyfile(folder / f"{_TOP}{board.suffix}", path)
+    for suffix, tool in _LOGS.items():
+        shutil.copyfile(folder / f"{_TOP}{suffix}", out / f"{board.name}-{tool}.log")
+
+    report = read_report(folder)
+    area = {name: report.usage[cell] for name, cell in board.resources.items()}
+    return Bitstream(board, path, report.fmax_mhz, platform.default_clk_frequency / 1e6, area)

@@ -1,0 +1,26 @@
+"""The report that nextpnr writes."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from sparring_sim.support.errors import ToolError
+
+REPORT = "report.json"
+# We judge the timing, so that a miss is a result with its figure and not a failed tool.
+REPORTING = ("--timing-allow-fail", "--report", REPORT)
+
+
+@dataclass(frozen=True)
+class Report:
+    fmax_mhz: float
+    usage: dict[str, dict[str, int]]
+    """For each kind of cell, how many are "used" and "available"."""
+
+
+def read_report(folder: Path) -> Report:
+    report = json.loads((folder / REPORT).read_text())
+    if not report["fmax"]:
+        raise ToolError(f"{folder / REPORT}: nextpnr timed no clock")
+    slowest = min(clock["achieved"] for clock in report["fmax"].values())
+    return Report(round(slowest, 2), report["utilization"])

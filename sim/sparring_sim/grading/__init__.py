@@ -1,0 +1,1 @@
+"""Grading a class: each submission found, contained, checked and scored."""

@@ -1,0 +1,247 @@
+"""Finding the design among a submission's testbenches, old copies and stray files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sparring_sim.backends.front_end import check_ports
+from sparring_sim.backends.icarus import compile_design
+from sparring_sim.dut import outline
+from sparring_sim.dut.design import Design, Parameters
+from sparring_sim.dut.file_lists import HEADER_SUFFIXES, LIST_SUFFIXES, Listing
+from sparring_sim.dut.finder import MOST_BYTES, Finder
+from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.macros import COMMENT
+from sparring_sim.dut.sources import Sources
+from sparring_sim.grading.guard import GuardedSources, used_by
+from sparring_sim.grading.submissions import DESIGN_SUFFIXES
+from sparring_sim.support.errors import InputError
+from sparring_sim.support.files import read_text
+
+_MOST_TOPS_TRIED = 6
+_STALE = re.compile(
+    r"(?<![a-z])(?:old(?:er)?|backups?|bak|bkp|copy|orig(?:inal)?|prev(?:ious)?|draft|te?mp|unused"
+    r"|archived?|broken|attic|netlist|synth|funcsim|timesim|stub|bb|simulation|tb|test(?:bench)?s?)"
+    r"(?![a-z])"
+)
+_COMMENT = re.compile(rf"({outline.STRING})|{COMMENT}")
+_DIRECTIVE_LINE = re.compile(r"^\s*`(?:.*\\\n)*.*", re.MULTILINE)
+_UNDEFINED = re.compile(r"the macro `([\w$]+) is not defined")
+
+
+class Missing(InputError):
+    """No file has the module."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The module that the assignment asks for."""
+
+    name: str
+    interface: Interface
+    parameters: Parameters
+    strings: tuple[str, ...] = ()
+    defines: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def ports(self) -> set[str]:
+        interface = self.interface
+        clock = filter(None, [interface.clock])
+        return {*clock, *(port.name for port in (*interface.driven, *interface.outputs))}
+
+
+@dataclass
+class Found:
+    design: Design
+    notes: list[str] = field(default_factory=list)
+    """Each choice that could have gone another way."""
+
+
+@dataclass(frozen=True)
+class _Module:
+    """Or a package, an interface or the like."""
+
+    name: str
+    file: Path
+    code: str
+
+
+class Project:
+    """The files under `folder`. Nothing outside `confine` is read."""
+
+    def __init__(self, folder: Path, confine: Path, includes: Sequence[Path] = ()) -> None:
+        self._folder, self._confine = folder, confine
+        everything = sorted(path for path in folder.rglob("*") if path.is_file())
+        self._listed = Listing(Finder(confine))
+        for path in everything:
+            if path.suffix.lower() in LIST_SUFFIXES and not self._is_stale(path):
+                with suppress(InputError):  # a list is only a hint, and may be of another machine
+                    self._listed.add(path)
+        self._texts: dict[Path, str] = {}
+        self._unread: list[str] = []
+        for path in sorted(everything, key=self._rank):
+            if path.suffix.lower() in (*DESIGN_SUFFIXES, *HEADER_SUFFIXES):
+                try:
+                    text = read_text(path, MOST_BYTES)
+                    self._texts[path] = _COMMENT.sub(lambda found: found[1] or " ", text)
+                except InputError as error:
+                    self._unread.append(str(error))
+        folders = (path.parent for path in sorted(everything, key=self._rank))
+        self._includes = tuple(dict.fromkeys([*includes, *folders]))
+        self._modules = [
+            _Module(found.name, path, text[found.start : found.end])
+            for path, text in self._texts.items()
+            for found in outline.definitions(text)
+        ]
+
+    def find(self, wanted: Wanted, beside: Design | None = None) -> Found:
+        """A design that compiles and has the right ports, or else InputError.
+
+        The files of `beside`, a design found earlier, come before any other.
+        """
+        known = beside.unit.files if beside else ()
+        named = self._named(wanted.name, known)
+        tops = named or self._with_its_ports(wanted)
+        if not tops:
+            raise Missing(self._why_missing(wanted))
+        best = self._standing(tops[0].file, known)
+        rivals = [top for top in tops if self._standing(top.file, known)[:2] == best[:2]]
+        errors = []
+        for top in rivals[:_MOST_TOPS_TRIED]:
+            try:
+                found = Found(self._built(top, wanted, known))
+            except InputError as error:
+                errors.append(error)
+                continue
+            if not named:
+                found.notes.append(
+                    f"there is no module {wanted.name}; {top.name} has its ports, and was graded"
+                )
+            found.notes += self._choice(top, tops)
+            unit = found.design.unit
+            for part in self._modules:
+                if part.name in unit.modules and part.name != top.name and part.file in unit.files:
+                    found.notes += self._choice(part, self._named(part.name, ()))
+            return found
+        raise errors[0]
+
+    def _built(self, top: _Module, wanted: Wanted, known: Sequence[Path]) -> Design:
+        if not re.fullmatch(outline.SIMPLE_NAME, top.name, re.ASCII):
+            raise InputError(f"{top.file}: the top module needs a plain name")
+        files = [*self._settings(), top.file]
+        defines = tuple((dict(self._listed.defines) | dict(wanted.defines)).items())
+        while True:
+            sources = Sources(tuple(files), self._includes, defines, self._confine, wanted.strings)
+            try:
+                lacking = _lacking(sources.unit().text, top.name)
+                lacking |= _lacking(sources.unit("synthesis").text, top.name)
+            except InputError as error:
+                files.insert(0, self._definer(error, files))
+                continue
+            choices = (self._named(name, known) for name in sorted(lacking))
+            if not (copies := next((c for c in choices if c and c[0].file not in files), None)):
+                break
+            files.append(copies[0].file)
+        name = ", ".join(str(path.relative_to(self._folder)) for path in files)
+        guarded = GuardedSources(**vars(sources), top=top.name)
+        design = Design(name, guarded, top.name, wanted.parameters)
+        if top.name not in design.unit.modules or top.name not in design.synthesis_unit.modules:
+            raise InputError(f"{top.file}: an `ifdef leaves the module {top.name} out")
+        check_ports(design, wanted.interface, compile_design(design).pins)
+        return design
+
+    def _definer(self, error: InputError, files: Sequence[Path]) -> Path:
+        """The file that defines the macro whose lack is `error`. Raises it if there is none."""
+        if lacking := _UNDEFINED.search(str(error)):
+            definition = re.compile(rf"`define\s+{re.escape(lacking[1])}(?![\w$])")
+            for path, text in self._texts.items():
+                if path not in files and definition.search(text):
+                    return path
+            raise InputError(str(error).partition("; include the file")[0])
+        raise error
+
+    def _settings(self) -> list[Path]:
+        """Files of nothing but directives, which a project compiles ahead of its modules."""
+        included = set(
+            re.findall(r'`include\s*"[^"\n]*?([^"/\\\n]+)"', "".join(self._texts.values()))
+        )
+        return [
+            path
+            for path, text in self._texts.items()
+            if path.suffix.lower() in DESIGN_SUFFIXES
+            and path.name not in included
+            and not self._is_stale(path)
+            and "`define" in text
+            and "`include" not in text
+            and not _DIRECTIVE_LINE.sub("", text).strip()
+        ]
+
+    def _named(self, name: str, known: Sequence[Path]) -> list[_Module]:
+        copies = (module for module in self._modules if module.name == name)
+        return sorted(copies, key=lambda m: (*self._standing(m.file, known), m.file.stem != name))
+
+    def _with_its_ports(self, wanted: Wanted) -> list[_Module]:
+        """Of those that are alike, not one that another holds."""
+        alike = [
+            module
+            for module in self._modules
+            if re.search(r"\boutput\b", module.code)
+            and wanted.ports <= set(re.findall(r"[\w$]+", _header(module.code)))
+        ]
+        held = {
+            name
+            for module in alike
+            for found in outline.definitions(module.code)
+            for name in outline.instantiated(module.code, found)
+        }
+        return [module for module in alike if module.name not in held]
+
+    def _choice(self, chosen: _Module, copies: Sequence[_Module]) -> Iterator[str]:
+        others = [
+            module
+            for module in copies
+            if module.file != chosen.file or module.name != chosen.name
+            if module.code.split() != chosen.code.split()
+        ]
+        if others:
+            standing = self._standing(chosen.file, ())
+            is_open = any(self._standing(other.file, ()) <= standing for other in others)
+            rest = ", ".join(f"{other.name} in {other.file}" for other in others[:5])
+            yield (
+                f"{'it is ambiguous which is meant: ' * is_open}{chosen.name} in {chosen.file} "
+                f"was graded, and not {rest}"
+            )
+
+    def _why_missing(self, wanted: Wanted) -> str:
+        if not self._texts:
+            return "\n".join(self._unread[:3]) or "there is no Verilog file (.v or .sv)"
+        names = list(dict.fromkeys(module.name for module in self._modules))
+        there = f"the modules are {', '.join(names[:10])}" if names else "no module was found"
+        return f"there is no module {wanted.name}, nor another with its ports; {there}"
+
+    def _standing(self, path: Path, known: Sequence[Path]) -> tuple[bool, bool, bool]:
+        """Lower is likelier to be meant, on good evidence."""
+        return path not in known, self._is_stale(path), path not in self._listed.files
+
+    def _rank(self, path: Path) -> tuple[object, ...]:
+        """Without evidence: the shallower, then the one called final, then the later version."""
+        name = str(path.relative_to(self._folder)).lower()
+        versions = [-int(number[:9]) for number in re.findall(r"\d+", name)]
+        return *self._standing(path, ()), len(path.parts), "final" not in name, [*versions, 0], name
+
+    def _is_stale(self, path: Path) -> bool:
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(path.relative_to(self._folder)))
+        return bool(_STALE.search(words.lower()))
+
+
+def _lacking(text: str, top: str) -> set[str]:
+    """Holds the modules and packages that are used and not defined, among other words."""
+    scopes = re.findall(rf"(?<![\w$])({outline.SIMPLE_NAME})\s*::", text)
+    return {*used_by(text, top), *scopes} - {found.name for found in outline.definitions(text)}
+
+
+def _header(code: str) -> str:
+    """Up to the end of its list of ports."""
+    return "".join(re.split(r"(?<=\))\s*;", code, maxsplit=1)[:1])

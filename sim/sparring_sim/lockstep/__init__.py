@@ -1,0 +1,1 @@
+"""Predicting outputs, and comparing them with what the RTL showed."""

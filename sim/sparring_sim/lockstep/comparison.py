@@ -1,0 +1,162 @@
+"""Where the RTL and the model differ, on every clock of many episodes at once."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparring_sim.backends.samples import Samples, Signals, Stop
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.ports import Words, any_bit, row_of
+from sparring_sim.lockstep.expected import Expected, Wanted
+
+BEFORE_EDGE = "before the edge"
+AFTER_EDGE = "after the edge"
+AFTER_RESET = "right after reset"
+ON_RESET = "with reset raised, before any edge"
+BETWEEN_EDGES = "between edges, where a registered output must not move"
+MODEL_FAULT = "the model goes wrong"
+
+
+class Value(NamedTuple):
+    """One port on one clock, as bits."""
+
+    golden: int
+    care: int
+    rtl: int
+    unknown: int
+
+    @property
+    def is_wrong(self) -> bool:
+        return bool((self.golden ^ self.rtl | self.unknown) & self.care)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The first thing that went wrong in an episode."""
+
+    clock: int
+    """From 1; 0 is the opening reset."""
+    moment: str
+    """When in that clock the ports differed, or why the simulation stopped."""
+    differences: dict[str, Value]
+    """Empty if the simulation stopped, or the model went wrong."""
+    stop: Stop | None = None
+    remark: str = ""
+
+    @property
+    def signature(self) -> tuple[str, ...]:
+        return (self.moment, *self.differences)
+
+
+@dataclass(frozen=True)
+class Settled:
+    """How the samples of a design that was given idle clocks are to be described."""
+
+    clocks: int
+    moved: NDArray[np.bool_]
+    """For each row: it settled rightly, and then did not hold still."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    interface: Interface
+    episodes: Episodes
+    expected: Expected
+    samples: Samples
+    settled: Settled | None = None
+
+    @cached_property
+    def wrong_before(self) -> Words:
+        return self._wrong(self.expected.before, self.samples.before)
+
+    @cached_property
+    def wrong_after(self) -> Words | None:
+        wanted, shown = self.expected.after, self.samples.after
+        return self._wrong(wanted, shown) if wanted and shown else None
+
+    @cached_property
+    def wrong(self) -> Words:
+        """The bits that differ on each clock, at either moment."""
+        return (
+            self.wrong_before if self.wrong_after is None else self.wrong_before | self.wrong_after
+        )
+
+    def _wrong(self, wanted: Wanted, shown: Signals) -> Words:
+        wrong = wanted.values ^ shown.values
+        if shown.unknown is not None:
+            wrong |= shown.unknown
+        wrong &= wanted.care
+        for episode, stop in self.samples.stops.items():
+            span = self.episodes.span(episode)
+            wrong[span.start + max(0, stop.clock - 1) : span.stop] = 0
+        return wrong
+
+    def mask(self, names: Iterable[str]) -> Words:
+        return self.interface.outputs.array([self.interface.outputs.mask(names)])
+
+    def first_clocks(self, names: Iterable[str] | None = None) -> NDArray[np.int64]:
+        """For each episode, the first clock on which one of these outputs differs; 0 if none."""
+        return self.episodes.firsts(
+            any_bit(self.wrong if names is None else self.wrong & self.mask(names))
+        )
+
+    def first_differences(self, ignoring: Collection[str] = ()) -> tuple[NDArray[np.int64], Words]:
+        """For each episode, that clock, and the bits that differ at its earliest moment."""
+        heeded = ~self.mask(ignoring)
+        clocks = self.episodes.firsts(any_bit(self.wrong & heeded))
+        rows = self.episodes.starts[:-1] + np.maximum(clocks, 1) - 1
+        bits = self.wrong_before[rows] & heeded
+        if self.wrong_after is not None:
+            registered = bits & self.mask(self.interface.registered)
+            bits = np.where(any_bit(registered)[:, np.newaxis], registered, bits)
+            bits = np.where(any_bit(bits)[:, np.newaxis], bits, self.wrong_after[rows] & heeded)
+        return clocks, bits
+
+    def mismatches(self, ignoring: Collection[str] = ()) -> dict[int, Mismatch]:
+        """The first of each episode that has one."""
+        found = {
+            episode: Mismatch(stop.clock, stop.reason, {}, stop)
+            for episode, stop in self.samples.stops.items()
+        }
+        for episode, (clock, text) in self.expected.faults.items():
+            if episode not in found or clock <= found[episode].clock:
+                found[episode] = Mismatch(clock, MODEL_FAULT, {}, remark=text)
+        clocks, bits = self.first_differences(ignoring)
+        for episode in np.flatnonzero(clocks).tolist():
+            found[episode] = self._mismatch(episode, int(clocks[episode]), row_of(bits[episode]))
+        return dict(sorted(found.items()))
+
+    def value(self, row: int, name: str, *, after: bool = False) -> Value:
+        wanted = self.expected.after if after else self.expected.before
+        shown = self.samples.after if after else self.samples.before
+        assert wanted and shown
+        planes = (wanted.values, wanted.care, shown.values, shown.unknown)
+        layout = self.interface.outputs
+        return Value(*(0 if p is None else layout.bits(row_of(p[row]), name) for p in planes))
+
+    def _mismatch(self, episode: int, clock: int, bits: int) -> Mismatch:
+        row = int(self.episodes.starts[episode]) + clock - 1
+        names = self.interface.outputs.named(bits)
+        is_after = not row_of(self.wrong_before[row]) & bits
+        values = {name: self.value(row, name, after=is_after) for name in names}
+        moment = self._moment(row, clock, is_after, names[0] in self.interface.registered)
+        return Mismatch(clock, moment, values, remark=self.expected.remarks.get(row, ""))
+
+    def _moment(self, row: int, clock: int, is_after: bool, is_registered: bool) -> str:
+        if self.settled:
+            waited = f"{self.settled.clocks} idle clock{'s' * (self.settled.clocks > 1)}"
+            if not is_after:
+                return f"within {waited}"
+            return "while it should hold still" if self.settled.moved[row] else f"after {waited}"
+        if is_after:
+            return AFTER_EDGE
+        if is_registered and row_of(self.episodes.inputs[row]) & self.interface.renewing:
+            return ON_RESET
+        if is_registered:
+            return AFTER_RESET if clock == 1 else BETWEEN_EDGES
+        return BEFORE_EDGE if self.interface.clock else ""

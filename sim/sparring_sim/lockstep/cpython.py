@@ -1,0 +1,217 @@
+"""The model on CPython: the judge of what the model says."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from sparring_sim.backends.samples import Samples
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.ports import Words, rows_of
+from sparring_sim.dut.values import ANY, Inputs
+from sparring_sim.lockstep.expected import Expected, Wanted
+from sparring_sim.lockstep.packing import InputsByRow, ModelFault, checked, packer, wanted_of
+from sparring_sim.support.errors import InputError, defined_at, describe, users_line
+from sparring_sim.testbench.behaviour import Behaviour
+from sparring_sim.testbench.rules import Predicate
+
+ENOUGH_HITS = 1000
+_WATCHED_CLOCKS = 300
+"""Of each call, on which `outputs` is seen to change nothing."""
+_LARGEST_WATCHED_STATE = 20_000
+_UNJUDGED = 0
+
+
+def fault_text(error: BaseException, source: object) -> str:
+    if isinstance(error, ModelFault):
+        return str(error)
+    return f"{users_line(error) or defined_at(source)}: the model raised {describe(error)}"
+
+
+class PythonModel:
+    clocks_per_second = 250_000
+
+    def __init__(self, golden: Behaviour, interface: Interface) -> None:
+        self._golden, self._interface = golden, interface
+        self._inputs = InputsByRow(interface.inputs, interface.inverted)
+        names = {name: name for name in interface.outputs.offsets}
+        self._pack = packer(interface.outputs, names, golden.source)
+
+    def predict(
+        self, episodes: Episodes, samples: Samples | None, covering: bool = False
+    ) -> Expected:
+        return self._play(episodes, covering, drafting=False)[1]
+
+    def draft(self, episodes: Episodes, covering: bool = True) -> tuple[Episodes, Expected]:
+        """Make stimulus of random episodes: steer every other one, and drop illegal clocks."""
+        return self._play(episodes, covering, drafting=True)
+
+    def states(self, episode: Words) -> Iterator[tuple[Any, Inputs]]:
+        """The user's model as each clock finds it, with that clock's inputs."""
+        golden, model = self._golden, self._golden.make()
+        for row in rows_of(episode):
+            if row & self._interface.renewing:
+                model = golden.make()
+            yield golden.inner(model), self._inputs[row]
+            if not row & self._interface.reset_bit:
+                golden.tick(model, self._inputs[row])
+
+    def _play(
+        self, episodes: Episodes, covering: bool, drafting: bool
+    ) -> tuple[Episodes, Expected]:
+        layout, empty = self._interface.outputs, self._interface.outputs.zeros(0)
+        expected = Expected(Wanted(empty, empty))
+        self._watched = _WATCHED_CLOCKS
+        rows, starts = rows_of(episodes.inputs), episodes.starts.tolist()
+        kept: list[int] = []
+        before: list[int] = []
+        after: list[int] = []
+        lengths: list[int] = []
+        for number in range(len(episodes)):
+            given, start = rows[starts[number] : starts[number + 1]], len(kept)
+            try:
+                steering = drafting and number % 2 == 1
+                self._episode(
+                    given, kept, before, after, expected if covering else None, drafting, steering
+                )
+                if not drafting and len(kept) - start < len(given):
+                    expected.illegal[number] = len(kept) - start + 1
+            except (Exception, SystemExit) as error:
+                if len(kept) == start:
+                    kept.append(given[0])
+                expected.faults[len(lengths)] = (
+                    len(kept) - start,
+                    fault_text(error, self._golden.source),
+                )
+                del before[len(kept) - 1 :], after[len(kept) - 1 :]
+            if not drafting:
+                kept += given[len(kept) - start :]
+            before += [_UNJUDGED] * (len(kept) - len(before))
+            after += [_UNJUDGED] * (len(kept) - len(after) if self._interface.sampled_after else 0)
+            if len(kept) > start:
+                lengths.append(len(kept) - start)
+        expected.before = wanted_of(layout, before)
+        if self._interface.sampled_after:
+            values, care = wanted_of(layout, after)
+            expected.after = Wanted(
+                values, care & layout.array([layout.mask(self._interface.sampled_after)])
+            )
+        if drafting:
+            ends = np.array([0, *accumulate(lengths)], np.int64)
+            episodes = Episodes(self._interface.inputs.array(kept), ends)
+        return episodes, expected
+
+    def _episode(
+        self,
+        rows: Sequence[int],
+        kept: list[int],
+        before: list[int],
+        after: list[int],
+        covered: Expected | None,
+        drafting: bool,
+        steering: bool,
+    ) -> None:
+        """Append each legal clock. An illegal one is skipped if drafting, and else is the end."""
+        golden, interface, inputs_of, pack = self._golden, self._interface, self._inputs, self._pack
+        outputs, tick, assume = golden.outputs, golden.tick, golden.assume
+        renewing, reset, registered = (
+            interface.renewing,
+            interface.reset_bit,
+            interface.sampled_after,
+        )
+        steer, invariants = steering and golden.steer, list(golden.invariants.items())
+        hits = covered.hits if covered else {}
+        covers = [c for c in golden.covers.items() if covered and hits[c[0]] < ENOUGH_HITS]
+        monitor = covered and golden.monitor and golden.monitor()
+        model = golden.make()
+        is_plain = not (assume or steer or invariants or monitor or registered)
+        for number, row in enumerate(rows):
+            if is_plain and not self._watched and not interface.is_asynchronous:
+                self._plain_clocks(model, rows[number:], kept, before, covers, hits)
+                return
+            seen = golden.make() if row & renewing else model
+            kept.append(row)
+            if steer:
+                row = kept[-1] = self._steered(steer(seen, inputs_of[row]), row)
+            inputs = inputs_of[row]
+            if assume and not assume(seen, inputs):
+                kept.pop()
+                if drafting:
+                    continue
+                return
+            model = seen
+            earlier = monitor and copy.deepcopy(model)
+            if row & reset:
+                judged = interface.is_asynchronous
+                before.append(pack(outputs(model, inputs)) if judged else _UNJUDGED)
+            else:
+                judged = True
+                before.append(
+                    pack(self._watch(model, inputs) if self._watched else outputs(model, inputs))
+                )
+                for name, holds in invariants:
+                    if not holds(model, inputs):
+                        raise ModelFault(
+                            f"{defined_at(holds)}: the model broke its invariant: {name}"
+                        )
+                for name, cover in covers:
+                    if cover(model, inputs):
+                        hits[name] += 1
+                tick(model, inputs)
+            if registered:
+                after.append(pack(outputs(model, inputs)) if judged else _UNJUDGED)
+            if monitor:
+                for name, reached in monitor.sample(earlier, inputs, model).items():
+                    if reached:
+                        hits[name] += 1
+
+    def _plain_clocks(
+        self,
+        model: Any,
+        rows: Sequence[int],
+        kept: list[int],
+        before: list[int],
+        covers: Sequence[tuple[str, Predicate]],
+        hits: dict[str, int],
+    ) -> None:
+        """The same for the usual bench, which has no other hook: it is half as much work."""
+        inputs_of, pack, reset = self._inputs, self._pack, self._interface.reset_bit
+        outputs, tick = self._golden.bound(model)
+        start = len(before)
+        try:
+            for row, inputs in zip(rows, map(inputs_of.__getitem__, rows), strict=True):
+                if row & reset:
+                    outputs, tick = self._golden.bound(model := self._golden.make())
+                    before.append(_UNJUDGED)
+                    continue
+                shown = pack(outputs(inputs))
+                if covers:
+                    for name, cover in covers:
+                        if cover(model, inputs):
+                            hits[name] += 1
+                tick(inputs)
+                before.append(shown)
+        finally:
+            kept += rows[: len(before) - start + 1]
+
+    def _watch(self, model: Any, inputs: Inputs) -> Any:
+        state = repr(getattr(self._golden.inner(model), "__dict__", None))
+        shown = self._golden.outputs(model, inputs)
+        self._watched = self._watched - 1 if len(state) < _LARGEST_WATCHED_STATE else 0
+        if state != repr(getattr(self._golden.inner(model), "__dict__", None)):
+            self._watched = _WATCHED_CLOCKS
+            place = defined_at(self._golden.source)
+            raise ModelFault(f"{place}: outputs() changed the model; only tick() may do that")
+        return shown
+
+    def _steered(self, wished: Any, row: int) -> int:
+        layout, names = self._interface.inputs, {p.name: p.name for p in self._interface.data}
+        try:
+            values = checked(wished, layout, names, partial=True)
+        except InputError as error:
+            raise ModelFault(f"{defined_at(self._golden.steer)}: steer: {error}") from None
+        values = {name: value for name, value in values.items() if value is not ANY}
+        return row & ~layout.mask(values) | layout.pack(values)

@@ -1,0 +1,59 @@
+"""What the golden model says of some episodes."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sparring_sim.backends.samples import Samples
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.ports import Words
+
+
+class Wanted(NamedTuple):
+    """The outputs at one moment of every clock."""
+
+    values: Words
+    care: Words
+    """The bits that are judged."""
+
+
+@dataclass
+class Expected:
+    before: Wanted
+    after: Wanted | None = None
+    """If the interface has registered outputs."""
+    illegal: dict[int, int] = field(default_factory=dict)
+    """Episode to the clock that `assume` forbids. Nothing is judged from there on."""
+    faults: dict[int, tuple[int, str]] = field(default_factory=dict)
+    """Episode to the clock on which the model itself went wrong, and how."""
+    overflows: dict[int, int] = field(default_factory=dict)
+    """Episode to the clock on which a traced model's state outgrew its registers."""
+    remarks: dict[int, str] = field(default_factory=dict)
+    """By row: what a difference there means."""
+    hits: Counter[str] = field(default_factory=Counter)
+    """Of coverage points; lower bounds."""
+
+
+class Predictor(Protocol):
+    clocks_per_second: int
+
+    def predict(
+        self, episodes: Episodes, samples: Samples | None, covering: bool = False
+    ) -> Expected:
+        """Only a scoreboard needs the samples."""
+
+
+def judged_until(expected: Expected, episodes: Episodes, ends: dict[int, int]) -> None:
+    """Stop judging each of these episodes at its clock."""
+    if not ends:
+        return
+    marks = np.zeros(len(episodes.inputs) + 1, np.int8)
+    chosen = np.fromiter(ends, np.int64)
+    np.add.at(marks, episodes.starts[chosen] + np.fromiter(ends.values(), np.int64) - 1, 1)
+    np.add.at(marks, episodes.starts[chosen + 1], -1)
+    judged = (np.cumsum(marks[:-1]) == 0)[:, np.newaxis]
+    expected.before = Wanted(expected.before.values, expected.before.care * judged)
+    if expected.after:
+        expected.after = Wanted(expected.after.values, expected.after.care * judged)

@@ -1,0 +1,128 @@
+"""A design on some simulator, in step with some form of its model."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sparring_sim.backends import DEFAULT_TIMEOUT, backend_named
+from sparring_sim.backends.base import MOST_STOPS, Backend, Job
+from sparring_sim.dut.design import Design
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.ports import Words
+from sparring_sim.lockstep.comparison import Comparison
+from sparring_sim.lockstep.cpython import PythonModel
+from sparring_sim.lockstep.expected import Expected, Predictor, Wanted
+from sparring_sim.lockstep.scoreboard import Scoreboard
+from sparring_sim.lockstep.settling import Settling
+from sparring_sim.support.errors import InputError
+from sparring_sim.testbench.stream import Transactions
+from sparring_sim.testbench.testbench import Testbench
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How benches are simulated."""
+
+    out: Path
+    """Folder for logs and waveforms."""
+    backend: str | None = None
+    """None lets the command choose."""
+    settle: int = 0
+    """Idle clocks that the design gets after each input; 0 compares every output exactly."""
+    timeout: float = DEFAULT_TIMEOUT
+    is_trusted: bool = True
+    """If not, the Verilog is never compiled to native code, as Verilator would."""
+
+    def suited_to(self, bench: Testbench) -> "Settings":
+        return replace(self, settle=0) if bench.minor_part else self
+
+    def log(self, bench: Testbench) -> Path:
+        return self.out / f"{bench.module}.log"
+
+    def job(self, bench: Testbench, design: Design | None = None) -> Job:
+        self.out.mkdir(parents=True, exist_ok=True)
+        self.log(bench).touch()
+        return Job(design or bench.design, bench.interface, self.log(bench), self.timeout)
+
+
+class Lockstep:
+    def __init__(
+        self,
+        bench: Testbench,
+        settings: Settings,
+        backend: Backend | str,
+        predictor: Predictor | None = None,
+    ) -> None:
+        """With no `predictor`, the model is the judge's: CPython, or the reference on Icarus."""
+        self.bench, self.settings = bench, settings
+        if settings.settle and not (bench.notation.lasting or bench.notation.awaited):
+            raise InputError(
+                "--settle is for the fighting game; for a design that takes its time, use a Stream"
+            )
+        self.settling = Settling(settings.settle, bench.notation) if settings.settle else None
+        self.backend = (
+            backend_named(backend)(settings.job(bench)) if isinstance(backend, str) else backend
+        )
+        self.predictor = predictor or _judge(bench, settings)
+
+    @property
+    def stretch(self) -> int:
+        return self.settling.stretch if self.settling else 1
+
+    @property
+    def clocks_per_second(self) -> int:
+        return min(self.backend.clocks_per_second // self.stretch, self.predictor.clocks_per_second)
+
+    @property
+    def against(self) -> str:
+        """What a pass means."""
+        relaxed = (
+            "lasting state only, no flag" if self.bench.notation.lasting else "answers may be late"
+        )
+        settled = f"; {relaxed} (--settle {self.settings.settle})" if self.settling else ""
+        return f"RTL: {self.bench.module} on {self.backend.name}{settled}"
+
+    @property
+    def replay_options(self) -> list[str]:
+        """With which `sparring run` checks the same thing."""
+        settle = ["--settle", str(self.settings.settle)] if self.settling else []
+        return ["--backend", self.backend.name, *settle, *self.bench.options]
+
+    def compare(
+        self,
+        episodes: Episodes,
+        expected: Expected | None = None,
+        *,
+        covering: bool = False,
+        most_stops: int = MOST_STOPS,
+    ) -> Comparison:
+        samples = self.backend.run(self._stretched(episodes), most_stops)
+        expected = expected or self.predictor.predict(episodes, samples, covering)
+        if unjudged := self.bench.unjudged:
+            layout = self.bench.interface.outputs
+            judged = ~layout.array([layout.mask(unjudged)])
+            expected.before = Wanted(expected.before.values, expected.before.care & judged)
+            expected.after = expected.after and Wanted(
+                expected.after.values, expected.after.care & judged
+            )
+        settled = None
+        if self.settling:
+            samples, settled = self.settling.folded(episodes, expected, samples)
+        return Comparison(self.bench.interface, episodes, expected, samples, settled)
+
+    def record(self, episode: Words, waveform: Path) -> None:
+        waveform.parent.mkdir(parents=True, exist_ok=True)
+        self.backend.record(self._stretched(Episodes.of([episode])).inputs, waveform)
+
+    def _stretched(self, episodes: Episodes) -> Episodes:
+        return self.settling.stretched(episodes) if self.settling else episodes
+
+
+def _judge(bench: Testbench, settings: Settings) -> Predictor:
+    if isinstance(bench.golden, Transactions):
+        return Scoreboard(bench.golden, bench.interface)
+    model = PythonModel(bench.golden, bench.interface)
+    if not bench.reference:
+        return model
+    from sparring_sim.lockstep.predictors import ReferenceModel
+
+    return ReferenceModel(backend_named("icarus")(settings.job(bench, bench.reference)), model)

@@ -1,0 +1,123 @@
+"""A bench's design in the form that faults are planted in."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sparring_sim.circuit.aig import TRUE, Circuit, Register
+from sparring_sim.circuit.elaboration.rtlil import Refusal
+from sparring_sim.circuit.miter import on_the_bench
+from sparring_sim.circuit.synthesis import Unsynthesizable, flatten
+from sparring_sim.circuit.wiring import connected, embed, fresh_state, with_inputs
+from sparring_sim.dut.design import Design
+from sparring_sim.dut.ports import Layout, Port
+from sparring_sim.mutation.equivalence import SIGNALS
+from sparring_sim.mutation.mutants import SELECTOR, Mutant, planted, switchable
+from sparring_sim.mutation.sites import Site, marked
+from sparring_sim.mutation.streams import driven
+from sparring_sim.mutation.verilog import gate_level
+from sparring_sim.results.score import Place
+from sparring_sim.support.cache import cache_root
+from sparring_sim.support.errors import InputError, shown
+from sparring_sim.testbench.circuits import Circuits
+from sparring_sim.testbench.stream import Transactions
+from sparring_sim.testbench.testbench import Testbench
+
+
+class MutableDesign:
+    def __init__(self, bench: Testbench, circuits: Circuits) -> None:
+        self._bench, self._design = bench, bench.design.unwrapped or bench.design
+        design, refusal = self._design, f"{bench.design} has no circuit to plant faults in"
+        if not circuits.readings:
+            raise InputError(f"{refusal}: {circuits.obstacles['design']}")
+        self._unit = design.synthesis_unit if "simulation" in circuits.obstacles else design.unit
+        # As on the simulators, $error alone fails nothing.
+        unit = replace(self._unit, text=re.sub(r"\$error\b", "$display", self._unit.text))
+        try:
+            module = flatten(unit, design.top, design.parameters)
+            self._marked, self.sites = marked(module, bench.interface.clock, _judged_ports(bench))
+        except (Refusal, Unsynthesizable) as reason:
+            raise InputError(f"{refusal}: {unit.explain(str(reason))}") from None
+        self._marked.outputs[SIGNALS] = [2 * site.node for site in self.sites]
+
+    @property
+    def has_unknowns(self) -> bool:
+        return bool(self._marked.free) or any(r.initial is None for r in self._marked.registers)
+
+    def sites_outside(self, others: Sequence[Design]) -> list[Site]:
+        """Those that lie in none of these designs' top modules."""
+        text, lines = self._unit.text, set[int]()
+        for code in (other.top_code for other in others if other.top != self._design.top):
+            if code and (start := text.find(code)) >= 0:
+                first = text.count("\n", 0, start) + 1
+                lines.update(range(first, first + code.count("\n") + 1))
+        return [site for site in self.sites if site.bus.line not in lines]
+
+    def undriven(self, mutant: Mutant | None) -> Circuit:
+        """On the bench, but with no stream driver. Its output SIGNALS has a bit for each site."""
+        interface, gates = self._bench.interface, planted(self._marked, mutant)
+        outputs = Layout((*interface.outputs, Port(SIGNALS, len(gates.outputs[SIGNALS]))))
+        return on_the_bench(gates, replace(interface, outputs=outputs))
+
+    def with_fault(self, mutant: Mutant | None) -> Circuit:
+        return self._driven(self.undriven(mutant))
+
+    def with_faults(self, mutants: Sequence[Mutant]) -> Circuit:
+        """Its rows have SELECTOR after the bench's own inputs."""
+        interface, gates = self._bench.interface, switchable(self._marked, mutants)
+        circuit = on_the_bench(gates, replace(interface, data=(*interface.data, SELECTOR)))
+        if not (reset := interface.reset):
+            return self._driven(circuit)
+        # The opening reset takes no row, and must see the fault all the same.
+        whole = with_inputs(circuit.input_layout.ports)
+        aig, started = whole.aig, whole.aig.variable()
+        levels = {name: [0] * len(word) for name, word in gates.inputs.items()}
+        levels |= {reset.name: [reset.active], SELECTOR.name: [*whole.inputs[SELECTOR.name]]}
+        power_on = fresh_state(whole, gates) | connected(gates, levels)
+        whole.free += (power_on[r.current] for r in gates.registers if r.initial is None)
+        power_on |= {r.current: r.initial for r in gates.registers if r.initial is not None}
+        opened = aig.copy(gates.aig, [register.next for register in gates.registers], power_on)
+        state = fresh_state(whole, circuit)
+        seen = {
+            register.current: aig.mux(started, state[register.current], first)
+            for register, first in zip(circuit.registers, opened, strict=True)
+        }
+        whole.outputs = {**embed(whole, circuit, whole.inputs, state=state, seen=seen)}
+        whole.registers.append(Register("@started", 0, started, TRUE, 0))
+        return self._driven(whole)
+
+    def place(self, mutant: Mutant) -> Place:
+        line = mutant.site.bus.line or 0
+        file, number = self._unit.place(line)
+        name = file.name if _is_generated(file) else str(shown(file))
+        return Place(name, number, self._unit.source_line(line), str(mutant))
+
+    def generated_sources(self) -> dict[str, str]:
+        """By name, the files that places refer to and that the user never wrote."""
+        originals = self._unit.originals.items()
+        return {file.name: text for file, text in originals if _is_generated(file)}
+
+    def verilog(self, mutant: Mutant) -> str:
+        place = self.place(mutant)
+        comments = [f"{self._design.top} as gates, with one fault.", str(place), place.text]
+        circuit = planted(self._marked, mutant)
+        return gate_level(circuit, self._design, self._bench.interface, comments)
+
+    def _driven(self, circuit: Circuit) -> Circuit:
+        golden = self._bench.golden
+        if isinstance(golden, Transactions):
+            return driven(circuit, self._bench.interface, golden.inlet)
+        return circuit
+
+
+def _is_generated(file: Path) -> bool:
+    return file.is_relative_to(cache_root())
+
+
+def _judged_ports(bench: Testbench) -> list[str]:
+    ports = list(bench.interface.outputs.offsets)
+    if isinstance(golden := bench.golden, Transactions):
+        handshakes = filter(None, [golden.inlet.ready, golden.outlet.valid])
+        ports = [*handshakes, *golden.outlet.payload.values()]
+    return [name for name in ports if name not in bench.unjudged]

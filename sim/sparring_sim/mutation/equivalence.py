@@ -1,0 +1,161 @@
+"""The miter of a mutant and its design, which fires only on what the bench would judge."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register, Word
+from sparring_sim.circuit.lanes import Explorer, Goals
+from sparring_sim.circuit.miter import ASSERTION, judged_now, reset_literals, with_after_edge
+from sparring_sim.circuit.wiring import embed, fresh_state, with_inputs
+from sparring_sim.formal.engine import Proof, Status, prove
+from sparring_sim.mutation.speculation import (
+    DIFFERS,
+    OURS,
+    THEIRS,
+    in_any_state,
+    speculated,
+    windows,
+)
+from sparring_sim.mutation.streams import NEW_OFFER, allowed_offers, driven
+from sparring_sim.testbench.stream import Transactions
+from sparring_sim.testbench.testbench import Testbench
+
+SIGNALS = "@signals"
+"""An output of a design or a mutant, with the inner signals that are worth comparing."""
+
+_SHORT_SEARCH, _LONG_SEARCH = 2_000_000, 40_000_000
+"""Clocks, up to a miter of _USUAL_GATES; a larger one gets fewer."""
+_USUAL_GATES = 8_000
+_WINDOWS_SHARE = 0.25
+
+
+class Equivalence:
+    """Where ANY or `assume` has no circuit it is left out, so that more is proved and not less."""
+
+    def __init__(self, bench: Testbench, design: Circuit, model: Circuit | None) -> None:
+        """`design`, like each mutant, is on the bench but has no stream driver."""
+        self._bench, self._design = bench, design
+        golden = bench.golden
+        if isinstance(golden, Transactions):
+            self._rules = allowed_offers(golden, bench.interface)
+        else:
+            self._rules = model and _what_is_judged(model)
+
+    def fades_at_once(self, mutant: Circuit) -> bool:
+        """A proof that needs no solver: in whatever state, the logic next to the site masks it."""
+        smaller = speculated(self._miter(mutant), self._bench.interface.resets)
+        proofs = (prove(in_any_state(window), [DIFFERS], seconds=0) for window in windows(smaller))
+        return any(proof.status is Status.PROVED for proof in proofs)
+
+    def prove(self, mutant: Circuit, seconds: float) -> Proof:
+        """The cheapest ways first. A trace is always one of the miter itself."""
+        whole, started = self._miter(mutant), time.monotonic()
+        smaller = speculated(whole, self._bench.interface.resets)
+        whole = whole.keeping([DIFFERS, "assume"])
+        if refuted := self._searched(whole, _SHORT_SEARCH):
+            return refuted
+        for window in windows(smaller):
+            left = seconds * _WINDOWS_SHARE - (time.monotonic() - started)
+            if left > 0 and not self._searched(window, _SHORT_SEARCH):
+                proof = prove(window, [DIFFERS], seconds=left, jobs=1)
+                if proof.status is Status.PROVED:
+                    return proof
+        if refuted := self._searched(whole, _LONG_SEARCH):
+            return refuted
+        left = seconds - (time.monotonic() - started)
+        return prove(whole, [DIFFERS], seconds=max(0.0, left), jobs=1)
+
+    def _searched(self, miter: Circuit, clocks: int) -> Proof | None:
+        """Lanes go deeper than a solver, and start sooner."""
+        alarm = [miter.aig.any(miter.outputs[DIFFERS])]
+        miter = replace(miter, outputs={**miter.outputs, DIFFERS: alarm})
+        explorer = Explorer(miter, Goals((DIFFERS,), rare=self._bench.interface.resets))
+        found = explorer.explore([1], clocks * _USUAL_GATES // max(_USUAL_GATES, miter.size)).first
+        return Proof(Status.REFUTED, found[DIFFERS].episodes[0], DIFFERS) if found else None
+
+    def _miter(self, mutant: Circuit) -> Circuit:
+        interface, golden = self._bench.interface, self._bench.golden
+        whole = with_inputs(interface.inputs.ports)
+        aig = whole.aig
+        ours, theirs = _side_by_side(whole, self._design, mutant)
+        rules = embed(whole, self._rules, whole.inputs, "model.") if self._rules else {}
+        if isinstance(golden, Transactions):
+            care = _handshakes(whole, golden, ours, reset_literals(whole, interface)[0] ^ 1)
+        else:
+            usual = [judged_now(whole, interface)]
+            care = {p.name: rules.get(f"care:{p.name}", usual * p.width) for p in interface.outputs}
+        wrong = {
+            name: aig.any(
+                aig.and_(aig.xor(*pair), judged)
+                for *pair, judged in zip(ours[name], theirs[name], bits, strict=True)
+            )
+            for name, bits in care.items()
+            if name not in self._bench.unjudged
+        }
+        stops = aig.and_(theirs[ASSERTION][0], ours[ASSERTION][0] ^ 1)
+        whole.outputs = {**ours, DIFFERS: [*wrong.values(), stops]}
+        whole.outputs |= {OURS: ours[SIGNALS], THEIRS: theirs[SIGNALS]}
+        whole.outputs["assume"] = rules.get("assume", [TRUE])
+        if isinstance(golden, Transactions):
+            whole = driven(whole, interface, golden.inlet)
+            legal = whole.aig.or_(whole.outputs["assume"][0], whole.outputs[NEW_OFFER][0] ^ 1)
+            whole.outputs["assume"] = [legal]
+        elif golden.assume and interface.registered:
+            # Otherwise the next clock can hold the inputs, and shows the same.
+            whole.outputs["@held"] = [wrong.get(name, FALSE) for name in interface.registered]
+            whole = with_after_edge(whole, ["@held"])
+            whole.outputs[DIFFERS] = [*whole.outputs[DIFFERS], *whole.outputs["after:@held"]]
+        return whole.keeping([DIFFERS, "assume", OURS, THEIRS])
+
+
+def _side_by_side(
+    whole: Circuit, design: Circuit, mutant: Circuit
+) -> tuple[dict[str, list[Literal]], dict[str, list[Literal]]]:
+    """Both see the same X, and power on with the same values where neither is reset.
+
+    So whatever an equivalent mutant can do, the design can do too.
+    """
+    aig, started = whole.aig, whole.aig.variable()
+    whole.registers.append(Register("@started", 0, started, TRUE, 0))
+    ours = fresh_state(whole, design)
+    theirs = {register.current: aig.variable() for register in mutant.registers}
+    theirs |= {new: ours[old] for old, new in zip(design.free, mutant.free, strict=True)}
+    unknown = aig.word(len(design.registers))
+    whole.free += unknown
+    outputs = []
+    for part, state, prefix in ((design, ours, "design."), (mutant, theirs, "mutant.")):
+        seen = {
+            register.current: aig.mux(started, state[register.current], first)
+            for register, first in zip(part.registers, unknown, strict=True)
+            if register.initial is None
+        }
+        part = replace(part, registers=[replace(r, initial=r.initial or 0) for r in part.registers])
+        outputs.append(embed(whole, part, whole.inputs, prefix, state, seen))
+        outputs[-1][SIGNALS] += (state[register.current] for register in part.registers)
+    return outputs[0], outputs[1]
+
+
+def _handshakes(
+    whole: Circuit, golden: Transactions, shown: Mapping[str, Word], running: Literal
+) -> dict[str, Word]:
+    """The bits that a scoreboard looks at."""
+    inlet, outlet = golden.inlet, golden.outlet
+    is_valid = whole.aig.and_(running, shown[outlet.valid][0])
+    care: dict[str, Word] = {outlet.valid: [running]}
+    care |= {name: [is_valid] * len(shown[name]) for name in outlet.payload.values()}
+    return care | ({inlet.ready: whole.inputs[inlet.valid]} if inlet.ready else {})
+
+
+def _what_is_judged(model: Circuit) -> Circuit:
+    """Its "care:PORT" and "assume", which allow all once its state has overflowed."""
+    names = [name for name in model.outputs if name.startswith("care:") or name == "assume"]
+    whole = model.keeping(model.outputs)
+    aig, (overflow,) = whole.aig, whole.outputs.get("overflow:model", [FALSE])
+    if overflow != FALSE:
+        lost, state = aig.variable(), {register.current >> 1 for register in whole.registers}
+        whole.registers.append(Register("overflowed", 0, lost, aig.or_(lost, overflow), 0))
+        for name in names:
+            if not state.isdisjoint(aig.cone(whole.outputs[name])):
+                whole.outputs[name] = [aig.or_(bit, lost) for bit in whole.outputs[name]]
+    return whole.keeping(names)

@@ -1,0 +1,166 @@
+"""One bench under mutation, and each way in which it can settle a mutant."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparring_sim.circuit.miter import miter
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.ports import Words
+from sparring_sim.formal.engine import Proof
+from sparring_sim.lockstep.expected import Expected
+from sparring_sim.lockstep.lockstep import Settings
+from sparring_sim.lockstep.scoreboard import Scoreboard
+from sparring_sim.mutation.design import MutableDesign
+from sparring_sim.mutation.equivalence import Equivalence
+from sparring_sim.mutation.killing import ControlFailure, demand_a_pass, killed, retimed_episodes
+from sparring_sim.mutation.mutants import Mutant
+from sparring_sim.scenarios.catalog import Catalog
+from sparring_sim.scenarios.selection import select
+from sparring_sim.search import plan
+from sparring_sim.search.engine import Engine
+from sparring_sim.search.exploring import CircuitSearch
+from sparring_sim.search.shrink import OVERFLOW
+from sparring_sim.search.tally import Tally, tally_of
+from sparring_sim.support import tools
+from sparring_sim.support.errors import InputError
+from sparring_sim.testbench.stream import Transactions
+from sparring_sim.testbench.testbench import Testbench
+
+_FIRST_ROUNDS = (2_000, 20_000, 100_000)
+"""Clocks that all the mutants share. Most die in the first few, and are spared the rest."""
+_CONTROL_SHARE = 100
+_OWN_SEARCH_SHARE = 10
+"""Of a default regression."""
+_OWN_SLICE = 2_000_000
+_SHARED_SLICE = 200_000
+_DRAWS_OF_X = 8
+_FEWEST_RETIMED_EPISODES = 10
+
+
+class Subject:
+    """Constructing one runs the control's search, and raises ControlFailure if that fails."""
+
+    def __init__(self, bench: Testbench, settings: Settings, seed: int, catalog: Catalog | None):
+        tools.cxx()
+        self.bench, self._seed = bench, seed
+        self.engine = Engine(bench, settings, patient=False)
+        self.design = MutableDesign(bench, self.engine.circuits)
+        self._scenarios = self._bench_scenarios(catalog)
+        self._control = self._searched_with_no_mutant()
+        model = self.engine.circuits.model
+        self._equivalence = Equivalence(bench, self.design.undriven(None), model)
+
+    @property
+    def meaning(self) -> str:
+        """Of "equivalent", for this bench."""
+        golden = self.bench.golden
+        if isinstance(golden, Transactions):
+            return "the same handshakes and the same valid payloads as the design, on every clock"
+        if not self.engine.circuits.model:
+            return "the same as the design at every output, for every input sequence"
+        allowed = " that assume allows" if golden.assume else ""
+        return f"the same as the design at every judged output, for every input sequence{allowed}"
+
+    def control_on_the_judges(self) -> None:
+        """X and Z show only there."""
+        judge, samples = self.engine.judge, self._control.samples
+        if judge and samples:
+            tally = tally_of(judge.compare(Episodes.of(samples), most_stops=1))
+            tally.samples = samples
+            demand_a_pass(self.bench.name, tally)
+
+    def killed_by_scenarios(self, mutants: Sequence[Mutant]) -> list[int]:
+        if not (self._scenarios and mutants):
+            return []
+        return killed(self.design, mutants, self.engine.lockstep, Episodes.of(self._scenarios))
+
+    def first_rounds(self) -> list[plan.Slice]:
+        most = max(1, self.engine.default_clocks // _OWN_SEARCH_SHARE)
+        return [self._slice("first", n, min(size, most)) for n, size in enumerate(_FIRST_ROUNDS)]
+
+    def long_search(self) -> list[plan.Slice]:
+        """For each mutant alone if the model is on lanes; otherwise for all that are left."""
+        clocks, largest = self.engine.default_clocks, _SHARED_SLICE
+        if self.engine.explores:
+            clocks, largest = clocks // _OWN_SEARCH_SHARE, _OWN_SLICE
+        return plan.slices(self.bench.name, self._seed, clocks, largest)
+
+    def killed_by(self, piece: plan.Slice, mutants: Sequence[Mutant]) -> list[int]:
+        episodes, expected = self._stimulus(piece)
+        if not (episodes and mutants):
+            return []
+        return killed(self.design, mutants, self.engine.lockstep, episodes, expected)
+
+    def dies_in_its_own_search(self, mutant: Mutant, part: slice) -> bool:
+        """The search that `regress` makes, which also restarts from the mutant's rare states."""
+        model = self.engine.circuits.model
+        assert model is not None
+        whole = miter([self.design.with_fault(mutant)], model, self.bench.interface)
+        search = CircuitSearch(whole, self.bench, frozenset())
+        for piece in self.long_search()[part]:
+            leads = search.explore(piece, plan.LONGEST_EPISODE, sampling=False).first
+            if any(self.dies_on(leads[what].episode, mutant) for what in leads.keys() - {OVERFLOW}):
+                return True
+        return False
+
+    def dies_on(self, episode: Words, mutant: Mutant) -> bool:
+        """Against the model on CPython, or the reference on Icarus."""
+        judge, episodes = self.engine.judge or self.engine.lockstep, self._drained([episode])
+        return any(
+            killed(self.design, [mutant], judge, Episodes.of(episodes), unknowns=draw)
+            for draw in range(_DRAWS_OF_X if self.design.has_unknowns else 1)
+        )
+
+    def is_often_retimed(self, mutant: Mutant) -> bool:
+        """Whether the scoreboard has seen enough of its other timing to speak for it."""
+        golden, piece = self.bench.golden, self.first_rounds()[-1]
+        if not isinstance(golden, Transactions) or not (episodes := self._stimulus(piece)[0]):
+            return False
+        job = self.engine.lockstep.backend.job
+        count = retimed_episodes(self.design, mutant, job, golden, episodes)
+        return count >= _FEWEST_RETIMED_EPISODES
+
+    def fades_at_once(self, mutant: Mutant) -> bool:
+        return self._equivalence.fades_at_once(self.design.undriven(mutant))
+
+    def compare(self, mutant: Mutant, seconds: float) -> Proof:
+        """That no judged output tells it from the design."""
+        return self._equivalence.prove(self.design.undriven(mutant), seconds)
+
+    def _stimulus(self, piece: plan.Slice) -> tuple[Episodes | None, Expected | None]:
+        rng = np.random.default_rng(piece.seed)
+        return self.engine.stimulus(piece, plan.LONGEST_EPISODE, rng)
+
+    def _slice(self, use: str, number: int, clocks: int) -> plan.Slice:
+        stream = zlib.crc32(f"{self.bench.name} {use}".encode())
+        return plan.Slice(self.bench.name, (self._seed, stream, number), clocks)
+
+    def _searched_with_no_mutant(self) -> Tally:
+        engine = self.engine
+        while True:
+            piece = self._slice("control", 0, max(1000, engine.default_clocks // _CONTROL_SHARE))
+            tally = engine.search(piece, plan.LONGEST_EPISODE, sampling=True)
+            if not (overflow := tally.first.pop(OVERFLOW, None)):
+                break
+            engine.widen(overflow.episode)
+        if tally.first or not tally.compared:
+            raise ControlFailure(self.bench.name, tally)
+        engine.prepare()
+        return tally
+
+    def _bench_scenarios(self, catalog: Catalog | None) -> list[Words]:
+        bench, notation = self.bench, self.bench.notation
+        if not bench.scenarios:
+            return []
+        selection = select(catalog or Catalog.of(notation, bench.scenarios), games=[bench.name])
+        if selection.errors:
+            raise InputError("\n".join(selection.errors))
+        return self._drained([notation.episode(s.setup, s.actions) for s in selection.scenarios])
+
+    def _drained(self, episodes: list[Words]) -> list[Words]:
+        """So that a result still owed is missed."""
+        if isinstance(board := self.engine.lockstep.predictor, Scoreboard):
+            return [np.concatenate([episode, board.drain()]) for episode in episodes]
+        return episodes

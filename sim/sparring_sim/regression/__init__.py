@@ -1,1 +1,0 @@
-"""Random regression: planned in slices, checked in parallel, shrunk and reported."""

@@ -1,0 +1,1 @@
+"""What a run found, as data that is stored, merged and reported."""

@@ -1,0 +1,1 @@
+"""Scenario files: reading, saving and selecting them."""

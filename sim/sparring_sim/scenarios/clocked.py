@@ -1,0 +1,117 @@
+"""Scenarios whose actions are clocks of a module."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import pairwise
+
+from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.ports import Port, Words, rows_of
+from sparring_sim.dut.values import ANY, DontCare
+from sparring_sim.scenarios.fields import Field, read_table
+from sparring_sim.scenarios.game import Game, Model, Observation, Play, Violation
+from sparring_sim.scenarios.vocabulary import (
+    Clock,
+    PortVocabulary,
+    Vocabulary,
+    read_value,
+    write_value,
+)
+
+Levels = Mapping[str, int]
+"""A setup: the first value of each input that keeps its value until a clock changes it."""
+
+Outputs = Mapping[str, int | DontCare]
+"""What the model says of one clock: registered outputs after the edge, the others before it."""
+
+
+class ClockedGame(Game[Levels, Clock, Observation]):
+    """The notation of a bench. `view` must give every output under its own name."""
+
+    unit = "clock"
+    interface: Interface
+    vocabulary: Vocabulary
+    strobes: tuple[str, ...] = ()
+    """Inputs that ask for something. With all of them low, a clock is idle."""
+    lasting: tuple[str, ...] = ()
+    """Registered outputs that idle clocks leave alone; `--settle` compares these."""
+    awaited: tuple[str, ...] = ()
+    """One-clock outputs that `--settle` wants to see on some clock while it waits."""
+
+    def read_action(self, text: str) -> Clock:
+        return self.vocabulary.read(text)
+
+    def write_action(self, action: Clock) -> str:
+        return self.vocabulary.write(action)
+
+    def narrate(
+        self, setup: Levels, actions: Sequence[Clock], outputs: Iterable[Outputs]
+    ) -> Play[Levels, Clock, Observation]:
+        """The clocks as reports tell them, given what the bench's model said of each."""
+        return self.play(setup, actions)
+
+    def episode(self, setup: Levels, clocks: Sequence[Clock]) -> Words:
+        layout, levels, rows = self.interface.inputs, dict(setup), []
+        for clock in clocks:
+            levels.update((name, value) for name, value in clock.items() if name in levels)
+            rows.append(layout.pack({**levels, **clock}))
+        return layout.array(rows)
+
+    def clocks(self, episode: Words) -> tuple[Levels, list[Clock]]:
+        """The inverse of `episode`."""
+        rows = [self.interface.inputs.unpack(row) for row in rows_of(episode)]
+        levels = self.read_setup({})
+        return {name: rows[0][name] for name in levels}, [
+            {
+                name: value
+                for name, value in row.items()
+                if value != (previous[name] if name in levels else 0)
+            }
+            for previous, row in pairwise([rows[0], *rows])
+        ]
+
+    def followed_by_rest(self, episode: Words, clocks: int) -> Words:
+        layout = self.interface.inputs
+        rest = rows_of(episode[-1:])[0] & layout.mask(self.read_setup({}))
+        return layout.array([*rows_of(episode), *[rest] * clocks])
+
+
+class PortNotation(ClockedGame[Outputs]):
+    """For a bench with no words of its own: a clock names the inputs that are not 0."""
+
+    key = "bench"
+
+    def __init__(self, name: str, interface: Interface, rules: Mapping[str, str]) -> None:
+        self.name, self.interface, self.rules = name, interface, rules
+        self.vocabulary = PortVocabulary(interface)
+        self.coverage_points = {}
+        self.fields = {
+            port.name: Field(partial(read_value, port), partial(_show, port))
+            for port in interface.outputs
+        }
+
+    def read_setup(self, table: Mapping[str, object]) -> Levels:
+        return read_table(table, {})
+
+    def write_setup(self, setup: Levels) -> dict[str, object]:
+        return {}
+
+    def narrate(
+        self, setup: Levels, actions: Sequence[Clock], outputs: Iterable[Outputs]
+    ) -> Play[Levels, Clock, Outputs]:
+        return Play(setup, actions, list(outputs))
+
+    def model(self, setup: Levels) -> Model[Clock, Outputs]:
+        raise NotImplementedError("its clocks are narrated from the bench's own model")
+
+    def view(self, observation: Outputs) -> Mapping[str, object]:
+        return observation
+
+    def trace_row(self, observation: Outputs) -> Mapping[str, str]:
+        return {name: self.fields[name].show(value) for name, value in observation.items()}
+
+    def violations(self, play: Play[Levels, Clock, Outputs]) -> Iterable[Violation]:
+        return ()
+
+
+def _show(port: Port, value: int | DontCare) -> str:
+    return "any" if value is ANY else write_value(port, int(value))

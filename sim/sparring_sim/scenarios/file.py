@@ -1,0 +1,170 @@
+"""Scenarios as TOML files: reading them strictly, and saving them as a person would."""
+
+import re
+from collections.abc import Mapping
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import tomli
+import tomli_w
+
+from sparring_sim.dut.file_lists import VERILOG_SUFFIXES
+from sparring_sim.scenarios import fields
+from sparring_sim.scenarios.catalog import Catalog
+from sparring_sim.scenarios.game import Game, Scenario, Step
+from sparring_sim.support.errors import InputError, located, unknown
+from sparring_sim.support.files import MEGABYTE, read_text, write_whole
+
+SUFFIX = ".toml"
+LARGEST_FILE = 5 * MEGABYTE
+MOST_ACTIONS = 100_000
+MOST_SAVED_CLOCKS = 10_000_000
+"""In a scenario that a search or a proof saved, which may lie very deep."""
+
+_STEP_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*step[ \t]*\]\]", re.I | re.M)
+_BOOLEAN = re.compile(r"(=\s*)(true|false)\b", re.I)
+_TYPOGRAPHY = str.maketrans("\u201c\u201d\u2018\u2019\u00a0\u202f", "\"\"''  ")
+
+
+def load_scenarios(path: Path, catalog: Catalog) -> list[Scenario]:
+    """The scenario in a TOML file, or those in a file of some game's own format."""
+    if path.suffix.lower() in VERILOG_SUFFIXES:
+        raise InputError(f"{path}: is Verilog, not a scenario; put --rtl before it")
+    if path.suffix.lower() != SUFFIX:
+        for game in catalog:
+            if path.suffix.lower() in game.suffixes:
+                return game.read_file(path)
+    text = read_text(path, LARGEST_FILE)
+    with located(path):
+        return [_read_scenario(_parse(text), path, catalog)]
+
+
+def save_scenario(scenario: Scenario, path: Path) -> None:
+    game = scenario.game
+    heading = {
+        game.key: game.name,
+        "title": scenario.title,
+        "covers": list(scenario.covers),
+        "consecutive": scenario.consecutive,
+        "long": len(scenario.actions) > MOST_ACTIONS,
+    }
+    parts = [_lines({key: value for key, value in heading.items() if value})]
+    if setup := game.write_setup(scenario.setup):
+        parts.append(f"[setup]\n{_lines(setup)}")
+    for step, alike in groupby(scenario.steps):
+        texts, repeat = [game.write_action(action) for action in step.actions], len(list(alike))
+        body: dict[str, object] = {"do": texts[0] if len(texts) == 1 else texts}
+        # An expectation is checked after the last repeat alone.
+        body |= {"expect": step.expect} if step.expect else {"repeat": repeat > 1 and repeat}
+        text = f"[[step]]\n{_lines({key: value for key, value in body.items() if value})}"
+        parts += [text] * (repeat if step.expect else 1)
+    write_whole(path, "\n".join(parts))
+
+
+def _parse(text: str) -> dict[str, Any]:
+    text = _STEP_HEADER.sub("[[step]]", text)
+    try:
+        try:
+            return tomli.loads(text)
+        except tomli.TOMLDecodeError:
+            # Only now, so that a valid file's titles keep their quotes and capitals.
+            tidied = text.translate(_TYPOGRAPHY)
+            return tomli.loads(_BOOLEAN.sub(lambda word: word[1] + word[2].lower(), tidied))
+    except tomli.TOMLDecodeError as error:
+        raise InputError(
+            f"line {error.lineno}, column {error.colno}: not valid TOML: {error.msg}; "
+            'text goes in quotes, as in do = "p1 kick"'
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError("a value is nested too deeply or has too many digits") from None
+
+
+def _read_scenario(document: Mapping[str, object], path: Path, catalog: Catalog) -> Scenario:
+    top = fields.read_table(
+        document,
+        {
+            "game": lambda name: catalog.named(fields.text(name)),
+            "bench": fields.text,
+            "consecutive": fields.flag,
+            "long": fields.flag,
+            "title": fields.text,
+            "covers": _texts,
+            "setup": lambda table: table,
+            "step": lambda tables: tables,
+        },
+    )
+    if "game" not in top and top.get("bench") in catalog.benches:
+        top["game"] = catalog.benches[top["bench"]]()
+    if not (game := top.get("game", catalog.sole)):
+        if "bench" in top:
+            raise InputError(f"is for {top['bench']}; name its --bench or its --reference")
+        names = ", ".join(catalog.folders)
+        raise InputError(f'no game is named; begin with game = "..." ({names})')
+    with located("covers"):
+        covers = tuple(_rule(game, rule, catalog) for rule in top.get("covers", ()))
+    with located("setup"):
+        if not isinstance(table := top.get("setup", {}), Mapping):
+            raise InputError("must be one table, written [setup]")
+        setup = game.read_setup(table)
+    steps = _read_steps(
+        game, top.get("step"), MOST_SAVED_CLOCKS if top.get("long") else MOST_ACTIONS
+    )
+    title, consecutive = top.get("title", ""), top.get("consecutive", False)
+    return Scenario(game, path.stem, setup, steps, title, covers, path, consecutive)
+
+
+def _rule(game: Game[Any, Any, Any], rule: str, catalog: Catalog) -> str:
+    # One game may be built from another, and then shares its rules.
+    for games in ([game], catalog):
+        known = {name.upper(): name for other in games for name in other.rules}
+        if rule.upper() in known:
+            return known[rule.upper()]
+    raise unknown("rule", rule, known.values())
+
+
+def _read_steps(game: Game[Any, Any, Any], tables: object, most: int) -> tuple[Step, ...]:
+    if not tables or not isinstance(tables, list):
+        raise InputError("there are no steps to check; begin each one with [[step]]")
+    expectations = {name: field.read for name, field in game.fields.items()}
+    readers: dict[str, fields.Reader[object]] = {
+        "do": _texts,
+        "repeat": fields.whole(1, most),
+        "expect": lambda table: fields.read_table(table, expectations),
+    }
+    steps = []
+    count = 0
+    for number, table in enumerate(tables, start=1):
+        with located(f"step {number}"):
+            step = fields.read_table(table, readers)
+            texts, repeat = step.get("do", ()), step.get("repeat", 1)
+            if not texts and not (count and step.get("expect")):
+                raise InputError('has nothing to do; add do = "..."')
+            count += len(texts) * repeat
+            if count > most:
+                raise InputError(f"passes the limit of {most:,} {game.unit}s a scenario")
+            with located("do"):
+                actions = tuple(map(game.read_action, texts)) * repeat
+            steps.append(Step(actions, step.get("expect", {})))
+    return tuple(steps)
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return fields.list_of(fields.text)(value if isinstance(value, list) else [value])
+
+
+def _lines(table: Mapping[str, object]) -> str:
+    return "".join(f"{key} = {_inline(value)}\n" for key, value in table.items())
+
+
+def _inline(value: object) -> str:
+    """A TOML value on one line, or one item a line where a list is long."""
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(f'{key} = {_inline(item)}' for key, item in value.items())} }}"
+    if isinstance(value, list | tuple):
+        items = [_inline(item) for item in value]
+        if len(line := f"[{', '.join(items)}]") <= 90:
+            return line
+        return "[\n" + "".join(f"    {item},\n" for item in items) + "]"
+    plain = int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+    return tomli_w.dumps({"_": plain}).removeprefix("_ = ").strip()

@@ -1,0 +1,148 @@
+"""The text form of a clock: terms joined by "+", each of which drives some inputs."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.ports import Port
+from sparring_sim.scenarios.fields import flag, words
+from sparring_sim.support.errors import InputError, located, quoted, unknown
+
+Clock = Mapping[str, int]
+"""An action: input name to value, 1 asserting a reset. Levels left out hold; the rest are 0."""
+
+Term = tuple[str, tuple[str, ...]]
+"""Words, and the inputs that they drive."""
+
+_WIDEST_DECIMAL = 16
+_NUMBER = re.compile(r"-?(?:0x[\da-f_]+|0b[01_]+|\d[\d_]{0,3999})")
+
+
+def read_value(port: Port, value: object) -> int:
+    """A TOML value or a word, in decimal, 0x or 0b."""
+    if port.width == 1 and not port.signed:
+        return int(flag(value))
+    number = value
+    if isinstance(value, str) and _NUMBER.fullmatch(text := words(value)):
+        digits = text.replace("_", "")
+        number = int(digits, 16 if "x" in digits else 2 if "b" in digits else 10)
+    if type(number) is not int or not port.lowest <= number <= port.highest:
+        span = (
+            f"from {port.lowest} to {port.highest}" if port.width <= 64 else f"of {port.width} bits"
+        )
+        raise InputError(f"{quoted(value)} is not a whole number {span}")
+    return number
+
+
+def write_value(port: Port, value: int) -> str:
+    return (
+        hex(value)
+        if abs(value) >> _WIDEST_DECIMAL and (not port.signed or port.width > 64)
+        else str(value)
+    )
+
+
+class Vocabulary:
+    """Knows `idle`, `reset`, `reset pulse` and `PORT = VALUE`. A subclass adds a module's words."""
+
+    first_words: tuple[str, ...] = ("idle", "reset")
+    """Suggested for a term that starts with an unknown word."""
+
+    def __init__(
+        self, interface: Interface, levels: Collection[str] = (), strobes: Collection[str] = ()
+    ) -> None:
+        self._interface = interface
+        self._ports = {port.name: port for port in interface.driven}
+        self._levels = set(levels)
+        self._resets = dict(zip(("reset", "reset pulse"), interface.resets, strict=False))
+        self._quiet = dict.fromkeys([*strobes, *interface.resets[:1]], 0)
+
+    def read(self, text: str) -> Clock:
+        terms = [" ".join(term.split()) for term in text.split("+")]
+        if not all(terms):
+            raise InputError(f"{quoted(text)} has an empty action; a quiet clock is 'idle'")
+        driven: dict[str, int] = {}
+        source: dict[str, str] = {}
+        for spelled in terms:
+            term = words(spelled)
+            with located(quoted(term)):
+                inputs = self._read_port(spelled) if "=" in term else self.read_term(term.split())
+            for name, value in inputs.items():
+                if driven.setdefault(name, value) != value:
+                    raise _clash(source[name], term, f"they disagree about {name}")
+                source.setdefault(name, term)
+        if len({term if "=" in term else words(term) for term in terms}) < len(terms):
+            raise InputError(f"{quoted(text)} says the same thing twice in one clock; use a list")
+        return self._significant(driven)
+
+    def write(self, clock: Clock) -> str:
+        left = self._significant(clock)
+        terms = []
+        for term, inputs in self.terms(left.copy()):
+            terms.append(term)
+            left = {name: value for name, value in left.items() if name not in inputs}
+        ports = (port for port in self._ports.values() if port.name in left)
+        terms += [f"{port.name} = {write_value(port, left[port.name])}" for port in ports]
+        return " + ".join(terms) or "idle"
+
+    def read_term(self, term: Sequence[str]) -> Clock:
+        if (said := " ".join(term)) == "idle":
+            return self._quiet
+        if said in self._resets:
+            return {self._resets[said]: 1}
+        if term[0] in ("idle", "reset"):
+            choices = ", ".join(map(repr, ["idle", *self._resets]))
+            raise InputError(f"write one of {choices}; join actions with '+'")
+        raise unknown("action", term[0], self.first_words)
+
+    def terms(self, clock: Clock) -> Iterator[Term]:
+        """The parts of `clock` that have words of their own."""
+        for term, name in reversed(self._resets.items()):
+            if name in clock:
+                yield term, (name,)
+
+    def drive(self, name: str, value: str) -> Clock:
+        number = read_value(self._ports[name], value)
+        reset = self._interface.reset
+        return {name: int(number == reset.active) if reset and name == reset.name else number}
+
+    def _read_port(self, term: str) -> Clock:
+        spelled, _, value = (
+            part.strip() for part in unicodedata.normalize("NFKC", term).partition("=")
+        )
+        alike = [name for name in self._ports if words(name) == words(spelled)]
+        if not alike:
+            raise unknown("input port", spelled, self._ports)
+        return self.drive(spelled if spelled in alike else alike[0], value)
+
+    def _significant(self, clock: Clock) -> dict[str, int]:
+        """Without the zeros that go without saying."""
+        return {name: value for name, value in clock.items() if value or name in self._levels}
+
+
+class PortVocabulary(Vocabulary):
+    """The name of a 1-bit input raises it: `push + data = 3`."""
+
+    def __init__(self, interface: Interface) -> None:
+        super().__init__(interface)
+        bits = [port.name for port in interface.data if (port.width, port.signed) == (1, False)]
+        spelt = Counter(map(words, [*bits, *self.first_words]))
+        self._bits = {words(name): name for name in bits if spelt[words(name)] == 1}
+        self.first_words = (*self.first_words, *self._bits.values())
+
+    def read_term(self, term: Sequence[str]) -> Clock:
+        name = self._bits.get(" ".join(term))
+        return {name: 1} if name else super().read_term(term)
+
+    def terms(self, clock: Clock) -> Iterator[Term]:
+        yield from super().terms(clock)
+        yield from ((name, (name,)) for name in self._bits.values() if name in clock)
+
+
+def _clash(first: str, second: str, why: str) -> InputError:
+    return InputError(
+        f"{quoted(first)} and {quoted(second)} cannot share a clock: {why}; "
+        "a list of actions gives each its own clock"
+    )

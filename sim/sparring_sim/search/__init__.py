@@ -1,0 +1,1 @@
+"""Looking for failures with random stimulus, and cutting them down."""

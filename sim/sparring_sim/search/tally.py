@@ -1,0 +1,120 @@
+"""What some slices of one bench's search found."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.ports import Layout, Words, any_bit, row_of
+from sparring_sim.lockstep.comparison import Comparison
+from sparring_sim.search.shrink import MODEL, OVERFLOW, STOP, Aim
+
+ROSE, FELL = 1, 2
+_MOST_TOGGLED_CLOCKS = 200_000
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The shortest episode that was seen to fail in some way, and how many did."""
+
+    episode: Words
+    count: int = 1
+
+
+@dataclass
+class Tally:
+    clocks: int = 0
+    longest: int = 0
+    hits: Counter[str] = field(default_factory=Counter)
+    compared: set[str] = field(default_factory=set)
+    """The outputs that were judged on some clock."""
+    toggles: dict[str, int] = field(default_factory=dict)
+    """For each bit of an output or a register: ROSE and FELL, as far as they were seen."""
+    first: dict[str, Lead] = field(default_factory=dict)
+    """By what an Aim names, in episodes where nothing had differed before."""
+    later: dict[str, Lead] = field(default_factory=dict)
+    """By output, in episodes where another had."""
+    samples: list[Words] = field(default_factory=list)
+    """Episodes that exercise the design, for the judges."""
+    hung: bool = False
+
+    def add(self, other: "Tally") -> None:
+        self.clocks += other.clocks
+        self.longest = max(self.longest, other.longest)
+        self.hits += other.hits
+        self.compared |= other.compared
+        self.hung |= other.hung
+        self.samples = self.samples or other.samples
+        for name, seen in other.toggles.items():
+            self.toggles[name] = self.toggles.get(name, 0) | seen
+        for ours, theirs in ((self.first, other.first), (self.later, other.later)):
+            for what, lead in theirs.items():
+                kept = ours.get(what, Lead(lead.episode, 0))
+                ours[what] = Lead(min(kept.episode, lead.episode, key=len), kept.count + lead.count)
+
+
+def tally_of(comparison: Comparison, stretch: int = 1, ignoring: Collection[str] = ()) -> Tally:
+    episodes, expected, layout = (
+        comparison.episodes,
+        comparison.expected,
+        comparison.interface.outputs,
+    )
+    lengths = np.diff(episodes.starts)
+    for episode, stop in comparison.samples.stops.items():  # count only what was simulated
+        lengths[episode] = max(0, stop.clock - 1)
+    stops = comparison.samples.stops.values()
+    tally = Tally(int(lengths.sum()) * stretch, int(lengths.max()), hung=any(s.hung for s in stops))
+    tally.hits = Counter() if stops else +expected.hits
+    tally.compared = set(layout.named(row_of(np.bitwise_or.reduce(expected.before.care))))
+    shown = comparison.samples.before
+    tally.toggles = toggles_of(episodes, shown.values, layout, shown.unknown)
+
+    wrong = layout.named(row_of(np.bitwise_or.reduce(comparison.wrong)) & ~layout.mask(ignoring))
+    firsts, bits = (
+        comparison.first_differences(ignoring) if wrong else (lengths * 0, layout.zeros(0))
+    )
+    for what in (STOP, MODEL, OVERFLOW):
+        _note(
+            tally.first,
+            what,
+            episodes,
+            Aim(what).clocks(comparison) * (firsts == 0 if what == STOP else 1),
+        )
+    for name in wrong:
+        is_first = any_bit(bits & comparison.mask([name]))
+        _note(tally.first, name, episodes, firsts * is_first)
+        _note(tally.later, name, episodes, comparison.first_clocks([name]) * ~is_first)
+    return tally
+
+
+def _note(leads: dict[str, Lead], what: str, episodes: Episodes, clocks: NDArray[np.int64]) -> None:
+    if len(failing := np.flatnonzero(clocks)):
+        shortest = int(failing[clocks[failing].argmin()])
+        leads[what] = Lead(episodes[shortest][: clocks[shortest]].copy(), len(failing))
+
+
+def toggles_of(
+    episodes: Episodes, values: Words, layout: Layout, unknown: Words | None = None
+) -> dict[str, int]:
+    values = values[:_MOST_TOGGLED_CLOCKS]
+    changed = values[1:] ^ values[:-1]
+    if unknown is not None:
+        changed &= ~(unknown[1 : len(values)] | unknown[: len(values) - 1])
+    changed[episodes.starts[1:][episodes.starts[1:] < len(values)] - 1] = 0
+    rose, fell = (
+        row_of(np.bitwise_or.reduce(changed & side)) for side in (values[1:], values[:-1])
+    )
+    return {
+        bit_name(port.name, bit, port.width): ROSE * (rose >> at & 1) + FELL * (fell >> at & 1)
+        for port in layout
+        for bit, at in enumerate(
+            range(layout.offsets[port.name], layout.offsets[port.name] + port.width)
+        )
+    }
+
+
+def bit_name(word: str, bit: int, width: int) -> str:
+    return word if width == 1 else f"{word}[{bit}]"

@@ -1,0 +1,191 @@
+"""From what a user wrote, and what the command line adds, to a Testbench."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from sparring_sim.backends.icarus import compile_design
+from sparring_sim.dut.design import Design, Verilog, choose_top, name_of
+from sparring_sim.dut.interface import Interface, Pins, Reset, find_interface
+from sparring_sim.dut.sources import Sources
+from sparring_sim.dut.values import ANY
+from sparring_sim.scenarios.clocked import ClockedGame, PortNotation
+from sparring_sim.support.errors import InputError, blamed_on_the_user, located, shown, unknown
+from sparring_sim.testbench.behaviour import Behaviour, behaviour_of, waiving
+from sparring_sim.testbench.rules import Predicate, Rule
+from sparring_sim.testbench.stream import Stream, Transactions, match_ports, with_driver
+from sparring_sim.testbench.testbench import Testbench
+
+
+@dataclass(frozen=True)
+class Description:
+    """The arguments of a Bench."""
+
+    design: Any
+    model: Any
+    clock: str | None = "auto"
+    reset: Reset | str | None = "auto"
+    assume: Predicate | None = None
+    covers: Mapping[str, Predicate] = field(default_factory=dict)
+    invariants: Mapping[str, Predicate] = field(default_factory=dict)
+    steer: Callable[[Any, Any], Any] | None = None
+    monitor: Any = None
+    registered: Sequence[str] = ()
+    rules: Mapping[str, Rule] = field(default_factory=dict)
+    rulings: Mapping[str, Rule] = field(default_factory=dict)
+    scenarios: Path | None = None
+    notation: ClockedGame[Any] | None = None
+    file: Path | None = None
+    """Where it was written."""
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a command line makes of a bench."""
+
+    files: tuple[Path, ...] = ()
+    """Replace the design's own."""
+    top: str | None = None
+    includes: tuple[Path, ...] = ()
+    defines: tuple[tuple[str, str], ...] = ()
+    waive: tuple[str, ...] = ()
+    confine: Path | None = None
+
+    def options(self) -> list[str]:
+        options = [word for name in self.waive for word in ("--waive", name)]
+        options += ["--top", self.top] if self.top else []
+        options += [f"-I{folder}" for folder in self.includes]
+        options += [f"-D{name}={value}" for name, value in self.defines]
+        return options + (["--rtl", *map(str, self.files)] if self.files else [])
+
+
+def prepare(
+    described: Description, changes: Changes, interface: Interface | None = None
+) -> Testbench:
+    """`interface`, if given, is what the design's ports must be."""
+    is_reference = isinstance(described.model, Verilog) or hasattr(described.model, "elaborate")
+    reference = pins = None
+    if is_reference:
+        shared = Changes(includes=changes.includes, defines=changes.defines)
+        reference, pins = _design(described.model, shared, changes.top)
+    design, own_pins = _design(described.design, changes, reference.top if reference else None)
+    place = f"{shown(described.file)}:{described.line}" if described.file else reference or design
+    interface = interface or (described.notation.interface if described.notation else None)
+    if interface is None:
+        source = reference or design
+        pins = (pins if reference else own_pins) or compile_design(source).pins
+        with located(f"{place}: module '{source.top}'"):
+            interface = find_interface(pins, source.top_code, described.clock, described.reset)
+            interface = replace(interface, registered=tuple(described.registered))
+    interface = compared_with(reference, design, interface)
+    module = design.top
+    with located(place):
+        _check_outputs(described, interface)
+        waived = _waived(described, interface, changes.waive)
+        if reference:  # the hooks still work, on a model that leaves every output to it
+            silent = dict.fromkeys(interface.outputs.offsets, ANY)
+            described = replace(described, model=lambda _: silent)
+        golden = _golden(described, interface, waived)
+    if isinstance(golden, Transactions):
+        design = with_driver(design, interface, golden.inlet)
+    summaries = {name: rule.summary for name, rule in described.rules.items()}
+    written = described.file.read_bytes() if described.file and described.file.is_file() else b""
+    return Testbench(
+        module,
+        design,
+        interface,
+        golden,
+        reference,
+        described.notation or PortNotation(module, interface, summaries),
+        described.rules,
+        waived,
+        described.scenarios,
+        changes.options(),
+        reference.fingerprint if reference else hashlib.sha256(written).hexdigest()[:16],
+    )
+
+
+def compared_with(reference: Design | None, design: Design, interface: Interface) -> Interface:
+    """Seen only before each rising edge, a register on the wrong edge would pass."""
+    if reference and any(each.heeds_low_clock(interface.clock) for each in (design, reference)):
+        return replace(interface, both_phases=True)
+    return interface
+
+
+def _design(given: Any, changes: Changes, preferred: str | None) -> tuple[Design, Pins | None]:
+    """With its ports, if they are known without a compiler."""
+    if not isinstance(given, Verilog):
+        if not hasattr(given, "elaborate") or isinstance(given, type):
+            raise InputError(f'a design is Verilog("file.v") or an Amaranth object, not {given!r}')
+        if not changes.files:
+            from sparring_sim.dut.amaranth import convert
+
+            design, pins = convert(given)
+            return replace(design, amaranth=lambda: given), pins
+        given = Verilog(*changes.files)
+    own = given._sources
+    sources = Sources(
+        changes.files or own.paths,
+        (*changes.includes, *own.includes),
+        tuple((dict(own.defines) | dict(changes.defines)).items()),
+        changes.confine,
+        tuple(value for value in given._parameters.values() if isinstance(value, str)),
+    )
+    if changes.files:
+        top = choose_top(sources, changes.top, given._top or preferred or _own_top(own))
+    else:
+        top = choose_top(sources, changes.top or given._top, preferred)
+    return Design(name_of(sources), sources, top, given._parameters), None
+
+
+def _own_top(sources: Sources) -> str | None:
+    try:
+        return choose_top(sources, None)
+    except InputError:  # files that are replaced need not be there
+        return None
+
+
+def _check_outputs(described: Description, interface: Interface) -> None:
+    rules = (*described.rules.values(), *described.rulings.values())
+    for name in (*described.registered, *(name for rule in rules for name in rule.outputs)):
+        if name not in interface.outputs:
+            raise unknown("output", name, interface.outputs.offsets)
+
+
+def _waived(described: Description, interface: Interface, names: Sequence[str]) -> dict[str, str]:
+    choices = dict.fromkeys(interface.outputs.offsets, "this output, on every clock")
+    choices |= {name: ruling.summary for name, ruling in described.rulings.items()}
+    folded = {name.casefold(): name for name in choices}
+    waived = {}
+    for name in names:
+        if (found := name if name in choices else folded.get(name.casefold())) is None:
+            raise unknown("ruling or output, given to --waive:", name, reversed(choices))
+        waived[found] = choices[found]
+    return waived
+
+
+def _golden(
+    described: Description, interface: Interface, waived: Mapping[str, str]
+) -> Behaviour | Transactions:
+    rulings = [ruling for name, ruling in described.rulings.items() if name in waived]
+    if isinstance(described.model, Stream):
+        if rulings or described.monitor or described.invariants:
+            raise InputError("a Stream takes assume, covers and steer, and no other hook")
+        matched = match_ports(described.model, interface)
+        return replace(
+            matched, assume=described.assume, covers=described.covers, steer=described.steer
+        )
+    behaviour = replace(
+        behaviour_of(described.model, is_clocked=bool(interface.clock)),
+        assume=described.assume,
+        covers=described.covers,
+        invariants=described.invariants,
+        steer=described.steer,
+        monitor=described.monitor,
+    )
+    with blamed_on_the_user("the model could not be made"):
+        behaviour.make()
+    return waiving(behaviour, rulings) if rulings else behaviour

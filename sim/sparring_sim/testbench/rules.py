@@ -1,0 +1,33 @@
+"""Requirements by name, so that a verdict can speak in their words."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Predicate = Callable[[Any, Any], object]
+"""Of the model and this clock's inputs."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A requirement: which outputs it governs, and on which clocks.
+
+        rules={"FULL": Rule("full is high at four items", ["full"])}
+        rulings={"OVERFLOW": Rule("a push when full is dropped", clocks=None,
+                                  when=lambda m, i: i.push and len(m.items) == 4)}
+
+    A difference is charged to the first of a bench's `rules` that governs it. A bench's `rulings`
+    are choices that the requirements leave open: `--waive OVERFLOW` stops judging that one.
+    No `outputs` means all, and no `when` means always. A ruling lasts for `clocks` clocks from the
+    one on which `when` holds, or with None until the next reset.
+    """
+
+    summary: str
+    outputs: Sequence[str] = ()
+    when: Predicate | None = None
+    clocks: int | None = 1
+    weight: float = 1
+    """In `sparring grade`, unless --weight says otherwise."""
+
+    def governs(self, output: str) -> bool:
+        return not self.outputs or output in self.outputs

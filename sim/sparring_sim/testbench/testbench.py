@@ -1,0 +1,54 @@
+"""A design beside its model, with everything about them found out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sparring_sim.dut.design import Design
+from sparring_sim.dut.interface import Interface
+from sparring_sim.scenarios.clocked import ClockedGame
+from sparring_sim.testbench.behaviour import Behaviour
+from sparring_sim.testbench.rules import Rule
+from sparring_sim.testbench.stream import Transactions
+
+
+@dataclass(frozen=True, eq=False)
+class Testbench:
+    __test__ = False
+
+    module: str
+    """The name of the module under test."""
+    design: Design
+    interface: Interface
+    golden: Behaviour | Transactions
+    reference: Design | None
+    """RTL that gives the outputs in place of `golden`, which then has only its hooks."""
+    notation: ClockedGame[Any]
+    """How its scenarios are written."""
+    rules: Mapping[str, Rule] = field(default_factory=dict)
+    waived: Mapping[str, str] = field(default_factory=dict)
+    """What is not judged: a ruling or an output, to its summary."""
+    scenarios: Path | None = None
+    options: Sequence[str] = ()
+    """With which a command checks the same thing."""
+    model_hash: str = ""
+    share: int = 1
+    """Of a regression's clocks, relative to the other benches in it."""
+    minor_part: float = 0
+    """Not 0 for a small bench beside large ones: the least part of its own default run that it
+    gets. It has no say in the size of the rest, `must_cover_from` counts its own clocks alone, and
+    `--settle` is not meant for it."""
+    must_cover_from: int | None = 0
+    """A coverage hole fails a regression of this many clocks or more; None never does."""
+    stand_in: Design | None = None
+    """RTL that is proved equal to the model elsewhere, so that a proof may go through it."""
+
+    @property
+    def name(self) -> str:
+        return self.notation.name
+
+    @property
+    def unjudged(self) -> list[str]:
+        """The outputs that are waived whole."""
+        return [name for name in self.waived if name in self.interface.outputs]

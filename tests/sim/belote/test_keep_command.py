@@ -1,0 +1,213 @@
+import errno
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from click.testing import CliRunner
+
+from sparring_golden.belote import Round
+from sparring_sim import cli
+from sparring_sim.games.belote import kept_sheet
+from sparring_sim.games.belote.sheet import Terms
+from sparring_sim.games.belote.teams import Names
+from sparring_sim.games.belote.typed_round import read_typed_round
+from sparring_sim.support.errors import InputError
+
+NAMES = Names("Nous", "Les Zèbres")
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    return tmp_path / "game.csv"
+
+
+def keep(sheet, typed, *options):
+    return CliRunner().invoke(cli.sparring, ["belote", "keep", str(sheet), *options], input=typed)
+
+
+def score(sheet):
+    done = CliRunner().invoke(cli.sparring, ["belote", "score", str(sheet), "--json"])
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("line", "played"),
+    [
+        ("nous 90", Round("A", (90, 72))),
+        ("les zebres 90", Round("B", (72, 90))),
+        ("LES 50 - 112", Round("B", (50, 112))),
+        ("b 50 112", Round("B", (50, 112))),
+        ("B nous 50", Round("B", (50, 112))),
+        ("n prend 90 belote", Round("A", (90, 72), belote="A")),
+        ("nous 90 belote et rebelote b", Round("A", (90, 72), belote="B")),
+        ("nous capot", Round("A", (162, 0), capot="A")),
+        ("nous 0-252", Round("A", (0, 162), capot="B")),
+        ("nous 162", Round("A", (162, 0))),
+        ("b 90 annonces 20", Round("B", (72, 90), declarations=(0, 20))),
+        ("a 90 decl 20 les zèbres 50", Round("A", (90, 72), declarations=(20, 50))),
+        ("B takes 0-162, belote A, capot B, declarations 20-0",
+         Round("B", (0, 162), "A", "B", (20, 0))),
+    ],
+)  # fmt: skip
+def test_a_round_as_it_is_typed(line, played):
+    assert read_typed_round(line, NAMES) == played
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["90", "nuos 90", "nous", "nous 900", "nous 90-90", "nous -90", "nous 9.0", "nous 9o", ",",
+     "nous 90 20", "nous 90 belot3", "nous 90 decl", "nous 90 b", "nous 90 belote a b",
+     "nous 90 capot", "nous 90 nous 90", "nous 90 decl 20 decl 50", "nous 90 x", "nous belote b 90",
+     "nous 90 belote non", "nous 90 belote 20", "nous " + "9" * 5000],
+    ids=lambda line: line[:30],
+)  # fmt: skip
+def test_a_slip_is_no_round(line):
+    with pytest.raises(InputError):
+        read_typed_round(line, NAMES)
+
+
+def test_a_game_is_saved_opened_again_and_scored_alike(sheet):
+    first = keep(sheet, "nous 81\n", "--teams", "Nous,Eux", "--start", "948,870")
+    assert "resolution round: 951 plus the 81 in reserve" in first.stdout
+    assert "Its points are entered and ignored" in first.stdout
+    second = keep(sheet, "nous 112")
+    assert (first.exit_code, second.exit_code) == (0, 0)
+    assert second.stdout.index("Its points are entered") < second.stdout.index("Round 2")
+    assert "Nous wins the game, 1029-951" in second.stdout
+    result = score(sheet)
+    assert (result["totals"], result["teams"]) == ([1029, 951], ["Nous", "Eux"])
+
+
+def test_a_tie_break_is_announced(sheet):
+    done = keep(sheet, "a 100\nb 100\na 90\n", "--target", "150")
+    assert done.stdout.index("tie-break: both teams have 162") < done.stdout.index("Round 3")
+    assert (score(sheet)["totals"], score(sheet)["winner"]) == ([162, 162], "A")
+
+
+def test_a_slip_loses_nothing(sheet):
+    done = keep(sheet, b"a 100\na 1000\n\xff\n\nb 100\nquit\na 90\n")
+    assert done.exit_code == 2
+    assert "error: line 2: 1000 is more than" in done.stderr
+    assert score(sheet)["totals"] == [162, 162]
+
+
+def test_undo_and_redo_reach_past_the_end_of_the_game(sheet):
+    done = keep(sheet, "a 100\na 120\nb 90\n", "--target", "200")
+    assert "line 3: the game is already over" in done.stderr
+    keep(sheet, "undo\nundo\nredo\n")
+    assert (score(sheet)["totals"], score(sheet)["winner"]) == ([100, 62], None)
+    assert "line 2: there is no round to undo" in keep(sheet, "undo\nundo\n").stderr
+    assert (score(sheet)["totals"], score(sheet)["target"]) == ([0, 0], 200)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("=SUM(A1)", "@home"), ("Zoé & Max", "[red]x"), ('a "b"; c', "'tis"), ("Total", "Ann"),
+     ("Team 2", "Team 1"), ("Eux", "Nous"), ("Les preneurs", "Les capots"), ("東", "西")],
+    ids=ascii,
+)  # fmt: skip
+def test_any_names_come_back_as_they_were_given(sheet, names):
+    done = keep(sheet, f"{names[1]} 100 belote {names[0]}\n", "--teams", ",".join(names))
+    assert f"{names[1]} took" in done.stdout
+    assert (score(sheet)["teams"], score(sheet)["totals"]) == (list(names), [82, 100])
+    assert ",=" not in sheet.read_text() and ",@" not in sheet.read_text()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_sheet_from_a_spreadsheet_keeps_its_form(sheet, encoding):
+    text = 'sep=;\r\nÉté\r\nNote;Preneur;Eux;Nous{}\r\n{}"deux\nlignes";Nous;62;100'
+    sheet.write_bytes(text.format("", "").encode(encoding))
+    assert keep(sheet, "eux 90 belote\n").exit_code == 0
+    grown = text.format(";belote", "") + "\r\n;Eux;90;72;Eux\r\n"
+    assert sheet.read_bytes() == grown.encode(encoding)
+    assert score(sheet)["totals"] == [172, 172]
+    keep(sheet, "undo\nundo\n")
+    assert sheet.read_bytes() == (text.format(";belote", "# undone;") + "\r\n").encode(encoding)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [";Points;;Annonces;\nPreneur;A;B;A;B", "Preneur;Points;;Belote;\n;Nous;Eux;Nous;Eux",
+     "Preneur;A;B;Belote;", "Preneur A;Preneur B;A;B", "Preneur;A;B;Annonces;"],
+)  # fmt: skip
+def test_other_layouts_can_be_carried_on(sheet, header):
+    sheet.write_text(header)
+    assert keep(sheet, "a 100 belote decl 20\nb 112 decl 50\n").exit_code == 0
+    assert score(sheet)["totals"] == [190, 224]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("Dear diary\n", [], "no header"),
+        ("taker,a,b\nA,80,80\n", [], "row 2: trick points"),
+        ("PK\x03\x04", [], "a workbook can be scored but not written"),
+        ("# target,500\ntaker,a,b\n", ["--target", "1000"], "leave out --target"),
+        ("taker,a,b\nA,100,62\nA,100,62\n", ["--target", "50"], "already over"),
+        ("", ["--teams", "Nous"], "--teams: 'Nous' is not two names"),
+        ("", ["--teams", "B,A"], "'B' cannot name team A"),
+        ("", ["--teams", "Nous,nous"], "both teams are called"),
+        ("", ["--teams", "Capot,Eux"], "choose another name"),
+        ("", ["--teams", "\x1b[2Jx,Eux"], "'\\x1b[2Jx' cannot name a team"),
+    ],
+)
+def test_a_refusal_leaves_the_file_as_it_was(sheet, content, options, message):
+    sheet.write_text(content)
+    done = keep(sheet, "a 90\n", *options)
+    assert (done.exit_code, sheet.read_text()) == (2, content)
+    assert message in done.stderr
+
+
+def test_an_edit_made_meanwhile_is_kept(sheet):
+    kept = kept_sheet.KeptSheet(sheet, Terms())
+    sheet.write_text(sheet.read_text() + "A,100,62\n")
+    kept.add(Round("B", (62, 100)))
+    assert score(sheet)["totals"] == [162, 162]
+
+
+def test_a_round_that_cannot_be_saved_is_not_counted(sheet, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    keep(sheet, "a 100\n")
+    monkeypatch.setattr(os, "fsync", full)
+    done = keep(sheet, "b 100\n")
+    assert "cannot be saved: No space left" in done.stderr
+    assert "No winner yet at 100-62" in done.stdout
+    assert (score(sheet)["totals"], list(sheet.parent.iterdir())) == ([100, 62], [sheet])
+
+
+def test_on_a_terminal_it_asks_again_and_ctrl_c_loses_nothing(tmp_path):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "sparring_sim", "belote", "keep"]
+    keeper = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=tmp_path)
+
+    def answer(prompt, line):
+        shown = b""
+        while prompt.encode() not in shown:
+            assert select.select([ours], [], [], 30)[0], shown
+            shown += os.read(ours, 4096)
+        os.write(ours, line.encode())
+
+    try:
+        answer("team A", "Nous\n")
+        answer("team B", "Eux\n")
+        answer("Round 1> ", "eux 1000\n")
+        answer("Round 1> ", "eux 100\n")
+        answer("Round 2> ", "")
+        while keeper.poll() is None:  # readline misses a signal that comes just before it waits
+            keeper.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                keeper.wait(5)
+    finally:
+        keeper.kill()
+        os.close(ours)
+        os.close(theirs)
+    assert keeper.returncode == 130
+    assert score(tmp_path / "belote.csv")["totals"] == [62, 100]

@@ -1,0 +1,265 @@
+"""Icarus says what each design means; the circuit must agree wherever Icarus has no X."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from sparring_sim.circuit.synthesis import Unsynthesizable, lower_to_verilog, synthesize
+from sparring_sim.dut.sources import Sources
+from sparring_sim.support.tools import icarus, run_tool
+
+LANES = 64
+ALL = (1 << LANES) - 1
+HEAD = "module t (input clk, rst, input [3:0] a, b, output reg [3:0] y);\n"
+
+
+@pytest.fixture
+def unit(tmp_path):
+    def of(text):
+        (tmp_path / "t.sv").write_text(text if "endmodule" in text else f"{HEAD}{text}\nendmodule")
+        return Sources((tmp_path / "t.sv",)).unit()
+
+    return of
+
+
+def on_circuit(circuit, clocks):
+    """Each clock's outputs in binary, with x for a bit that the free values can change."""
+    dice, shown = random.Random(0), []
+    state = {
+        r.current: dice.getrandbits(LANES) if r.initial is None else ALL * r.initial
+        for r in circuit.registers
+    }
+    for inputs in clocks:
+        values = {0: 0, **state, **{bit: dice.getrandbits(LANES) for bit in circuit.free}}
+        for name, word in circuit.inputs.items():
+            values |= {bit: ALL * (inputs.get(name, 0) >> n & 1) for n, bit in enumerate(word)}
+        values |= {literal ^ 1: value ^ ALL for literal, value in values.items()}
+        for node, gate in enumerate(circuit.aig.gates):
+            if gate:
+                values[2 * node] = values[gate[0]] & values[gate[1]]
+                values[2 * node + 1] = values[2 * node] ^ ALL
+        shown.append(
+            {
+                name: "".join({0: "0", ALL: "1"}.get(values[bit], "x") for bit in word[::-1])
+                for name, word in circuit.outputs.items()
+            }
+        )
+        state = {r.current: values[r.next] for r in circuit.registers}
+    return shown
+
+
+def on_icarus(text, circuit, clocks, folder, generation="-g2012"):
+    outputs = [name for name in circuit.outputs if name != "@assertion"]
+    lines = [f"reg [{len(word) - 1}:0] {name};" for name, word in circuit.inputs.items()]
+    lines += [f"wire [{len(circuit.outputs[name]) - 1}:0] {name};" for name in outputs]
+    ports = ", ".join(f".{name}({name})" for name in ["clk", *circuit.inputs, *outputs])
+    lines += ["reg clk = 0;", f"t dut ({ports});", "initial begin"]
+    for inputs in clocks:
+        lines += ["#1", *(f"{name} = 'd{inputs.get(name, 0)};" for name in circuit.inputs)]
+        lines += [f'#5 $display("{"%b " * len(outputs)}", {", ".join(outputs)});']
+        lines += ["clk = 1; #5 clk = 0;"]
+    (folder / "all.sv").write_text("\n".join([text, "module bench;", *lines, "end endmodule"]))
+    built = run_tool([icarus().iverilog, generation, "-o", "sim", "all.sv"], cwd=folder)
+    assert built.returncode == 0, built.stdout
+    printed = run_tool([icarus().vvp, "sim"], cwd=folder).stdout.replace("z", "x").splitlines()
+    return [dict(zip(outputs, line.split(), strict=True)) for line in printed]
+
+
+def random_clocks(circuit, count, seed=0):
+    dice = random.Random(seed)
+    clocks = [
+        {name: dice.getrandbits(len(word)) for name, word in circuit.inputs.items()}
+        for _ in range(count)
+    ]
+    return [{**inputs, "rst": int(n % 23 == 0)} for n, inputs in enumerate(clocks)]
+
+
+def expression(dice, depth):
+    if depth == 0:
+        return dice.choice(
+            ["a", "b", "s", "u", "a[1:0]", "s[2]", "3", "(-2)", "4'd9", "3'sd2", "0"]
+        )
+    x, y, z = (expression(dice, dice.randrange(depth)) for _ in range(3))
+    binary = "+ - * / % & | ^ ~^ << >> >>> <<< < <= > >= == != && ||"
+    return dice.choice(
+        [
+            *(f"({x} {operator} {y})" for operator in binary.split()),
+            *(f"({operator}{x})" for operator in ["-", "~", "!", "&", "|", "^", "~^", "~&"]),
+            *(f"({x} ? {y} : {z})", f"$signed({x})", f"$unsigned({x})", f"({x} ** a[1:0])"),
+            *("w[a]", "w[s]", "w[3 * a[1:0] +: 3]", "w[s -: 4]", "w[b +: 5]", "{s, a[2:0]}"),
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 30))]
+)
+def test_generated_expressions(seed, unit, tmp_path):
+    dice = random.Random(seed)
+    sources = [expression(dice, dice.randint(1, 3)) for _ in range(60)]
+    text = "module t (input clk, input [3:0] a, input [5:0] b, input signed [3:0] s, "
+    text += "input signed [6:0] u, input [9:0] w"
+    text += "".join(f", output [{dice.choice([0, 3, 8])}:0] y{n}" for n in range(60)) + ");\n"
+    text += "".join(f"assign y{n} = {source};\n" for n, source in enumerate(sources)) + "endmodule"
+    circuit = synthesize(unit(text), "t", clock="clk")
+    clocks, known = random_clocks(circuit, 40, seed), 0
+    judged = zip(
+        on_icarus(text, circuit, clocks, tmp_path), on_circuit(circuit, clocks), clocks, strict=True
+    )
+    for expected, got, inputs in judged:
+        for n, source in enumerate(sources):
+            for wanted, bit in zip(expected[f"y{n}"], got[f"y{n}"], strict=True):
+                assert wanted in ("x", bit), (source, inputs, expected[f"y{n}"], got[f"y{n}"])
+                known += wanted != "x"
+    assert known > 3000
+
+
+EXACT = {
+    "unreset": "always @(posedge clk) if (a == 3) y <= b;",
+    "undriven": "wire [1:0] none; always @* y = {a[0] ? 1'bz : b[0], none, a[1] ? 1'bx : 1'b0};",
+    "past the end": "always @* y = {a[b], a[b[2:0] +: 3]};",
+    "division by zero": "always @* y = a / b[1:0];",
+    "written past the end": "always @(posedge clk) if (rst) y <= 0; else y[a[2:0]] <= b[0];",
+    "memory": "reg [3:0] m [2:6]; always @(posedge clk) begin m[a] <= b; if (b[0]) m[3] <= a; end\n"
+    "wire [3:0] r = m[b[2:0]]; always @* y = r;",
+    "array with a reset": "reg [3:0] m [0:3]; integer i; wire [3:0] r = m[b[2:0]];\n"
+    "always @(posedge clk or posedge rst) if (rst) for (i = 0; i < 4; i++) m[i] <= i;\n"
+    "else m[a[2:0]] <= b; always @* y = r;",
+    "printing beside a reset": "reg [3:0] m [0:3]; integer i; wire [3:0] r = m[b[2:0]];\n"
+    "always @(posedge clk or posedge rst) begin if (rst) for (i = 0; i < 4; i++) m[i] <= i;\n"
+    'else m[a[2:0]] <= b; $write(""); if (a == 1) begin $write(""); end else $write(""); end\n'
+    "always @* y = r;",
+    "printing beside work": 'always @* begin y = 1; if (a[0]) begin $write(""); y = b; end\n'
+    'if (a[1]) $write(""); else y = ~y; if (a[2]) $write(""); y = y + 1; end',
+    "table": "reg [3:0] m [0:3]; initial begin m[0] = 5; m[1] = 9; m[3] = 1; m[0] = 6; end\n"
+    "wire [3:0] r = m[a[1:0]]; always @* y = r;",
+    "parallel_case": "always @* begin y = b; (* parallel_case, full_case *) casez (a) // synopsys "
+    "parallel_case\n4'b1???: y = 1; 4'b?1??: y = 2; endcase end",
+    "x in a case item": "always @* case (a) 4'b1x: y = 1; 4'b10: y = 2; default: y = b; endcase",
+    "full case": "always @* case (a[1:0]) 0: y = 1; 1, 2: y = b; 3: y = ~b; endcase",
+    "variable items": "always @* case (1'b1) a[0]: y = 1; a[1]: y = 2; default: y = b; endcase",
+    "case equality": "always @* y = {a === b, a !== 4'b1x00, a[0] === 1'bz, a === 3};",
+    "bits feed bits": "wire [3:0] g = a ^ (g >> 1); wire [4:0] c = {b | a & c[3:0], 1'b0};\n"
+    "always @* y = g ^ c[4:1];",
+    "held by reset": "reg [3:0] r = 2; always @(posedge clk, posedge rst)\n"
+    "if (rst) y <= 9; else begin y <= r; r <= #1 a; end",
+    "synchroniser": "reg [1:0] ok; wire n = !rst;\n"
+    "always @(posedge clk, negedge n) if (!n) ok <= 0; else ok <= {ok[0], 1'b1};\n"
+    "always @(posedge clk, negedge ok[1]) if (!ok[1]) y <= 5; else y <= y + a;",
+    "registered clear": "reg clear; wire c = rst | clear;\n"
+    "always @(posedge clk, posedge rst) if (rst) clear <= 0; else clear <= a[0];\n"
+    "always @(posedge clk, posedge c) if (c) y <= 0; else y <= y + b;",
+    "functions and plusargs": "function [3:0] f (input [3:0] v); integer i; begin f = 0;\n"
+    "for (i = 0; i < 4; i = i + 1) if (v[i]) f = f + i; end endfunction integer n;\n"
+    'always @* if ($test$plusargs("a") || $value$plusargs("n=%d", n)) y = 0; else y = f(a);',
+    "names that SystemVerilog took": "wire [3:0] final = a, byte = b; always @* y = final + byte;",
+}
+
+
+@pytest.mark.parametrize("name", EXACT)
+def test_the_circuit_is_free_exactly_where_icarus_has_x(name, unit, tmp_path):
+    design = unit(EXACT[name])
+    circuit = synthesize(design, "t", clock="clk")
+    clocks = random_clocks(circuit, 120)
+    generation = "-g2005" if name.startswith("names") else "-g2012"
+    expected = on_icarus(design.text, circuit, clocks, tmp_path, generation)
+    assert [row["y"] for row in on_circuit(circuit, clocks)] == [row["y"] for row in expected]
+
+
+def outputs(design, values, name="y", **options):
+    circuit = synthesize(design, "t", clock="clk", **options)
+    return [row[name] for row in on_circuit(circuit, [{"a": value} for value in values])]
+
+
+def test_unique_promises_nothing(unit):
+    design = unit("always_comb unique casez (a) 4'b???1: y = 1; 4'b??1?: y = 2; endcase")
+    assert outputs(design, [3, 2, 0]) == ["0001", "0010", "xxxx"]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "always @(posedge clk) assert (a != 5);",
+        'always_comb begin named: assert (a != 5) else $fatal(1, "at %0t", $time); end',
+        'always @(posedge clk) if (a > 3) assert (a != 5) $display("ok"); else begin end',
+        "always @(posedge clk) if (a != 5) assert (a != 5); else $finish;",
+        'always @(posedge clk) begin assume (a != 5); if (a == 5) $error("no"); end',
+        "p: assert property (@(posedge clk) a |=> b); always @(posedge clk) if (a == 5) $stop;",
+    ],
+)
+def test_assertions(check, unit):
+    assert outputs(unit(check), [4, 5, 6, 1], "@assertion") == ["0", "1", "0", "0"]
+
+
+@pytest.mark.parametrize("reader", ["", "wire [1:0][1:0] only_slang = '{2'd0, 2'd1};"])
+def test_parameters_keep_their_signs_and_strings(reader, unit):
+    design = unit(
+        'module t #(parameter N = 1, S = "no", H = 0) (input clk, input a, output [2:0] y);\n'
+        f'{reader} assign y = {{N < 0, S == "a b", H == 255}}; endmodule'
+    )
+    assert outputs(design, [0]) == ["000"]
+    assert outputs(design, [0], parameters={"N": -3, "S": "a b", "H": "8'hff"}) == ["111"]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("always @* if (rst) y = a;", "t.sv:2: y is a latch"),
+        ("always @(negedge clk) y <= a;", "t.sv:2: y takes the falling edge of clk"),
+        ("always @(posedge a[0]) y <= b;", "t.sv:2: y has a clock other than clk"),
+        ("always @* y = a & {4{clk}};", "t.sv:1: the clock clk is also used as data"),
+        ("wire [3:0] n = n + a; always @* y = n;", "t.sv:2: n is in a combinational loop"),
+        ("wire n = 0; assign n = rst; always @* y = n;", "t.sv:2: n has more than one driver"),
+        ("always @(posedge clk, posedge rst) if (rst) y <= a; else y <= b;", "not constant"),
+        (
+            "wire c = y == 9; always @(posedge clk, posedge c) if (c) y <= 0; else y <= y + 1;",
+            "t.sv:1: y is in a combinational loop",
+        ),
+        (
+            "reg r; wire c = r & rst; always @(posedge clk) r <= a[0];\n"
+            "always @(posedge clk, posedge c) if (c) y <= 0; else y <= b;",
+            "t.sv:3: the asynchronous reset of y can change between clocks",
+        ),
+        (
+            "reg [3:0] m [0:1<<20]; always @(posedge clk) begin m[a] <= b; y <= m[b]; end",
+            "t.sv:2: the memory m has 4,194,308 bits",
+        ),
+        ("wire [999:0] p = {250{a}} * {250{b}}; always @* y = p[999:996];", "200,000 gates"),
+        ("module t (input clk,\ninout d); endmodule", "t.sv:2: d is an inout port"),
+        ("\nalways @(posedge clk) y <= $random;", r"t.sv:3: .*\$random"),
+        ("absent u (a);", "absent"),
+    ],
+)
+def test_refusals_are_one_line(body, message, unit):
+    with pytest.raises(Unsynthesizable, match=message) as refusal:
+        synthesize(unit(body), "t", clock="clk")
+    assert "\n" not in str(refusal.value)
+
+
+def test_registers_have_the_designers_names():
+    game = Sources((Path(__file__).parents[1] / "designs" / "game.v",)).unit()
+    circuit = synthesize(game, "game_top", clock="clk")
+    assert {"hand1", "phase", "shop_p2.stock"} <= {register.name for register in circuit.registers}
+    assert "rst" in circuit.inputs
+    assert "clk" not in circuit.inputs
+
+
+def test_data_files_are_loaded():
+    layout = Path(__file__).parents[1] / "dut" / "layouts" / "readmemh-relative"
+    circuit = synthesize(Sources((layout,)).unit(), "shop", clock="clk")
+    sales = on_circuit(circuit, [{"rst": 1}] + [{"buy_valid": 1}] * 7)[1:]
+    assert "".join(row["purchase_success"] for row in sales) == "1111100"
+
+
+def test_lowering_gives_verilog_2005_that_does_the_same(unit, tmp_path):
+    design = unit(
+        "typedef struct packed { logic [1:0] high, low; } pair; pair p;\n"
+        "always_comb p = '{high: a[1:0], low: b[1:0]};\n"
+        "always_ff @(posedge clk) begin assert (a != 15); y <= a inside {1, 2} ? p : 4'd7; end"
+    )
+    circuit = synthesize(design, "t", clock="clk")
+    lowered = lower_to_verilog(design, "t", {})
+    rows = on_icarus(lowered, circuit, [{"a": 1, "b": 2}, {"a": 3}, {}], tmp_path, "-g2005")
+    assert [row["y"] for row in rows] == ["xxxx", "0110", "0111"]
+    assert "ERROR:" in lowered

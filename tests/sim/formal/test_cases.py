@@ -1,0 +1,36 @@
+"""Matching by cases may share gates, and must change no function."""
+
+import numpy as np
+import pytest
+
+from sparring_sim.circuit.aig import FALSE
+from sparring_sim.circuit.lanes import Player
+from sparring_sim.circuit.synthesis import synthesize
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.sources import Sources
+from sparring_sim.formal.engine.cases import matched
+
+TWO_WAYS = """module m(
+    input [1:0] pick, input [6:0] a, b, c, d, e, input [5:0] rate, output differ);
+    wire [6:0] chosen = pick == 0 ? a : pick == 1 ? b : pick == 2 ? c : d ^ e;
+    wire [12:0] product = chosen * rate;
+    wire [31:0] scaled = product * 32'd5243;
+    wire [31:0] one_of = pick == 0 ? a * rate : pick == 1 ? b * rate : c * rate;
+    assign differ = pick != 3 && (one_of / 100 != scaled >> 19 || {fault});
+endmodule"""
+
+
+@pytest.mark.parametrize("fault", ["0", "pick == 2 && product == 113 * 61"])
+def test_a_divider_meets_a_reciprocal_and_one_wrong_value_stays_wrong(tmp_path, fault):
+    (tmp_path / "m.v").write_text(TWO_WAYS.format(fault=fault))
+    circuit = matched(synthesize(Sources((tmp_path / "m.v",)).unit(), "m", clock=None))
+    layout = circuit.input_layout
+    inputs = [
+        (pick, value, rate) for pick in range(4) for value in range(128) for rate in range(64)
+    ]
+    rows = layout.array(layout.pack({"pick": p, "abcd"[p]: v, "rate": r}) for p, v, r in inputs)
+
+    shown, _ = Player(circuit, ["differ"]).play(Episodes(rows, np.arange(len(rows) + 1)))
+
+    assert [inputs[row] for row in np.flatnonzero(shown)] == [(2, 113, 61)] * (fault != "0")
+    assert (circuit.outputs["differ"] == [FALSE]) == (fault == "0")
