@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from sparring_sim.backends import BACKEND_NAMES, DEFAULT_TIMEOUT
-from sparring_sim.search.plan import DEFAULT_BUDGET, LONGEST_EPISODE
+from sparring_sim.search.plan import LONGEST_EPISODE
 from sparring_sim.support.workers import cores
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,6 +21,17 @@ MOST_EPISODE_CLOCKS = 10_000_000
 def backend(default: str | None, says: str) -> Callable[[Function], Function]:
     choice = click.Choice(BACKEND_NAMES, case_sensitive=False)
     return click.option("--backend", type=choice, default=default, help=f"[default: {says}]")
+
+
+def budget(default: float | None, limits: str) -> Callable[[Function], Function]:
+    return click.option(
+        "--budget",
+        type=click.FloatRange(0, 86_400),
+        default=default,
+        show_default=True,
+        metavar="SECONDS",
+        help=f"How long {limits}.",
+    )
 
 
 def _read_shard(ctx: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
@@ -57,14 +68,6 @@ longest = click.option(
     show_default=True,
     metavar="N",
     help="Clocks that the longest episodes are to reach.",
-)
-budget = click.option(
-    "--budget",
-    type=click.FloatRange(0, 86_400),
-    default=DEFAULT_BUDGET,
-    show_default=True,
-    metavar="SECONDS",
-    help="How long the proof may take.",
 )
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show every finding in full.")
 settle = click.option(

@@ -12,12 +12,13 @@ from sparring_sim.flows.check import check
 from sparring_sim.flows.regression import Request
 from sparring_sim.games.hardware import FIGHTING
 from sparring_sim.lockstep.lockstep import Settings
+from sparring_sim.search.plan import DEFAULT_BUDGET
 
 
 @click.command(cls=TakesRtl)
 @design
 @with_choice
-@options.budget
+@options.budget(DEFAULT_BUDGET, "the proof may take")
 @options.seed
 @options.cycles
 @options.longest

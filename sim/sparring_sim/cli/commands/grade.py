@@ -50,14 +50,7 @@ CLASS_BUDGET = 30.0
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A TOML file of such weights.",
 )
-@click.option(
-    "--budget",
-    type=click.FloatRange(0, 86_400),
-    default=CLASS_BUDGET,
-    show_default=True,
-    metavar="SECONDS",
-    help="How long the proof of each submission may take.",
-)
+@options.budget(CLASS_BUDGET, "the proof of each submission may take")
 @click.option(
     "--max-time",
     type=click.FloatRange(0, 86_400, min_open=True),

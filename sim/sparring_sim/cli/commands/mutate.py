@@ -28,14 +28,7 @@ from sparring_sim.support.console import notice
     show_default=True,
     help="Mutants of all the modules together.",
 )
-@click.option(
-    "--budget",
-    type=click.FloatRange(0, 86_400),
-    default=PROOF_SECONDS,
-    show_default=True,
-    metavar="SECONDS",
-    help="How long each proof of equivalence may take.",
-)
+@options.budget(PROOF_SECONDS, "each proof of equivalence may take")
 @options.seed
 @options.jobs
 @options.out("build/mutate", "the Verilog of each survivor")

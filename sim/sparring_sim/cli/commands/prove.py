@@ -42,12 +42,7 @@ from sparring_sim.support.files import write_whole
 @click.command(cls=TakesRtl)
 @design
 @with_choice
-@click.option(
-    "--budget",
-    type=click.FloatRange(0, 86_400),
-    metavar="SECONDS",
-    help="How long all the proofs may take together.",
-)
+@options.budget(None, "all the proofs may take together")
 @click.option(
     "--timeout",
     type=click.IntRange(1, 86_400),
