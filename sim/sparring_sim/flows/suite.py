@@ -9,15 +9,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sparring_sim.diagnosis.causes import by_cause
 from sparring_sim.diagnosis.investigation import model_error
 from sparring_sim.diagnosis.rules import rule_verdicts
 from sparring_sim.diagnosis.symptoms import Case, Symptom, examine
 from sparring_sim.diagnosis.telling import failure_of, narrate
 from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words, row_of
+from sparring_sim.dut.ports import Words
 from sparring_sim.flows.subjects import Subjects
 from sparring_sim.flows.verdicts import bench_outcome
 from sparring_sim.flows.workloads import Worked, work
@@ -131,13 +129,11 @@ def _check_on_rtl(scenarios: list[Scenario], lockstep: Lockstep, suite: Suite) -
         kind = cause[0].kind.name if cause[0].kind else None
         suite.causes.append(SharedCause(members, failures[cause[0]], outputs, kind, cause[0].rule))
 
-    judged = layout.named(row_of(np.bitwise_or.reduce(comparison.expected.before.care)))
+    judged = comparison.judged_outputs()
     if not judged and not any(result.failures for result in results):
         raise InputError(f"nothing was compared: the model of {bench.name} gave ANY on every clock")
     wrong = {name for symptom in symptoms for name in symptom.outputs}
-    outcome = bench_outcome(
-        bench, judged, wrong, layout.named(row_of(np.bitwise_or.reduce(comparison.wrong)))
-    )
+    outcome = bench_outcome(bench, judged, wrong, comparison.wrong_outputs())
     outcome.rules = rule_verdicts(
         bench, comparison, {symptom.rule for symptom in symptoms}, ignoring
     )

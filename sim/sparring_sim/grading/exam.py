@@ -11,7 +11,7 @@ from sparring_sim.circuit.miter import miter
 from sparring_sim.diagnosis.investigation import model_error
 from sparring_sim.diagnosis.rules import rules_in_force
 from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words, row_of
+from sparring_sim.dut.ports import Words
 from sparring_sim.flows.suite import play_scenarios
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
 from sparring_sim.lockstep.expected import Expected
@@ -68,7 +68,7 @@ def set_exam(engine: Engine, seed: int) -> Exam:
     own = judge.compare(episodes)
     refuse_model_faults(bench, own)
     is_stream = isinstance(bench.golden, Transactions)
-    judged = interface.outputs.named(row_of(np.bitwise_or.reduce(own.expected.before.care)))
+    judged = own.judged_outputs()
     if not judged:
         raise InputError(f"{bench.name}: nothing can be compared: every output is ANY or waived")
     governed = episodes if bench.rules else ()

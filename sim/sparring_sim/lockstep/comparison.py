@@ -30,10 +30,6 @@ class Value(NamedTuple):
     rtl: int
     unknown: int
 
-    @property
-    def is_wrong(self) -> bool:
-        return bool((self.golden ^ self.rtl | self.unknown) & self.care)
-
 
 @dataclass(frozen=True)
 class Mismatch:
@@ -95,6 +91,15 @@ class Comparison:
             span = self.episodes.span(episode)
             wrong[span.start + max(0, stop.clock - 1) : span.stop] = 0
         return wrong
+
+    def judged_outputs(self) -> list[str]:
+        """Those that the model gave a value for, on some clock."""
+        return self.interface.outputs.named(row_of(np.bitwise_or.reduce(self.expected.before.care)))
+
+    def wrong_outputs(self, ignoring: Collection[str] = ()) -> list[str]:
+        """Those that differ on some clock."""
+        layout = self.interface.outputs
+        return layout.named(row_of(np.bitwise_or.reduce(self.wrong)) & ~layout.mask(ignoring))
 
     def mask(self, names: Iterable[str]) -> Words:
         return self.interface.outputs.array([self.interface.outputs.mask(names)])

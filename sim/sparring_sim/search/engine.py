@@ -1,6 +1,5 @@
 """The fastest way to search one bench, and the judges that vouch for what it finds."""
 
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -23,7 +22,7 @@ from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.search.exploring import CircuitSearch, for_the_judges
 from sparring_sim.search.plan import Slice
 from sparring_sim.search.stimulus import probes, random_episodes
-from sparring_sim.search.tally import Tally, tally_of, toggles_of
+from sparring_sim.search.tally import Tally, register_names, tally_of, toggles_of
 from sparring_sim.support import tools
 from sparring_sim.support.errors import InputError, ToolError
 from sparring_sim.testbench.behaviour import Behaviour
@@ -204,11 +203,7 @@ class Engine:
         if not isinstance(backend := self.lockstep.backend, LanesBackend):
             return {}
         circuit = backend.circuit.keeping(backend.circuit.outputs)
-        widths = Counter(register.name for register in circuit.registers)
-        names = (
-            r.name if widths[r.name] == 1 and not r.bit else f"{r.name}[{r.bit}]"
-            for r in circuit.registers
-        )
+        names = register_names(circuit)
         state = [register.current for register in circuit.registers] or [FALSE]
         some = Episodes.of([episodes[n][:_TOGGLED_CLOCKS] for n in range(min(len(episodes), 100))])
         rows, _ = RowPlayer(circuit, {"state": state}).play(some)

@@ -14,7 +14,7 @@ from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.ports import Words
 from sparring_sim.search.plan import Slice
 from sparring_sim.search.shrink import MODEL, OVERFLOW, STOP
-from sparring_sim.search.tally import FELL, ROSE, Lead, Tally, bit_name
+from sparring_sim.search.tally import FELL, ROSE, Lead, Tally, bit_name, register_names
 from sparring_sim.testbench.testbench import Testbench
 
 SAMPLE_CLOCKS = 4000
@@ -126,11 +126,9 @@ class CircuitSearch:
         return RowPlayer(self._circuit, {"inputs": inputs})
 
     def _toggles(self, found: Exploration) -> dict[str, int]:
-        registers = self._circuit.registers
-        widths = Counter(register.name for register in registers)
         names = [
-            r.name.startswith("design.") and bit_name(r.name[7:], r.bit, widths[r.name] + r.bit)
-            for r in registers
+            name.startswith("design.") and name.removeprefix("design.")
+            for name in register_names(self._circuit)
         ]
         for name in self._goals.toggles:
             width = len(self._circuit.outputs[name])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from sparring_sim.circuit.aig import Circuit
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.ports import Layout, Words, any_bit, row_of
 from sparring_sim.lockstep.comparison import Comparison
@@ -68,11 +69,11 @@ def tally_of(comparison: Comparison, stretch: int = 1, ignoring: Collection[str]
     stops = comparison.samples.stops.values()
     tally = Tally(int(lengths.sum()) * stretch, int(lengths.max()), hung=any(s.hung for s in stops))
     tally.hits = Counter() if stops else +expected.hits
-    tally.compared = set(layout.named(row_of(np.bitwise_or.reduce(expected.before.care))))
+    tally.compared = set(comparison.judged_outputs())
     shown = comparison.samples.before
     tally.toggles = toggles_of(episodes, shown.values, layout, shown.unknown)
 
-    wrong = layout.named(row_of(np.bitwise_or.reduce(comparison.wrong)) & ~layout.mask(ignoring))
+    wrong = comparison.wrong_outputs(ignoring)
     firsts, bits = (
         comparison.first_differences(ignoring) if wrong else (lengths * 0, layout.zeros(0))
     )
@@ -114,6 +115,12 @@ def toggles_of(
             range(layout.offsets[port.name], layout.offsets[port.name] + port.width)
         )
     }
+
+
+def register_names(circuit: Circuit) -> list[str]:
+    """Indexed, unless bit 0 is all that the circuit has of that name."""
+    widths = Counter(register.name for register in circuit.registers)
+    return [bit_name(r.name, r.bit, widths[r.name] + r.bit) for r in circuit.registers]
 
 
 def bit_name(word: str, bit: int, width: int) -> str:
