@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.interface import Interface, Pins
-from sparring_sim.dut.ports import Port
 from sparring_sim.dut.sources import Unit
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.tools import run_tool
@@ -128,9 +127,7 @@ def check_ports(design: Design, interface: Interface, found: Pins) -> None:
 
 
 def _port_problems(interface: Interface, found: Pins) -> Iterator[str]:
-    clock = [Port(interface.clock)] if interface.clock else []
-    wanted = {port.name: ("input", port.width) for port in (*clock, *interface.driven)}
-    wanted |= {port.name: ("output", port.width) for port in interface.outputs}
+    wanted = {port.name: (direction, port.width) for direction, port in interface.pins}
     extra = {name.casefold(): name for name in found if name not in wanted}
     for name, (direction, width) in wanted.items():
         if name not in found:

@@ -22,12 +22,17 @@ from sparring_sim.support.errors import InputError
 _STOP = "the simulation ended early: an assertion of its own failed, or it called $finish"
 
 
+def with_harmless_errors(unit: Unit) -> Unit:
+    """As on the simulators, $error alone fails nothing."""
+    return replace(unit, text=re.sub(r"\$error\b", "$display", unit.text))
+
+
 def gates_of(design: Design, unit: Unit, interface: Interface) -> Circuit:
     """One reading of the design, on the bench. Raises Unsynthesizable."""
     clock = interface.clock
-    # As on the simulators, $error alone fails nothing.
-    unit = replace(unit, text=re.sub(r"\$error\b", "$display", unit.text))
-    gates = synthesize(unit, design.top, parameters=design.parameters, clock=clock)
+    gates = synthesize(
+        with_harmless_errors(unit), design.top, parameters=design.parameters, clock=clock
+    )
     pins = {clock: Pin("input", Port(clock))} if clock else {}
     pins |= {port.name: Pin("input", port) for port in gates.input_layout}
     pins |= {port.name: Pin("output", port) for port in gates.output_layout}

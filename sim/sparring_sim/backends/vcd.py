@@ -7,21 +7,20 @@ from vcd.writer import VCDWriter
 from sparring_sim.backends.samples import Samples, Signals
 from sparring_sim.backends.timing import HALF_CLOCK_NS, PULSE_NS
 from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Port, Words, row_of, rows_of
+from sparring_sim.dut.ports import Words, row_of, rows_of
 
 
 def write_vcd(path: Path, top: str, interface: Interface, episode: Words, samples: Samples) -> None:
-    clock = [Port(interface.clock)] if interface.clock else []
     rows = rows_of(episode[: max(0, samples.stops[0].clock - 1)] if samples.stops else episode)
     with path.open("w") as file, VCDWriter(file, timescale="1 ns", date="") as writer:
         wires = {
             port.name: writer.register_var(top, port.name, "wire", size=port.width)
-            for port in (*clock, *interface.driven, *interface.outputs)
+            for _, port in interface.pins
         }
 
         def drive(time: int, row: int, level: int) -> None:
-            for port in clock:
-                writer.change(wires[port.name], time, level)
+            if interface.clock:
+                writer.change(wires[interface.clock], time, level)
             for port in interface.driven:
                 bits = interface.inputs.bits(row ^ interface.inverted, port.name)
                 writer.change(wires[port.name], time, bits)

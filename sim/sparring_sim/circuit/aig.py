@@ -29,6 +29,9 @@ class Aig:
     def word(self, width: int) -> list[Literal]:
         return [self.variable() for _ in range(width)]
 
+    def variables(self) -> list[Literal]:
+        return [2 * node for node, gate in enumerate(self.gates) if node and not gate]
+
     def and_(self, a: Literal, b: Literal) -> Literal:
         if a > b:
             a, b = b, a
@@ -118,6 +121,11 @@ class Circuit:
     outputs: dict[str, Word] = field(default_factory=dict)
 
     @property
+    def input_bits(self) -> list[Literal]:
+        """In the order of a row."""
+        return [bit for word in self.inputs.values() for bit in word]
+
+    @property
     def input_layout(self) -> Layout:
         return _layout(self.inputs)
 
@@ -137,8 +145,8 @@ class Circuit:
         kept = [register for register in self.registers if register.current >> 1 in needed]
         free = [variable for variable in self.free if variable >> 1 in needed]
         aig = Aig()
-        driven = [bit for word in self.inputs.values() for bit in word]
-        bound = {old: aig.variable() for old in [*driven, *free, *(r.current for r in kept)]}
+        variables = [*self.input_bits, *free, *(r.current for r in kept)]
+        bound = {old: aig.variable() for old in variables}
         roots = [bit for name in names for bit in self.outputs[name]]
         roots += [bit for r in kept for bit in (r.next, r.shown) if bit is not None]
         new = dict(zip(roots, aig.copy(self.aig, roots, bound), strict=True))

@@ -10,7 +10,7 @@ def to_aiger(circuit: Circuit) -> bytes:
     """
     if circuit.free or any(register.initial is None for register in circuit.registers):
         raise ValueError("free values must be made inputs first")
-    inputs = [bit for word in circuit.inputs.values() for bit in word]
+    inputs = circuit.input_bits
     outputs = [bit for word in circuit.outputs.values() for bit in word]
     following = [register.next ^ (register.initial or 0) for register in circuit.registers]
     new = {0: FALSE} | {bit >> 1: 2 * number for number, bit in enumerate(inputs, 1)}

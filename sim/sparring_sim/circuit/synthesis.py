@@ -8,7 +8,7 @@ import pickle
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -19,6 +19,7 @@ from sparring_sim.circuit.elaboration import rtlil
 from sparring_sim.circuit.elaboration.rewriting import for_yosys
 from sparring_sim.circuit.elaboration.rtlil import Refusal
 from sparring_sim.circuit.elaboration.state import ASSERTION, circuit_of
+from sparring_sim.dut.design import Parameters, literal
 from sparring_sim.dut.sources import Unit
 from sparring_sim.support.cache import cached
 from sparring_sim.support.yosys import YosysError, run_yosys, source_digest, tool_versions
@@ -26,7 +27,6 @@ from sparring_sim.support.yosys import YosysError, run_yosys, source_digest, too
 __all__ = ["ASSERTION", "Unsynthesizable", "flatten", "lower_to_verilog", "synthesize"]
 
 T = TypeVar("T")
-Parameters = Mapping[str, int | str]
 
 _NONE: Parameters = MappingProxyType({})
 _ROOT = "sparring_root"
@@ -45,7 +45,6 @@ _SEVERAL_DIMENSIONS = re.compile(
     r"\[[^\[\]?]*[^-+]:[^\[\]]*\]\s*\[|\w\s+\w+\s*\[\w+\]\s*\[\w+\]\s*;"
 )
 _INDEXED_ARRAY = re.compile(r"\$mem2reg_(?:rd|wr)\$\\?(\S+?)\$(?:design\.v:(\d+))?")
-_BASED = re.compile(r"\d*'[sS]?[bodhBODH][\da-fA-F_]+")
 _ERROR = re.compile(r"^(?:(design\.v:\d+)[-.:\d]* )?(?:ERROR|error): (.*)", re.MULTILINE)
 
 
@@ -152,7 +151,7 @@ def _elaborated(
     code = source_digest(
         Path(__file__), Path(__file__).with_name("aig.py"), Path(rtlil.__file__).parent
     )
-    given = repr(sorted(parameters.items()))
+    given = repr(sorted((name, literal(value)) for name, value in parameters.items()))
     try:
         ingredients = [unit.fingerprint, top, given, script, key, code, *tool_versions()]
         folder = cached("synthesis", ingredients, build)
@@ -166,7 +165,7 @@ def _elaborated(
 
 def _readings(text: str, top: str, parameters: Parameters) -> Iterator[tuple[str, str]]:
     """Each text to stage, with the commands that read it, best first."""
-    values = {name: _spelt(value) for name, value in parameters.items()}
+    values = {name: literal(value) for name, value in parameters.items()}
     overrides = ", ".join(f".{name}({value})" for name, value in values.items())
     # Through an instance, since `hierarchy -chparam` makes every value unsigned.
     root = f"module {_ROOT}; \\{top} {f'#({overrides})' if values else ''} top (); endmodule\n"
@@ -186,19 +185,12 @@ def _readings(text: str, top: str, parameters: Parameters) -> Iterator[tuple[str
     return iter(readings)
 
 
-def _spelt(value: int | str) -> str:
-    """A str is a string, unless it reads like 8'hff."""
-    if isinstance(value, str):
-        return value if _BASED.fullmatch(value) else '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
-    return str(int(value)) if value < 1 << 31 else f"{value.bit_length()}'d{value}"
-
-
 def _packed(value: int | str) -> str:
     """With no quotes, which Yosys's command line would not keep."""
-    if isinstance(value, str) and not _BASED.fullmatch(value):
+    if isinstance(value, str) and literal(value) != value:
         data = value.encode() or b"\0"
         return f"{8 * len(data)}'h{data.hex()}"
-    return _spelt(value)
+    return literal(value)
 
 
 def _top_module(design: str) -> str:

@@ -68,10 +68,9 @@ def trace_of(comparison: Comparison, name: str) -> Trace:
     )
     golden, care, rtl, unknown = (column(plane, layout, name) for plane in planes)
     care = care.copy()
-    for episode, stop in comparison.samples.stops.items():
-        span = comparison.episodes.span(episode)
-        care[span.start + max(0, stop.clock - 1) : span.stop] = 0
-    resets = comparison.episodes.inputs[:, 0] & np.uint64(comparison.interface.renewing) != 0
+    for rows in comparison.stopped_rows():
+        care[rows] = 0
+    resets = comparison.interface.renews(comparison.episodes.inputs)
     return Trace(golden, care, rtl, unknown, resets)
 
 

@@ -33,7 +33,7 @@ def experiments(interface: Interface, episode: Words) -> list[Experiment]:
         calm[:, 0] &= ~pulse
         text = f"a reset of the wrong kind: {reset.name} needs no edge; reset is synchronous"
         tried.append(Experiment(calm, Kind("reset kind", text)))
-    if len(resets := np.flatnonzero(episode[:, 0] & np.uint64(interface.renewing))):
+    if len(resets := np.flatnonzero(interface.renews(episode))):
         last = int(resets[-1])
         if reset.asynchronous:
             clocked = np.insert(

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-import numpy as np
-
 from sparring_sim.diagnosis.kinds import (
     TAIL_CLOCKS,
     Kind,
@@ -135,5 +133,5 @@ def examine(
 
 
 def _follows_reset(bench: Testbench, case: Case, mismatch: Mismatch) -> bool:
-    recent = case.episode[max(0, mismatch.clock - 2) : mismatch.clock, 0]
-    return mismatch.clock == 1 or bool((recent & np.uint64(bench.interface.renewing)).any())
+    recent = case.episode[max(0, mismatch.clock - 2) : mismatch.clock]
+    return mismatch.clock == 1 or bool(bench.interface.renews(recent).any())

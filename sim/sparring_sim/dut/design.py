@@ -88,7 +88,7 @@ def literal(value: int | str) -> str:
     if isinstance(value, str):
         is_number = re.fullmatch(r"\d*'[sS]?[bodhBODH][\da-fA-F_]+", value)
         return value if is_number else '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
-    return str(value) if abs(value) < 1 << 31 or value < 0 else f"{value.bit_length()}'d{value}"
+    return str(int(value)) if value < 1 << 31 else f"{value.bit_length()}'d{value}"
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,11 @@ class Design:
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def own(self) -> "Design":
+        """The user's module, wrapped or not."""
+        return self.unwrapped or self
 
     @cached_property
     def unit(self) -> Unit:

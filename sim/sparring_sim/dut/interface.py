@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from sparring_sim.dut.ports import Layout, Port
+import numpy as np
+from numpy.typing import NDArray
+
+from sparring_sim.dut.ports import Layout, Port, Words
 from sparring_sim.support.errors import InputError, unknown
 
 
@@ -97,6 +100,17 @@ class Interface:
     def driven(self) -> tuple[Port, ...]:
         """Every input pin but the clock."""
         return tuple(port for port in self.inputs if port.name != self.pulse)
+
+    @cached_property
+    def pins(self) -> tuple[Pin, ...]:
+        """The clock, the other inputs, then the outputs."""
+        clock = [Port(self.clock)] if self.clock else []
+        inputs = (Pin("input", port) for port in (*clock, *self.driven))
+        return (*inputs, *(Pin("output", port) for port in self.outputs))
+
+    def renews(self, rows: Words) -> NDArray[np.bool_]:
+        """For each row: whether it puts the model back in its reset state."""
+        return np.asarray(rows[:, 0] & np.uint64(self.renewing) != 0)
 
     def __str__(self) -> str:
         if not self.clock:

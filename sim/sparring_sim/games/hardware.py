@@ -116,7 +116,7 @@ def bundled_subjects(
     game_of = {each.name: each.game for each in HARDWARE}
     games = list(dict.fromkeys(CATALOG.named(game_of.get(name, name)) for name in names or usual))
     wanted = [each for each in HARDWARE if each.game in [game.name for game in games]]
-    sources = Sources(changes.files, changes.includes, changes.defines, changes.confine)
+    sources = Sources(changes.files, changes.includes, changes.defines)
     design = name_of(sources) if changes.files else our_name(tuned)
     reasons = {
         each.name: why

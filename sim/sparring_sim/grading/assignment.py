@@ -146,7 +146,7 @@ def _find_modules(assignment: Assignment, project: Project, handed: _Handed) -> 
 def _wanted(assignment: Assignment, exam: Exam) -> Wanted:
     bench = exam.bench
     name = assignment.top if assignment.top and exam is assignment.exams[0] else bench.module
-    own = bench.design.unwrapped or bench.design
+    own = bench.design.own
     return Wanted(name, bench.interface, own.parameters, own.sources.strings, own.sources.defines)
 
 

@@ -128,7 +128,7 @@ def _between_resets(bench: Testbench, episode: Words) -> Iterator[Words]:
     So what a reset fails to clear is not charged to whichever rule it next upsets.
     """
     interface, start = bench.interface, 0
-    resets = np.flatnonzero(episode[:, 0] & np.uint64(interface.renewing)).tolist()
+    resets = np.flatnonzero(interface.renews(episode)).tolist()
     for end in [*resets, len(episode) - 1]:
         is_held = episode[end, 0] & np.uint64(interface.reset_bit)
         if end > start or (end == start and end not in resets):

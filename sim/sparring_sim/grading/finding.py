@@ -47,9 +47,7 @@ class Wanted:
 
     @property
     def ports(self) -> set[str]:
-        interface = self.interface
-        clock = filter(None, [interface.clock])
-        return {*clock, *(port.name for port in (*interface.driven, *interface.outputs))}
+        return {port.name for _, port in self.interface.pins}
 
 
 @dataclass

@@ -191,9 +191,8 @@ def _output(exam: Exam, played: Comparison, four_state: Comparison, name: str) -
     moments = list(_moments(played, name))
     running = np.ones(len(episodes.inputs), np.bool_)
     opening = _so_far(episodes, running) == 1
-    for number, stop in played.samples.stops.items():
-        span = episodes.span(number)
-        running[span.start + max(0, stop.clock - 1) : span.stop] = False
+    for rows in played.stopped_rows():
+        running[rows] = False
     golden, is_judged = moments[-1][0], moments[-1][1] != 0
     previous = np.where(opening, moments[0][0], np.roll(golden, 1))
     due = is_judged & ((golden != previous) | ~(np.roll(is_judged, 1) | opening))
@@ -250,8 +249,7 @@ def _wrong(played: Comparison, moments: Sequence[_Moment], shift: int) -> Clocks
 def _within_reach(played: Comparison, shift: int) -> Clocks:
     """The clocks from which `shift` leads neither out of the episode nor to a reset."""
     episodes = played.episodes
-    resets = episodes.inputs[:, 0] & np.uint64(played.interface.renewing) != 0
-    borders = resets.copy()
+    borders = played.interface.renews(episodes.inputs)
     borders[episodes.starts[:-1]] = True
     stretch = np.cumsum(borders)
     inside = np.arange(len(stretch)) + shift

@@ -1,6 +1,6 @@
 """Where the RTL and the model differ, on every clock of many episodes at once."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -87,10 +87,15 @@ class Comparison:
         if shown.unknown is not None:
             wrong |= shown.unknown
         wrong &= wanted.care
+        for rows in self.stopped_rows():
+            wrong[rows] = 0
+        return wrong
+
+    def stopped_rows(self) -> Iterator[slice]:
+        """Of each episode that ended early, those whose samples mean nothing."""
         for episode, stop in self.samples.stops.items():
             span = self.episodes.span(episode)
-            wrong[span.start + max(0, stop.clock - 1) : span.stop] = 0
-        return wrong
+            yield slice(span.start + max(0, stop.clock - 1), span.stop)
 
     def judged_outputs(self) -> list[str]:
         """Those that the model gave a value for, on some clock."""

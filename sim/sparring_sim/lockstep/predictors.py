@@ -11,11 +11,10 @@ from sparring_sim.circuit.miter import with_after_edge
 from sparring_sim.circuit.rows import RowPlayer, row_of_outputs
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.interface import Interface
+from sparring_sim.lockstep.comparison import MODEL_FAULT
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.lockstep.expected import Expected, Wanted, judged_until
 from sparring_sim.support.errors import InputError
-
-_TRACED_FAULT = "the model goes wrong"
 
 
 class CircuitModel:
@@ -56,7 +55,7 @@ class CircuitModel:
             if kind & 1:
                 expected.illegal[episode] = clock
             elif kind & 2:
-                expected.faults[episode] = clock, _TRACED_FAULT
+                expected.faults[episode] = clock, MODEL_FAULT
             else:
                 expected.overflows[episode] = clock
         judged_until(expected, episodes, ends)

@@ -41,7 +41,7 @@ class Settling:
         interface, layout = self.notation.interface, self.notation.interface.outputs
         assert expected.after and samples.after
         rows = np.arange(len(episodes.inputs))
-        resets = episodes.inputs[:, 0] & np.uint64(interface.renewing) != 0
+        resets = interface.renews(episodes.inputs)
         before, after = expected.before.values.copy(), expected.after.values.copy()
 
         lasting = layout.array([layout.mask(self.notation.lasting)])

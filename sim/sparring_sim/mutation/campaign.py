@@ -87,7 +87,7 @@ def measure(
 
 def _drawn(subjects: Sequence[Subject], count: int, seed: int) -> list[_Entry]:
     """The benches take turns. A module with a bench of its own is held to that, which sees more."""
-    designs = [subject.bench.design.unwrapped or subject.bench.design for subject in subjects]
+    designs = [subject.bench.design.own for subject in subjects]
     turns = []
     for order, subject in enumerate(subjects):
         sites = subject.design.sites_outside(designs)

@@ -1,10 +1,10 @@
 """A bench's design in the form that faults are planted in."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from sparring_sim.backends.lanes import with_harmless_errors
 from sparring_sim.circuit.aig import TRUE, Circuit, Register
 from sparring_sim.circuit.elaboration.rtlil import Refusal
 from sparring_sim.circuit.miter import on_the_bench
@@ -27,13 +27,12 @@ from sparring_sim.testbench.testbench import Testbench
 
 class MutableDesign:
     def __init__(self, bench: Testbench, circuits: Circuits) -> None:
-        self._bench, self._design = bench, bench.design.unwrapped or bench.design
+        self._bench, self._design = bench, bench.design.own
         design, refusal = self._design, f"{bench.design} has no circuit to plant faults in"
         if not circuits.readings:
             raise InputError(f"{refusal}: {circuits.obstacles['design']}")
         self._unit = design.synthesis_unit if "simulation" in circuits.obstacles else design.unit
-        # As on the simulators, $error alone fails nothing.
-        unit = replace(self._unit, text=re.sub(r"\$error\b", "$display", self._unit.text))
+        unit = with_harmless_errors(self._unit)
         try:
             module = flatten(unit, design.top, design.parameters)
             self._marked, self.sites = marked(module, bench.interface.clock, _judged_ports(bench))

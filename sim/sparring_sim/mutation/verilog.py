@@ -21,9 +21,7 @@ def gate_level(
     def spelt(bit: Literal) -> str:
         return "~" * (bit & 1) + names.get(bit >> 1, f"_{bit >> 1}_")
 
-    ports = [("input", Port(interface.clock))] if interface.clock else []
-    ports += [("input", port) for port in interface.driven]
-    ports += [("output", port) for port in interface.outputs]
+    ports = interface.pins
     lines = [*(f"// {comment}" for comment in comments), f"module {design.top} ("]
     lines += [",\n".join(f"  {way} {_declared(port, interface)}" for way, port in ports), ");"]
     lines += [

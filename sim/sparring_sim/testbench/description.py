@@ -52,7 +52,6 @@ class Changes:
     includes: tuple[Path, ...] = ()
     defines: tuple[tuple[str, str], ...] = ()
     waive: tuple[str, ...] = ()
-    confine: Path | None = None
 
     def options(self) -> list[str]:
         options = [word for name in self.waive for word in ("--waive", name)]
@@ -131,8 +130,7 @@ def _design(given: Any, changes: Changes, preferred: str | None) -> tuple[Design
         changes.files or own.paths,
         (*changes.includes, *own.includes),
         tuple((dict(own.defines) | dict(changes.defines)).items()),
-        changes.confine,
-        tuple(value for value in given._parameters.values() if isinstance(value, str)),
+        strings=tuple(value for value in given._parameters.values() if isinstance(value, str)),
     )
     if changes.files:
         top = choose_top(sources, changes.top, given._top or preferred or _own_top(own))

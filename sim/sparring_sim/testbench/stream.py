@@ -7,7 +7,7 @@ from typing import Any
 
 from sparring_sim.dut.design import Design, literal
 from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Layout, Port
+from sparring_sim.dut.ports import Layout
 from sparring_sim.support.errors import InputError
 from sparring_sim.testbench.rules import Predicate
 
@@ -96,8 +96,7 @@ def with_driver(design: Design, interface: Interface, inlet: Channel) -> Design:
     reset = interface.reset
     running = f"\\{reset.name} != {reset.active}" if reset else "1'b1"
     offer = {inlet.valid, *inlet.payload.values()}
-    ports = [("input", Port(interface.clock or "")), *(("input", p) for p in interface.driven)]
-    ports += [("output", port) for port in interface.outputs]
+    ports = interface.pins
     declarations = (f"{way} wire [{port.width - 1}:0] \\{port.name} " for way, port in ports)
     lines = [f"module {design.top}_bench ({', '.join(declarations)});", "reg stalled = 0;"]
     for port in (port for port in interface.data if port.name in offer):

@@ -1,22 +1,13 @@
 """Verilog as projects lay it out: every backend reads the same design."""
 
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
 
 LAYOUTS = Path(__file__).parents[1] / "dut" / "layouts"
-RIGHT = {
-    "header-in-own-folder": "rtl/shop.v inc/shelf.vh",
-    "nested-include": "rtl/shop.v",
-    "include-behind-ifdef": "rebate.v shop.v",
-    "included-and-listed": "rebate.v shop.v",
-    "bom-in-header": "shop.v",
-    "package-order": "shop.sv shop_pkg.sv",
-    "readmemh-relative": "shop.v",
-    "file-list": "files.f",
-    "plusargs": "shop.v",
-}
+RIGHT = tomllib.loads((LAYOUTS / "right.toml").read_text())
 
 
 def backends(*slow):

@@ -1,5 +1,6 @@
 import pickle
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -9,17 +10,7 @@ from sparring_sim.support.errors import InputError
 from sparring_sim.support.tools import icarus, run_tool
 
 LAYOUTS = Path(__file__).parent / "layouts"
-NAMED = {
-    "header-in-own-folder": "rtl/shop.v inc/shelf.vh",
-    "nested-include": "rtl/shop.v",
-    "include-behind-ifdef": "rebate.v shop.v",
-    "included-and-listed": "rebate.v shop.v",
-    "bom-in-header": "shop.v",
-    "package-order": "shop.sv shop_pkg.sv",
-    "readmemh-relative": "shop.v",
-    "file-list": "files.f",
-    "plusargs": "shop.v",
-}
+NAMED = tomllib.loads((LAYOUTS / "right.toml").read_text())
 SELLS_OUT = """
 module buyer;
   reg clk = 0, rst = 0; wire success; integer sold = 0;

@@ -228,8 +228,7 @@ def signatures(
     its `current`. A variable that the circuit does not list is taken to be free.
     """
     listed = {register.current for register in circuit.registers}.union(*circuit.inputs.values())
-    variables = (2 * node for node, gate in enumerate(circuit.aig.gates) if node and not gate)
-    circuit = replace(circuit, free=[bit for bit in variables if bit not in listed])
+    circuit = replace(circuit, free=[bit for bit in circuit.aig.variables() if bit not in listed])
     explorer = Explorer(circuit, Goals((), rare=tuple(rare)), hashed=range(1, 2 * circuit.size, 2))
     negated = explorer._search(seed, clocks, 10_000, 0)[1]
     return np.column_stack([negated ^ negated[0], negated]).ravel()

@@ -27,7 +27,7 @@ class Program:
     def __init__(
         self, circuit: Circuit, registers: Sequence[Register], roots: Sequence[Literal]
     ) -> None:
-        inputs = [bit for word in circuit.inputs.values() for bit in word]
+        inputs = circuit.input_bits
         variables = np.array([*inputs, *circuit.free, *(r.current for r in registers)], np.int32)
         pairs = chain.from_iterable([gate or (0, 0) for gate in circuit.aig.gates])
         fanins = np.fromiter(pairs, np.int32, 2 * circuit.size)

@@ -51,7 +51,7 @@ def _cofactor(circuit: Circuit, selector: Word, value: int) -> tuple[Aig, list[L
     """A new graph, the roots in it, and the old literal of each of its variables, in order."""
     aig, roots = Aig(), _roots(circuit)
     fixed = {bit: value >> place & 1 for place, bit in enumerate(selector)}
-    variables = [2 * node for node, gate in enumerate(circuit.aig.gates) if node and not gate]
+    variables = circuit.aig.variables()
     bound = {old: aig.variable() for old in variables} | fixed
     return aig, aig.copy(circuit.aig, roots, bound), variables
 

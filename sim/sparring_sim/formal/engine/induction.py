@@ -13,7 +13,7 @@ def is_inductive(circuit: Circuit) -> Waiting[bool]:
     """Whether no goal is high on the first clock, nor on one that follows a clock with none."""
     circuit = circuit.keeping([GOALS])
     aig, registers, goals = circuit.aig, circuit.registers, circuit.outputs[GOALS]
-    inputs = [bit for word in circuit.inputs.values() for bit in word]
+    inputs = circuit.input_bits
     fresh = aig.word(len(inputs))
     following = {r.current: r.next for r in registers} | dict(zip(inputs, fresh, strict=True))
     start = {r.current: r.initial or 0 for r in registers} | {bit: bit for bit in inputs}

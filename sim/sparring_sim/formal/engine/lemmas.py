@@ -92,7 +92,7 @@ def _bounds(circuit: Circuit) -> Iterator[Literal]:
     No simulation reaches the end of a long timer, so the numbers are read off the gates.
     """
     idle = Aig()
-    variables = [2 * node for node, gate in enumerate(circuit.aig.gates) if node and not gate]
+    variables = circuit.aig.variables()
     bound = {variable: idle.variable() for variable in variables}
     bound |= {circuit.inputs[name][0]: FALSE for name in resets(circuit)}
     idle.copy(circuit.aig, [*(r.next for r in circuit.registers), *circuit.outputs[GOALS]], bound)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,6 +16,7 @@ from sparring_sim.formal.engine.problem import ASSUME, GOALS, closed
 from sparring_sim.formal.engine.simulation import exhaust, first_failure
 from sparring_sim.formal.engine.strategies import Strategies, Verdict
 from sparring_sim.support.cache import cache_root
+from sparring_sim.support.files import write_whole
 from sparring_sim.support.yosys import prepare, source_digest, tool_versions
 
 
@@ -110,6 +110,4 @@ def _remember(file: Path, verdict: Verdict) -> None:
     """Whole or not at all, and with no lock: a second prover must keep to its own deadline."""
     stored = [f"{row:x}" for row in verdict.failure] if verdict.failure else Status.PROVED.value
     with suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        (partial := file.with_suffix(f".{os.getpid()}")).write_text(json.dumps(stored))
-        partial.replace(file)
+        write_whole(file, json.dumps(stored))

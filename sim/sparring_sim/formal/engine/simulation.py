@@ -44,7 +44,7 @@ def play(circuit: Circuit, rows: Rows, watched: Word) -> list[int]:
             player = Player(replace(circuit, outputs={"watched": watched}), ["watched"])
             return rows_of(player.play(Episodes.of([circuit.input_layout.array(rows)]))[0])
     simulator, seen = Simulator(circuit), []
-    inputs = [bit for word in circuit.inputs.values() for bit in word]
+    inputs = circuit.input_bits
     for row in rows:
         simulator.step({bit: row >> place & 1 for place, bit in enumerate(inputs)})
         seen.append(sum(simulator.values[bit] << place for place, bit in enumerate(watched)))
@@ -70,7 +70,7 @@ def legal_rows(lenient: Circuit, rows: Rows) -> Rows:
 
 def exhaust(problem: Circuit) -> Sequence[Rows] | None:
     """A failing clock, or none, from trying every input; None if there is state or are too many."""
-    inputs = [bit for word in problem.inputs.values() for bit in word]
+    inputs = problem.input_bits
     needed = problem.influence([*problem.outputs[ASSUME], *problem.outputs[GOALS]])
     places = [place for place, bit in enumerate(inputs) if bit >> 1 in needed]
     if problem.registers or problem.size << len(places) > _MOST_EXHAUSTIVE_BITS:
