@@ -2,9 +2,10 @@
 
 import fnmatch
 import math
-import tomllib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+
+import tomli
 
 from sparring_sim.support.errors import InputError, located, quoted, unknown
 from sparring_sim.support.files import MEGABYTE, read_text
@@ -41,7 +42,7 @@ def read_weights(
 def _entries(file: Path | None, stated: Sequence[str]) -> Iterator[tuple[str, str, object]]:
     if file:
         try:
-            table = tomllib.loads(read_text(file, MEGABYTE))
+            table = tomli.loads(read_text(file, MEGABYTE))
         except (ValueError, RecursionError) as error:
             raise InputError(f"{file}: {error}; each line is NAME = WEIGHT") from None
         yield from ((f"{file}: {name}", name, value) for name, value in table.items())

@@ -7,15 +7,46 @@ import tempfile
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from math import inf
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from sparring_sim.support.errors import InputError
 
 MEGABYTE = 1_000_000
+# Many files are valid in several of these, and then the earliest one is right.
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]
 
 
-def read_text(path: Path, limit_bytes: int) -> str:
-    """The file's text with "\\n" line ends, from UTF-8, UTF-16 or Windows-1252."""
+@dataclass(frozen=True)
+class Decoded:
+    """A file's text with its own line ends, and what it takes to save it the same way."""
+
+    text: str
+    encoding: str
+    has_bom: bool
+
+    def encode(self, text: str) -> bytes:
+        """`text` in this file's encoding. Raises UnicodeEncodeError if that cannot hold it."""
+        return ("\ufeff" * self.has_bom + text).encode(self.encoding)
+
+
+def decode(data: bytes) -> Decoded | None:
+    """The text in UTF-8, UTF-16 or Windows-1252 bytes, or None if they are not text."""
+    # No threshold applies, because code and short files look like noise to a test of language.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None or "\0" in str(match):
+        return None
+    byte_order = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
+    encoding = byte_order[data[:2]] if match.encoding == "utf_16" else match.encoding
+    return Decoded(str(match), encoding, match.bom)
+
+
+def read_decoded(path: Path, limit_bytes: int) -> Decoded:
+    """The file as it was saved. Raises InputError if it is unreadable, too large or not text."""
     try:
         with path.open("rb") as file:
             data = file.read(limit_bytes + 1)
@@ -23,10 +54,14 @@ def read_text(path: Path, limit_bytes: int) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > limit_bytes:
         raise InputError(f"{path}: larger than the limit of {limit_bytes / MEGABYTE:g} MB")
-    text = _decode(data)
-    if text is None or "\0" in text:
+    if (decoded := decode(data)) is None:
         raise InputError(f"{path}: not a text file; save it as plain text (UTF-8)")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decoded
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    """The file's text with "\\n" line ends, whichever encoding it was saved in."""
+    return read_decoded(path, limit_bytes).text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -62,16 +97,6 @@ def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
     if not files:
         raise InputError(f"{folder}: holds no {' or '.join(suffixes)} file")
     return files
-
-
-def _decode(data: bytes) -> str | None:
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if is_utf16 else ("utf-8-sig", "cp1252"):
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return None
 
 
 def scratch_root(wanted: Path) -> Path:
