@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 
 from sparring_sim.dut.ports import Layout, Port
 
@@ -63,10 +62,15 @@ class Aig:
         return self.or_(self.and_(select, if_true), self.and_(select ^ 1, if_false))
 
     def all(self, literals: Iterable[Literal]) -> Literal:
-        return reduce(self.and_, literals, TRUE)
+        """Builds a balanced tree, because ABC's recursion overflows on a long chain."""
+        level = [literal for literal in literals if literal != TRUE] or [TRUE]
+        while len(level) > 1:
+            paired = [self.and_(a, b) for a, b in zip(level[::2], level[1::2], strict=False)]
+            level = paired + level[2 * len(paired) :]
+        return level[0]
 
     def any(self, literals: Iterable[Literal]) -> Literal:
-        return reduce(self.or_, literals, FALSE)
+        return self.all(literal ^ 1 for literal in literals) ^ 1
 
     def cone(self, roots: Iterable[Literal]) -> list[int]:
         """The nodes that `roots` depend on, variables included, in topological order."""

@@ -44,9 +44,14 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
             return Attempt(ProofOutcome(True, _statement(engine, bool(through)), seconds=spent))
         if proof.trace is None or proof.goal is None:
             reach = f"no failure exists up to a depth of {proof.depth:,} clocks"
-            reason = (
-                f"the budget of {seconds:g} s ran out; {reach}. --budget gives the proof longer"
-            )
+            if proof.crash:
+                reason = f"{proof.crash}; {reach}"
+            elif spent < seconds:
+                reason = f"the prover gave up; {reach}"
+            else:
+                reason = (
+                    f"the budget of {seconds:g} s ran out; {reach}. --budget gives the proof longer"
+                )
             return Attempt(ProofOutcome(False, reason, proof.depth, spent))
         if through and set(bench.waived) - set(bench.unjudged):
             through = None  # the difference may be a waived ruling, which only the model knows

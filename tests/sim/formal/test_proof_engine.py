@@ -18,7 +18,7 @@ from sparring_sim.circuit.aiger import from_aiger, to_aiger
 from sparring_sim.circuit.synthesis import synthesize
 from sparring_sim.dut.ports import rows_of
 from sparring_sim.dut.sources import Sources
-from sparring_sim.formal.engine import Status, prove, prover
+from sparring_sim.formal.engine import Status, abc, process, prove, prover
 from sparring_sim.formal.engine.abc import read_status
 from sparring_sim.formal.engine.guesses import Guesses
 from sparring_sim.formal.engine.induction import is_inductive
@@ -264,6 +264,25 @@ def test_a_fault_too_deep_to_find_is_not_proved_away(circuit_of):
     assert proof.status is Status.UNDECIDED
     assert proof.depth < 999_999
     assert stages
+
+
+def test_a_crash_of_abc_is_reported_as_one(circuit_of, blind, monkeypatch, tmp_path):
+    (program := tmp_path / "abc").write_text("#!/bin/sh\necho out of memory\nexit 3\n")
+    program.chmod(0o755)
+    monkeypatch.setattr(process, "_program", lambda: program)
+    proof = prove(circuit_of("assign bad = d == 50'h1234567abcdef;"), ["bad"], seconds=SECONDS)
+    assert proof.status is Status.UNDECIDED
+    assert proof.crash == "ABC crashed (exit status 3: out of memory)"
+
+
+@pytest.mark.parametrize("command", ["pdr", "pdr2"])
+@pytest.mark.parametrize(("limit", "is_safe"), [(6, True), (5, False)])
+def test_both_kinds_of_pdr_decide(circuit_of, command, limit, is_safe):
+    body = f"""reg [2:0] n = 0; assign bad = n == {limit};
+    always @(posedge clk) n <= n == 5 ? 0 : n + go;"""
+    question = abc.decide(closed(circuit_of(body), ["bad"]), lambda: True, command)
+    answer = race([Entrant(question, 1, 0)], 1, math.inf, lambda: None)
+    assert (answer.proved, answer.trace is None) == (is_safe, is_safe)
 
 
 def children(parent):

@@ -1,4 +1,4 @@
-"""Proofs without bound that a circuit's goals never fire, with the ABC inside Yosys."""
+"""Proofs without bound that a circuit's goals never fire, with ABC."""
 
 from sparring_sim.formal.engine.prover import Proof, Status, prove
 

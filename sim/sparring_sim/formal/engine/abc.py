@@ -1,7 +1,7 @@
 """Asking ABC about a circuit whose outputs are all goals, and reading its answers strictly.
 
-It runs inside Yosys, which loses what it prints and then misses its result, so only the files that
-it writes count. Each question is a generator that yields the running tool until it has an answer.
+Only the files that ABC writes count, because it exits with status 0 even after an error. Each
+question is a generator that yields the running process until it has an answer.
 """
 
 import re
@@ -15,25 +15,18 @@ from typing import TypeVar
 from sparring_sim.circuit.aig import FALSE, Circuit, Literal, Register
 from sparring_sim.circuit.aiger import from_aiger, to_aiger
 from sparring_sim.formal.engine.problem import GOALS, Rows
-from sparring_sim.support.yosys import Run, start_yosys
+from sparring_sim.formal.engine.process import Run, start_abc
 
 T = TypeVar("T")
 Waiting = Generator[Run | None, None, T]
 
 _MOST_DOUBLINGS = 18
 
-# Yosys starts ABC only for a module with a gate in it.
-_PRETEXT = "\n".join(
-    [
-        *("module \\m", "wire input 1 \\a", "wire output 2 \\y"),
-        *("cell $_NOT_ \\n", "connect \\A \\a", "connect \\Y \\y", "end", "end", ""),
-    ]
-)
 # At the default limit on conflicts, two forms of one multiplier stay unmerged.
 _REDUCE = ("&get", "&scl", "&fraig -x -C 500", "&scl", "&put", "dc2", "scorr -C 1000000", "dc2")
 _STATUS = re.compile(
     r"snl_(?:(?P<proved>UNSAT -?\d+)|UNK (?P<frame>-?\d+)) unknown\nNULL\nNULL\n"
-    r"|snl_SAT -?\d+ unknown \d+ (?P<failing>\d+)\n[01]*\n(?P<inputs>[01]*)\n"
+    r"|snl_SAT (?P<last>-?\d+) unknown \d+(?: (?P<failing>\d+))?\n[01]*\n(?P<inputs>[01]*)\n"
 )
 
 
@@ -66,10 +59,12 @@ def reduce(
     return replace(reduced, inputs={"in": inputs[:-1]}, outputs={GOALS: left}).keeping([GOALS])
 
 
-def decide(circuit: Circuit, is_wanted: Callable[[], bool]) -> Waiting[Answer]:
-    """By property-directed reachability, which may never end."""
+def decide(
+    circuit: Circuit, is_wanted: Callable[[], bool], command: str = "pdr"
+) -> Waiting[Answer]:
+    """By property-directed reachability (`pdr` or `pdr2`), which may never end."""
     goal = circuit.aig.any(circuit.outputs[GOALS])
-    with _abc(circuit, [goal], ["pdr", "write_status status"]) as (run, folder):
+    with _abc(circuit, [goal], [command, "write_status status"]) as (run, folder):
         while not run.is_over and is_wanted():
             yield run
         answer = read_status(folder / "status", circuit.input_layout.width)
@@ -115,7 +110,8 @@ def read_status(file: Path, width: int) -> Answer | None:
     if found["frame"]:
         return Answer(clocks=int(found["frame"]) + 1)
     bits, step = found["inputs"], width + 1
-    if len(bits) != step * (int(found["failing"]) + 1):
+    # ABC leaves the failing frame out when it is the last one that it explored.
+    if len(bits) != step * (int(found["failing"] or found["last"]) + 1):
         return None
     rows = (bits[at : at + width][::-1] for at in range(0, len(bits), step))
     return Answer(trace=[int(f"0{row}", 2) for row in rows])
@@ -136,8 +132,5 @@ def _abc(
     with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
         folder = Path(scratch)
         (folder / "problem.aig").write_bytes(to_aiger(given))
-        (folder / "pretext.il").write_text(_PRETEXT)
-        (folder / "script.abc").write_text("\n".join(["read_aiger problem.aig", *script, "quit\n"]))
-        commands = "read_rtlil pretext.il; abc -script script.abc"
-        with start_yosys(commands, folder, confined=True) as run:
+        with start_abc("\n".join(["read_aiger problem.aig", *script, "quit\n"]), folder) as run:
             yield run, folder

@@ -7,17 +7,19 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
+from importlib.metadata import version
 from pathlib import Path
 
 from sparring_sim.circuit import aiger
 from sparring_sim.circuit.aig import FALSE, Circuit
 from sparring_sim.dut.ports import Words
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, closed
+from sparring_sim.formal.engine.process import Crash
 from sparring_sim.formal.engine.simulation import exhaust, first_failure
 from sparring_sim.formal.engine.strategies import Strategies, Verdict
 from sparring_sim.support.cache import cache_root
 from sparring_sim.support.files import write_whole
-from sparring_sim.support.yosys import prepare, source_digest, tool_versions
+from sparring_sim.support.yosys import source_digest
 
 
 class Status(Enum):
@@ -37,6 +39,8 @@ class Proof:
     """If undecided: no trace of up to this many clocks exists."""
     seconds: float = 0
     cached: bool = False
+    crash: str = ""
+    """If undecided: how ABC crashed, if it did."""
 
 
 def prove(
@@ -54,23 +58,23 @@ def prove(
     """
     started = time.monotonic()
     problem = closed(miter, goals)
-    verdict, was_cached, depth = _at_a_glance(problem), False, 0
+    verdict, was_cached, depth, crash = _at_a_glance(problem), False, 0, ""
     if verdict is None:
         file = _cache_file(problem)
         was_cached = (verdict := _recalled(file, problem)) is not None
         if verdict is None and seconds > 0:
             left = seconds - (time.monotonic() - started)
-            prepare("yosys")
             strategies = Strategies(problem, progress or (lambda _: None))
-            verdict, depth = (
-                strategies.settle(max(jobs, 1), time.monotonic() + left),
-                strategies.depth,
-            )
+            try:
+                verdict = strategies.settle(max(jobs, 1), time.monotonic() + left)
+            except Crash as error:
+                crash = str(error)
+            depth = strategies.depth
             if verdict:
                 _remember(file, verdict)
     spent = time.monotonic() - started
     if verdict is None:
-        return Proof(Status.UNDECIDED, depth=depth, seconds=spent)
+        return Proof(Status.UNDECIDED, depth=depth, seconds=spent, crash=crash)
     if verdict.failure is None:
         return Proof(Status.PROVED, seconds=spent, cached=was_cached)
     failure = first_failure(problem, verdict.failure)
@@ -92,7 +96,7 @@ def _at_a_glance(problem: Circuit) -> Verdict | None:
 
 def _cache_file(problem: Circuit) -> Path:
     code = source_digest(Path(__file__).parent, Path(aiger.__file__))
-    digest = hashlib.sha256(repr([code, tool_versions()]).encode() + aiger.to_aiger(problem))
+    digest = hashlib.sha256(repr([code, version("pyosys")]).encode() + aiger.to_aiger(problem))
     return cache_root() / "verdicts" / f"{digest.hexdigest()}.json"
 
 

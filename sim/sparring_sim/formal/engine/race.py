@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from sparring_sim.formal.engine.abc import Waiting
-from sparring_sim.support.yosys import Run
+from sparring_sim.formal.engine.process import Crash, Run
 
 T = TypeVar("T")
 
@@ -34,7 +34,11 @@ class Entrant(Generic[T]):
 def race(
     entrants: Sequence[Entrant[T]], jobs: int, deadline: float, tick: Callable[[], None]
 ) -> T | None:
-    """The first answer. At most `jobs` tools run at a time, and none outlives the call."""
+    """The first answer. At most `jobs` tools run at a time, and none outlives the call.
+
+    A crash ends only its own entrant. It is raised if none of the others has an answer.
+    """
+    crash = None
     left, started = list(entrants), time.monotonic()
     with ExitStack() as cleanup:
         for entrant in entrants:
@@ -55,8 +59,13 @@ def race(
                         if answer is not None:
                             return answer
                         left.remove(entrant)
+                    except Crash as error:
+                        crash = error
+                        left.remove(entrant)
                 time.sleep(_POLL_SECONDS)
             for entrant in running:
                 entrant.spent += time.monotonic() - now
             tick()
+    if crash:
+        raise crash
     return None

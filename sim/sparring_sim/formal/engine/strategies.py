@@ -38,6 +38,9 @@ class Strategies:
         """Wherever the problem can fail this can, on that clock or sooner. It may be smaller."""
         self._lead: Rows | None = None
         """A trace of `_searched` that refutes only a guess."""
+        self._reduced: Circuit | None = None
+        """The latest circuit that `_by_merging` has given to `pdr`."""
+        self._pdr2 = Entrant(self._by_pdr2(), share=1, delay=math.inf)
         self._lemmas = Entrant(self._by_lemmas(), share=1, delay=2)
         self._wary = Entrant(self._by_merging_warily(), share=1, delay=math.inf)
 
@@ -54,6 +57,7 @@ class Strategies:
             self._lemmas,
             Entrant(self._by_searching(), share=1, delay=0.3),
             self._wary,
+            self._pdr2,
             Entrant(self._by_cases(), share=3, delay=4),
             Entrant(self._by_induction(), share=0.5, delay=5),
             Entrant(self._by_exploring(), share=0.5, delay=2),
@@ -80,6 +84,26 @@ class Strategies:
                 return verdict
             if not guesses.refine(rows):
                 return None
+
+    def _by_pdr2(self) -> Waiting[Verdict | None]:
+        """Races `_by_merging` on its own circuit, since neither `pdr` nor `pdr2` always wins."""
+        tried = None
+
+        def is_current() -> bool:
+            return self._reduced is tried and self._searched is not self._lenient
+
+        while self._reduced is not None and self._reduced is not tried:
+            tried = self._reduced
+            answer = yield from abc.decide(tried, is_current, "pdr2")
+            if answer.proved:
+                return Verdict(None)
+            if verdict := self._of_trace(answer.trace):
+                return verdict
+            if answer.trace and self._searched is tried:
+                self._lead = answer.trace
+            while answer.trace and is_current():
+                yield None
+        return None
 
     def _by_cases(self) -> Waiting[Verdict | None]:
         """For when `_by_merging` is stuck on arithmetic. It tries each new set of guesses."""
@@ -131,7 +155,9 @@ class Strategies:
             return Answer(proved=True)
         if is_merged:
             self._stage, self._searched = "looking for an invariant", reduced
-            self._wary.delay = min(self._wary.delay, 1.5 * (time.monotonic() - self._started) + 3)
+            self._reduced, elapsed = reduced, time.monotonic() - self._started
+            self._pdr2.delay = min(self._pdr2.delay, elapsed + 1)
+            self._wary.delay = min(self._wary.delay, 1.5 * elapsed + 3)
         return (yield from abc.decide(reduced, is_wanted))
 
     def _by_exploring(self) -> Waiting[Verdict | None]:

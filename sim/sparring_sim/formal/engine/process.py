@@ -1,0 +1,66 @@
+"""Running ABC, the model checker that the pyosys package ships, as a child process."""
+
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from sparring_sim.support import interrupts
+from sparring_sim.support.errors import ToolError
+
+
+class Crash(ToolError):
+    """ABC ended abnormally."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One ABC process, and the folder that holds its files."""
+
+    process: subprocess.Popen[bytes]
+    folder: Path
+
+    @property
+    def is_over(self) -> bool:
+        """Whether it has ended. Raises Crash if it ended abnormally."""
+        status = self.process.poll()
+        if status:
+            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            printed = (self.folder / "printed").read_text("utf-8", "replace").strip()
+            last_line = printed.rpartition("\n")[2][:200]
+            raise Crash(f"ABC crashed ({': '.join(filter(None, [how, last_line]))})")
+        return status is not None
+
+
+@contextmanager
+def start_abc(script: str, folder: Path) -> Iterator[Run]:
+    """Runs the script in the background, in `folder`. The process is ended on the way out."""
+    (folder / "script.abc").write_text(script)
+    with ExitStack() as cleanup:
+        with (folder / "printed").open("wb") as output, interrupts.postponed():
+            process = subprocess.Popen(
+                [_program(), "-s", "-f", "script.abc"],  # -s ignores the user's abc.rc
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                preexec_fn=interrupts.die_with_parent,
+            )
+            cleanup.callback(process.wait)
+            cleanup.callback(process.kill)
+        yield Run(process, folder)
+
+
+@cache
+def _program() -> Path:
+    # Importing pyosys would load all of Yosys into this process.
+    package = find_spec("pyosys")
+    if package and package.origin:
+        program = Path(package.origin).with_name("yosys-abc")
+        if program.is_file():
+            return program
+    raise ToolError("yosys-abc was not found. Install it: pip install pyosys")
