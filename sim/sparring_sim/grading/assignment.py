@@ -1,7 +1,6 @@
 """What a class was asked for, and the checking of one submission against it."""
 
 import re
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 from sparring_sim.backends.front_end import CompileError
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.file_lists import HEADER_SUFFIXES
 from sparring_sim.flows.check import check
 from sparring_sim.flows.regression import Request
 from sparring_sim.flows.subjects import Subjects
@@ -17,6 +15,7 @@ from sparring_sim.grading.containment import Caps, time_limit
 from sparring_sim.grading.exam import Exam, refuse_model_faults
 from sparring_sim.grading.finding import Missing, Project, Wanted
 from sparring_sim.grading.further import further_failures
+from sparring_sim.grading.headers import Headers, copy_headers
 from sparring_sim.grading.marks import criteria, marks_of
 from sparring_sim.grading.results import BROKEN, HELD, NOT_SEEN, PARTLY_SEEN, Checked, Mark
 from sparring_sim.grading.submissions import Contents, Submission
@@ -52,6 +51,7 @@ class Assignment:
     """What submissions call the first module, if not what the bench does."""
     may_inline: bool = True
     """Whether the first module may do the work of the others, which then need not be there."""
+    headers: Headers = ()
 
     @property
     def summaries(self) -> dict[str, str]:
@@ -90,7 +90,7 @@ def check_submission(assignment: Assignment, submission: Submission, folder: Pat
     try:
         with time_limit(assignment.caps.seconds * _SHARE_FOR_COMPILING, "compiling it"):
             contents.copy_to(own)
-            provided = _provided(assignment, own.with_name("provided"))
+            provided = copy_headers(assignment.headers, own.with_name("provided"))
             _find_modules(assignment, Project(own, own.parent, provided), handed)
     except InputError as error:
         return Checked("error", str(error), notes=handed.notes[:_MOST_NOTES])
@@ -148,23 +148,6 @@ def _wanted(assignment: Assignment, exam: Exam) -> Wanted:
     name = assignment.top if assignment.top and exam is assignment.exams[0] else bench.module
     own = bench.design.own
     return Wanted(name, bench.interface, own.parameters, own.sources.strings, own.sources.defines)
-
-
-def headers_in(folder: Path) -> list[Path]:
-    suffixes = (*HEADER_SUFFIXES, ".h", ".inc")
-    return sorted(p for p in folder.rglob("*") if p.suffix.lower() in suffixes and p.is_file())
-
-
-def _provided(assignment: Assignment, folder: Path) -> list[Path]:
-    """Copies of the headers in the teacher's include folders, and of nothing else there."""
-    copies = []
-    for number, source in enumerate(assignment.exams[0].bench.design.sources.includes):
-        copies.append(folder / str(number))
-        for path in headers_in(source):
-            copy = copies[-1] / path.relative_to(source)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)
-    return copies
 
 
 def _bench_with(bench: Testbench, design: Design) -> Testbench:

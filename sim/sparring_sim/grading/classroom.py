@@ -16,7 +16,6 @@ from sparring_sim.grading.assignment import (
     Assignment,
     BenchFault,
     check_submission,
-    headers_in,
     settings_in,
 )
 from sparring_sim.grading.containment import Caps, Ended, Overdue, run_contained
@@ -52,7 +51,7 @@ def set_exams(benches: Sequence[Testbench], seed: int) -> list[Exam]:
 def assignment_digest(assignment: Assignment, packages: Sequence[Path]) -> str:
     """Of all but the submission that bears on a result, wherever it lies. `packages` are ours."""
     facts: list[object] = [FORMAT, version("sparring"), assignment.seed, assignment.budget]
-    facts += [assignment.top, assignment.may_inline]
+    facts += [assignment.top, assignment.may_inline, assignment.headers]
     files = [path for package in packages for path in sorted(package.rglob("*"))]
     files = [path for path in files if "__pycache__" not in path.parts]
     for exam in assignment.exams:
@@ -60,7 +59,6 @@ def assignment_digest(assignment: Assignment, packages: Sequence[Path]) -> str:
         facts += [bench.module, bench.model_hash, bench.interface, bench.waived, exam.digest]
         facts += [own.parameters, own.sources.defines]
         files += sorted(bench.scenarios.rglob("*.toml")) if bench.scenarios else []
-        files += [path for folder in own.sources.includes for path in headers_in(folder)]
     files += _imported_by_the_user()
     facts += [hashlib.sha256(path.read_bytes()).hexdigest() for path in files if path.is_file()]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]

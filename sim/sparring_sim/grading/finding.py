@@ -1,5 +1,6 @@
 """Finding the design among a submission's testbenches, old copies and stray files."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,17 +16,13 @@ from sparring_sim.dut.finder import MOST_BYTES, Finder
 from sparring_sim.dut.interface import Interface
 from sparring_sim.dut.macros import COMMENT
 from sparring_sim.dut.sources import Sources
+from sparring_sim.grading.copies import copy_words, is_scratch
 from sparring_sim.grading.guard import GuardedSources, used_by
 from sparring_sim.grading.submissions import DESIGN_SUFFIXES
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.files import read_text
 
 _MOST_TOPS_TRIED = 6
-_STALE = re.compile(
-    r"(?<![a-z])(?:old(?:er)?|backups?|bak|bkp|copy|orig(?:inal)?|prev(?:ious)?|draft|te?mp|unused"
-    r"|archived?|broken|attic|netlist|synth|funcsim|timesim|stub|bb|simulation|tb|test(?:bench)?s?)"
-    r"(?![a-z])"
-)
 _COMMENT = re.compile(rf"({outline.STRING})|{COMMENT}")
 _DIRECTIVE_LINE = re.compile(r"^\s*`(?:.*\\\n)*.*", re.MULTILINE)
 _UNDEFINED = re.compile(r"the macro `([\w$]+) is not defined")
@@ -73,8 +70,10 @@ class Project:
         self._folder, self._confine = folder, confine
         everything = sorted(path for path in folder.rglob("*") if path.is_file())
         self._listed = Listing(Finder(confine))
+        sources = [path.parent for path in everything if path.suffix.lower() in DESIGN_SUFFIXES]
+        self._shared = Path(os.path.commonpath(sources or [folder])).relative_to(folder)
         for path in everything:
-            if path.suffix.lower() in LIST_SUFFIXES and not self._is_stale(path):
+            if path.suffix.lower() in LIST_SUFFIXES and not self._is_copy(path, self._shared):
                 with suppress(InputError):  # a list is only a hint, and may be of another machine
                     self._listed.add(path)
         self._texts: dict[Path, str] = {}
@@ -104,8 +103,8 @@ class Project:
         tops = named or self._with_its_ports(wanted)
         if not tops:
             raise Missing(self._why_missing(wanted))
-        best = self._standing(tops[0].file, known)
-        rivals = [top for top in tops if self._standing(top.file, known)[:2] == best[:2]]
+        best = self._standing(tops[0].file, known, wanted.name)[:2]
+        rivals = [top for top in tops if self._standing(top.file, known, wanted.name)[:2] == best]
         errors = []
         for top in rivals[:_MOST_TOPS_TRIED]:
             try:
@@ -128,7 +127,7 @@ class Project:
     def _built(self, top: _Module, wanted: Wanted, known: Sequence[Path]) -> Design:
         if not re.fullmatch(outline.SIMPLE_NAME, top.name, re.ASCII):
             raise InputError(f"{top.file}: the top module needs a plain name")
-        files = [*self._settings(), top.file]
+        files = [*self._settings(top), top.file]
         defines = tuple((dict(self._listed.defines) | dict(wanted.defines)).items())
         while True:
             sources = Sources(tuple(files), self._includes, defines, self._confine, wanted.strings)
@@ -160,7 +159,7 @@ class Project:
             raise InputError(str(error).partition("; include the file")[0])
         raise error
 
-    def _settings(self) -> list[Path]:
+    def _settings(self, top: _Module) -> list[Path]:
         """Files of nothing but directives, which a project compiles ahead of its modules."""
         included = set(
             re.findall(r'`include\s*"[^"\n]*?([^"/\\\n]+)"', "".join(self._texts.values()))
@@ -170,7 +169,7 @@ class Project:
             for path, text in self._texts.items()
             if path.suffix.lower() in DESIGN_SUFFIXES
             and path.name not in included
-            and not self._is_stale(path)
+            and not self._is_copy(path, top.file.relative_to(self._folder))
             and "`define" in text
             and "`include" not in text
             and not _DIRECTIVE_LINE.sub("", text).strip()
@@ -178,7 +177,14 @@ class Project:
 
     def _named(self, name: str, known: Sequence[Path]) -> list[_Module]:
         copies = (module for module in self._modules if module.name == name)
-        return sorted(copies, key=lambda m: (*self._standing(m.file, known), m.file.stem != name))
+        return sorted(
+            copies,
+            key=lambda module: (
+                *self._standing(module.file, known, name),
+                is_scratch(module.file.relative_to(self._folder), name),
+                module.file.stem != name,
+            ),
+        )
 
     def _with_its_ports(self, wanted: Wanted) -> list[_Module]:
         """Of those that are alike, not one that another holds."""
@@ -204,8 +210,8 @@ class Project:
             if module.code.split() != chosen.code.split()
         ]
         if others:
-            standing = self._standing(chosen.file, ())
-            is_open = any(self._standing(other.file, ()) <= standing for other in others)
+            standing = self._standing(chosen.file, (), chosen.name)
+            is_open = any(self._standing(m.file, (), chosen.name) <= standing for m in others)
             rest = ", ".join(f"{other.name} in {other.file}" for other in others[:5])
             yield (
                 f"{'it is ambiguous which is meant: ' * is_open}{chosen.name} in {chosen.file} "
@@ -219,19 +225,23 @@ class Project:
         there = f"the modules are {', '.join(names[:10])}" if names else "no module was found"
         return f"there is no module {wanted.name}, nor another with its ports; {there}"
 
-    def _standing(self, path: Path, known: Sequence[Path]) -> tuple[bool, bool, bool]:
-        """Lower is likelier to be meant, on good evidence."""
-        return path not in known, self._is_stale(path), path not in self._listed.files
+    def _standing(
+        self, path: Path, known: Sequence[Path], module: str = ""
+    ) -> tuple[bool, int, bool]:
+        """Lower is likelier to be meant for `module`, on good evidence."""
+        words = copy_words(path.relative_to(self._folder), module)
+        return path not in known, words.total(), path not in self._listed.files
 
     def _rank(self, path: Path) -> tuple[object, ...]:
         """Without evidence: the shallower, then the one called final, then the later version."""
         name = str(path.relative_to(self._folder)).lower()
         versions = [-int(number[:9]) for number in re.findall(r"\d+", name)]
-        return *self._standing(path, ()), len(path.parts), "final" not in name, [*versions, 0], name
+        evidence = (*self._standing(path, ()), is_scratch(path.relative_to(self._folder)))
+        return *evidence, len(path.parts), "final" not in name, [*versions, 0], name
 
-    def _is_stale(self, path: Path) -> bool:
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(path.relative_to(self._folder)))
-        return bool(_STALE.search(words.lower()))
+    def _is_copy(self, path: Path, design: Path) -> bool:
+        """Whether `path` has a mark of a copy that `design`, a relative path, does not share."""
+        return bool(copy_words(path.relative_to(self._folder)) - copy_words(design))
 
 
 def _lacking(text: str, top: str) -> set[str]:

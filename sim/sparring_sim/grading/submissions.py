@@ -1,5 +1,6 @@
 """What a class handed in, and a private copy of one submission with nothing from outside it."""
 
+import errno
 import hashlib
 import io
 import lzma
@@ -14,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from sparring_sim.dut.finder import identity
+from sparring_sim.grading.copies import TOOL_FOLDER
 from sparring_sim.reports.text import printable
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.files import MEGABYTE
@@ -26,9 +28,10 @@ _UNREAD_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 _READ_AT_ANY_SIZE = (*DESIGN_SUFFIXES, ".vh", ".svh", ".mem", ".hex", ".dat", ".zip")
 _LARGEST_OTHER_FILE = MEGABYTE
 """A file of any name may be included or loaded. Larger ones are waveforms and bitstreams."""
-_LITTER = re.compile(
-    r"\..*|__MACOSX|__pycache__|(?:incremental_)?db|output_files|obj_dir|sim_build|xsim\.dir"
-    r"|.+\.(?:cache|runs|sim|hw|ip_user_files)"
+_LITTER = re.compile(r"\..*|__MACOSX|__pycache__")
+_BAD_NAME = (
+    *(errno.EEXIST, errno.EILSEQ, errno.EINVAL),
+    *(errno.EISDIR, errno.ENAMETOOLONG, errno.ENOTDIR),
 )
 
 
@@ -99,7 +102,9 @@ class Contents:
                 try:
                     (folder / inner).parent.mkdir(parents=True, exist_ok=True)
                     (folder / inner).write_bytes(data)
-                except (OSError, ValueError):
+                except (OSError, ValueError) as error:
+                    if isinstance(error, OSError) and error.errno not in _BAD_NAME:
+                        raise
                     self.notes.append(f"{inner} was left out: no file can have that name here")
 
     def _as_handed_in(self) -> Iterator[tuple[PurePosixPath, bytes]]:
@@ -121,7 +126,7 @@ class Contents:
             folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
             for path in sorted(Path(parent, name) for name in (*folders, *files)):
                 name = PurePosixPath(path.relative_to(self._path))
-                self._count(0)
+                self._count(0, files=not _is_in_tool_folder(name))
                 if not identity(path).is_relative_to(identity(self._path)):
                     self.notes.append(f"{name} was left out: it is a link out of the submission")
                 elif os.path.isfile(path) and _may_matter(name, path.stat().st_size):  # noqa: PTH113
@@ -187,4 +192,11 @@ _UNPACKING_ERRORS = (
 def _may_matter(name: PurePosixPath, size: int) -> bool:
     if name.name.startswith(".") or any(map(_LITTER.fullmatch, name.parent.parts)):
         return False
-    return name.suffix.lower() in _READ_AT_ANY_SIZE or size <= _LARGEST_OTHER_FILE
+    is_small = size <= _LARGEST_OTHER_FILE
+    if _is_in_tool_folder(name):  # `db` may be a debouncer, and `lab3.hw` homework
+        return is_small and name.suffix.lower() in (*_READ_AT_ANY_SIZE, ".txt")
+    return is_small or name.suffix.lower() in _READ_AT_ANY_SIZE
+
+
+def _is_in_tool_folder(name: PurePosixPath) -> bool:
+    return any(map(TOOL_FOLDER.fullmatch, name.parent.parts))

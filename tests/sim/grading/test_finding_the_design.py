@@ -47,6 +47,34 @@ def test_an_old_copy_loses_and_is_named(find, counter, stale):
     assert stale in found.notes[0] and "ambiguous" not in found.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("design", "other"),
+    [
+        ("temp/counter.v", "starter/skeleton.v"),
+        ("lab - Copy/src/a.v", "lab - Copy/old.v"),
+        ("src/deep/a.v", "lab.runs/counter.v"),
+        ("src/deep/a.v", "tmp/counter.v"),
+    ],
+)
+def test_the_path_with_fewer_marks_of_a_copy_wins(find, counter, design, other):
+    assert names(find({design: counter(), other: counter(WRONG)})) == [design]
+
+
+@pytest.mark.parametrize("file", ["copy_unit.v", "CopyUnit/copy-unit.v"])
+def test_a_module_s_own_name_does_not_mark_a_copy(find, counter, file):
+    top = counter((USES_A_PART[0], "copy_unit part (count, odd);"))
+    part = PART.replace("lowest", "copy_unit")
+    found = find({"counter.v": top, file: part, "bak.v": part.replace("[0];", "[1];")})
+    assert names(found) == sorted(["counter.v", file])
+
+
+def test_a_folder_that_holds_the_whole_design_keeps_its_settings_and_lists(find, counter):
+    step = ("count + 1", "count + \n`ifdef ON\n`STEP\n`endif\n")
+    files = {"counter.v": counter(step), "on.v": "`define ON\n", "a.f": "+define+STEP=1\n"}
+    found = find({f"original/{name}": text for name, text in files.items()})
+    assert names(found) == ["original/counter.v", "original/on.v"]
+
+
 def test_an_old_copy_does_not_stand_in_for_a_design_that_does_not_compile(find, counter):
     with pytest.raises(InputError, match=r"counter\.v:2: syntax error"):
         find({"counter.v": counter(("assign odd =", "assign odd")), "old/counter.v": counter()})

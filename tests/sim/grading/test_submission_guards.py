@@ -10,6 +10,7 @@ import pytest
 
 from sparring_sim.backends.icarus import compile_design
 from sparring_sim.grading.containment import Caps, run_contained
+from sparring_sim.grading.headers import headers_in
 from sparring_sim.grading.submissions import Contents, Submission, submissions_in
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.tools import icarus
@@ -102,7 +103,7 @@ def test_paths_and_links_in_a_zip_stay_inside(tmp_path, write):
 
 def test_links_out_of_a_folder_and_pipes_are_not_read(tmp_path, write):
     other = write(tmp_path / "other", {"theirs.v": "theirs"})
-    own = write(tmp_path / "one", {"own.v": "own", "lab.runs/synth_1/own.v": "", "._own.v": ""})
+    own = write(tmp_path / "one", {"own.v": "own", "lab.runs/synth_1/run.log": "", "._own.v": ""})
     (own / "file.v").symlink_to(other / "theirs.v")
     (own / "folder").symlink_to(other)
     (own / "alias.v").symlink_to("own.v")
@@ -115,6 +116,24 @@ def test_a_submission_that_is_a_link_is_refused(tmp_path, write):
     (link := tmp_path / "copycat").symlink_to(write(tmp_path / "other", {"a.v": ""}))
     with pytest.raises(InputError, match="is a link"):
         copied(link, tmp_path)
+
+
+def test_verilog_is_kept_in_a_folder_named_like_a_tool_s(tmp_path, write):
+    files = {"lab3.hw/top.v": "", "db/debounce.v": "", "db/top.cdb": "", "db/net.v": bytes(2**20)}
+    assert copied(write(tmp_path / "one", files), tmp_path)[0] == ["db/debounce.v", "lab3.hw/top.v"]
+
+
+def test_no_include_folder_hands_out_a_submission(tmp_path, write):
+    given = ["widths.vh", "inc/used.vh"]
+    others = ["class/ann/body.vh", "class/bo.vh", "other-class/cy/body.vh", "solution.v"]
+    write(tmp_path, dict.fromkeys([*given, *others, "course/deep/a.vh"], ""))
+    (tmp_path / "course" / "link.vh").symlink_to(tmp_path / others[0])
+    handed_in = [tmp_path / "class" / "ann", tmp_path / "class" / "bo.vh"]
+    folders = [tmp_path, tmp_path / "class", tmp_path / "course"]
+    found = headers_in(folders, handed_in, [tmp_path / "inc" / "used.vh"])
+    assert [sorted(map(str, each)) for each in found] == [sorted(given), [], ["deep/a.vh"]]
+    with pytest.raises(InputError, match="is part of a submission"):
+        headers_in([tmp_path / "course" / ".." / "class" / "ann"], handed_in, [])
 
 
 def test_a_zip_in_a_folder_is_unpacked(tmp_path, write):

@@ -14,6 +14,7 @@ from sparring_sim.games.hardware import FIGHTING, HARDWARE, bundled_subjects
 from sparring_sim.grading.assignment import Assignment
 from sparring_sim.grading.classroom import assignment_digest, check_class, set_exams
 from sparring_sim.grading.containment import Caps
+from sparring_sim.grading.headers import headers_in
 from sparring_sim.grading.pages import (
     CLASS_PAGE,
     FEEDBACK,
@@ -109,7 +110,13 @@ def command(
     benches = _benches(choice)
     exams = set_exams(benches, seed)
     caps = Caps(max_time or Caps.seconds + budget, max_memory, max_size)
-    assignment = Assignment(exams, seed, budget, caps, choice.top, may_inline=not choice.games)
+    designs = [benches[0].design, *filter(None, [benches[0].reference])]
+    headers = headers_in(
+        designs[0].sources.includes,
+        [submission.path for submission in submissions],
+        [path for design in designs for path in design.unit.files],
+    )
+    assignment = Assignment(exams, seed, budget, caps, choice.top, not choice.games, headers)
     outputs = [name for exam in exams for name in exam.outputs]
     rubric = Rubric(
         assignment.summaries, read_weights(weights, stated, assignment.weights, outputs)
