@@ -3,7 +3,7 @@
 import difflib
 import enum
 import keyword
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 T = TypeVar("T")
@@ -67,6 +67,12 @@ class Inputs:
     def __repr__(self) -> str:
         aliases = {f"{name}_" for name in vars(self) if keyword.iskeyword(name)}
         return ", ".join(f"{n}={value}" for n, value in vars(self).items() if n not in aliases)
+
+
+def port_named(key: object, names: Container[str]) -> str | None:
+    """The port that a key of a model's dict means: `pass_` is `pass`, and `data` is `tdata`."""
+    spellings = (key, key.removesuffix("_"), f"t{key}") if isinstance(key, str) else ()
+    return next((name for name in spellings if name in names), None)
 
 
 def with_aliases(values: Mapping[str, T]) -> dict[str, T]:

@@ -1,27 +1,32 @@
 """The model on CPython: the judge of what the model says."""
 
 import copy
+import inspect
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from sparring_sim.backends.samples import Samples
+from sparring_sim.circuit.tracing.program import NOT_RENEWED
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.interface import Interface
 from sparring_sim.dut.ports import Words, rows_of
 from sparring_sim.dut.values import ANY, Inputs
 from sparring_sim.lockstep.expected import Expected, Wanted
-from sparring_sim.lockstep.packing import InputsByRow, ModelFault, checked, packer, wanted_of
+from sparring_sim.lockstep.packing import InputsByRow, checked, packer, wanted_of
 from sparring_sim.support.errors import InputError, defined_at, describe, users_line
-from sparring_sim.testbench.behaviour import Behaviour
+from sparring_sim.support.watchdog import watchdog
+from sparring_sim.testbench.behaviour import Behaviour, ModelFault
 from sparring_sim.testbench.rules import Predicate
 
 ENOUGH_HITS = 1000
 _WATCHED_CLOCKS = 300
 """Of each call, on which `outputs` is seen to change nothing."""
 _LARGEST_WATCHED_STATE = 20_000
+_REPEATED_CYCLES = 48
 _UNJUDGED = 0
 
 
@@ -43,11 +48,13 @@ class PythonModel:
     def predict(
         self, episodes: Episodes, samples: Samples | None, covering: bool = False
     ) -> Expected:
-        return self._play(episodes, covering, drafting=False)[1]
+        with watchdog(self._golden.source):
+            return self._play(episodes, covering, drafting=False)[1]
 
     def draft(self, episodes: Episodes, covering: bool = True) -> tuple[Episodes, Expected]:
         """Make stimulus of random episodes: steer every other one, and drop illegal clocks."""
-        return self._play(episodes, covering, drafting=True)
+        with watchdog(self._golden.source):
+            return self._play(episodes, covering, drafting=True)
 
     def states(self, episode: Words) -> Iterator[tuple[Any, Inputs]]:
         """The user's model as each clock finds it, with that clock's inputs."""
@@ -64,12 +71,16 @@ class PythonModel:
     ) -> tuple[Episodes, Expected]:
         layout, empty = self._interface.outputs, self._interface.outputs.zeros(0)
         expected = Expected(Wanted(empty, empty))
-        self._watched = _WATCHED_CLOCKS
         rows, starts = rows_of(episodes.inputs), episodes.starts.tolist()
         kept: list[int] = []
         before: list[int] = []
         after: list[int] = []
         lengths: list[int] = []
+        # State that outlives a reset shows as a change in what the first cycles give. The check
+        # is made after 1, 2, 4... sequences, since such state may come back to where it began.
+        probe = rows[: min(_REPEATED_CYCLES, starts[1])] if len(episodes) else []
+        first = self._outputs_of(probe)
+        self._watched = _WATCHED_CLOCKS
         for number in range(len(episodes)):
             given, start = rows[starts[number] : starts[number + 1]], len(kept)
             try:
@@ -93,6 +104,9 @@ class PythonModel:
             after += [_UNJUDGED] * (len(kept) - len(after) if self._interface.sampled_after else 0)
             if len(kept) > start:
                 lengths.append(len(kept) - start)
+            is_due = (number + 1).bit_count() == 1 or number + 1 == len(episodes)
+            if is_due and not expected.faults and self._outputs_of(probe) != first:
+                raise InputError(f"{defined_at(self._golden.source)}: {NOT_RENEWED}")
         expected.before = wanted_of(layout, before)
         if self._interface.sampled_after:
             values, care = wanted_of(layout, after)
@@ -103,6 +117,20 @@ class PythonModel:
             ends = np.array([0, *accumulate(lengths)], np.int64)
             episodes = Episodes(self._interface.inputs.array(kept), ends)
         return episodes, expected
+
+    def _outputs_of(self, rows: Sequence[int]) -> list[int]:
+        """What a new model gives for the legal rows, up to a fault, which the run reports."""
+        golden, outputs = self._golden, []
+        with suppress(Exception, SystemExit):
+            model = golden.make()
+            for row in rows:
+                inputs = self._inputs[row]
+                if row & self._interface.renewing:
+                    model = golden.make()
+                elif not golden.assume or golden.assume(model, inputs):
+                    outputs.append(self._pack(golden.outputs(model, inputs)))
+                    golden.tick(model, inputs)
+        return outputs
 
     def _episode(
         self,
@@ -153,10 +181,10 @@ class PythonModel:
                     pack(self._watch(model, inputs) if self._watched else outputs(model, inputs))
                 )
                 for name, holds in invariants:
-                    if not holds(model, inputs):
-                        raise ModelFault(
-                            f"{defined_at(holds)}: the model broke its invariant: {name}"
-                        )
+                    if not (answer := holds(model, inputs)):
+                        place = defined_at(inspect.unwrap(holds))
+                        why = "; the hook returned None" if answer is None else ""
+                        raise ModelFault(f"{place}: the model broke its invariant: {name}{why}")
                 for name, cover in covers:
                     if cover(model, inputs):
                         hits[name] += 1
@@ -212,6 +240,8 @@ class PythonModel:
         try:
             values = checked(wished, layout, names, partial=True)
         except InputError as error:
-            raise ModelFault(f"{defined_at(self._golden.steer)}: steer: {error}") from None
+            assert self._golden.steer
+            place = defined_at(inspect.unwrap(self._golden.steer))
+            raise ModelFault(f"{place}: steer: {error}") from None
         values = {name: value for name, value in values.items() if value is not ANY}
         return row & ~layout.mask(values) | layout.pack(values)

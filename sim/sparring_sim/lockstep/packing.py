@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 
 from sparring_sim.dut.ports import Layout
-from sparring_sim.dut.values import ANY, Inputs, with_aliases
+from sparring_sim.dut.values import ANY, Inputs, port_named, with_aliases
 from sparring_sim.lockstep.expected import Wanted
 from sparring_sim.support.errors import InputError, defined_at, quoted, unknown
+from sparring_sim.testbench.behaviour import ModelFault
 
 _MOST_REMEMBERED = 1 << 16
-
-
-class ModelFault(Exception):
-    """The model gave something that it should not. The text begins with its file and line."""
 
 
 class InputsByRow(dict[int, Inputs]):
@@ -103,8 +100,7 @@ def checked(
         )
     values = {}
     for key, value in given.items():
-        spellings: Sequence[str] = (key, str(key).removesuffix("_"), f"t{key}")
-        if (found := next((name for name in spellings if name in names), None)) is None:
+        if (found := port_named(key, names)) is None:
             raise unknown("port in the model's dict:", str(key), names)
         port = layout[names[found]]
         if value is not ANY:

@@ -1,14 +1,21 @@
 """A Python model in the one form that CPython runs and the tracer reads."""
 
+import dis
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, wraps
+from itertools import pairwise
 from typing import Any
 
 from sparring_sim.dut.values import ANY
-from sparring_sim.support.errors import InputError, defined_at
+from sparring_sim.support.errors import InputError, blamed_on_the_user, defined_at
+from sparring_sim.support.watchdog import watchdog
 from sparring_sim.testbench.rules import Predicate, Rule
+
+
+class ModelFault(Exception):
+    """The model gave something that it should not. The text begins with its file and line."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,12 @@ class Behaviour:
     inner: Callable[[Any], Any] = lambda model: model
     """The user's own model, from what `make` gives."""
 
+    def __post_init__(self) -> None:
+        for name, cover in self.covers.items():
+            check_returns(cover, f"the cover '{name}'")
+        if self.assume and getattr(self.assume, "func", None) is not _answer:
+            object.__setattr__(self, "assume", answering(self.assume))
+
     def bound(self, model: Any) -> tuple[Callable[[Any], Any], Callable[[Any], object]]:
         """This model's `outputs` and `tick`, as quick to call as they can be."""
         if self.outputs is _outputs and self.tick is _tick:
@@ -39,8 +52,48 @@ class Behaviour:
         return [*self.covers, *(self.monitor.points if self.monitor else ())]
 
 
+def answering(assume: Predicate) -> Predicate:
+    """The same assumption, except that None is a fault of the model.
+
+    Taken as false, a missing `return` would leave inputs out of a proof without a word. Any other
+    hook only makes the check stricter when it is false, so there None stays false.
+    """
+    return partial(_answer, assume)
+
+
+def _answer(assume: Predicate, model: Any, inputs: Any) -> object:
+    answer = assume(model, inputs)
+    if answer is None:
+        raise ModelFault(
+            f"{defined_at(assume)}: assume returned None; return True or False on every path"
+        )
+    return answer
+
+
+def check_returns(hook: object, role: str) -> None:
+    """Refuses a function that can return nothing but None, and so could never be true."""
+    if not inspect.isfunction(hook):
+        return
+    # Python 3.12 and 3.13 return a constant in one instruction, and other versions in two.
+    are_none = [
+        last.argrepr == "None"
+        or (before.opname, before.argrepr, last.is_jump_target) == ("LOAD_CONST", "None", False)
+        for before, last in pairwise(dis.get_instructions(hook))
+        if last.opname in ("RETURN_VALUE", "RETURN_CONST")
+    ]
+    if are_none and all(are_none):
+        raise InputError(f"{defined_at(hook)}: {role} always returns None; is `return` missing?")
+
+
 def behaviour_of(model: Any, *, is_clocked: bool) -> Behaviour:
     """From a class, a function of the inputs, or a function of nothing that makes a model."""
+    behaviour = _recognised(model, is_clocked)
+    with watchdog(model), blamed_on_the_user("the model could not be made"):
+        behaviour.make()
+    return behaviour
+
+
+def _recognised(model: Any, is_clocked: bool) -> Behaviour:
     if hasattr(model, "outputs") and not isinstance(model, type):
         name = type(model).__name__
         raise InputError(
@@ -98,6 +151,8 @@ class _Sampling:
 
 def waiving(plain: Behaviour, rulings: Sequence[Rule]) -> Behaviour:
     """The same model, with ANY wherever one of the rulings applies."""
+    for ruling in rulings:
+        check_returns(ruling.when, "`when`")
 
     def begins(ruling: Rule, state: _Waiving, inputs: Any) -> bool:
         return ruling.when is None or bool(ruling.when(state.model, inputs))
@@ -118,7 +173,7 @@ def waiving(plain: Behaviour, rulings: Sequence[Rule]) -> Behaviour:
         plain.tick(state.model, inputs)
 
     def of_model(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-        return lambda state, inputs: function(state.model, inputs)
+        return wraps(function, updated=())(lambda state, inputs: function(state.model, inputs))
 
     def monitor() -> _Sampling:
         return _Sampling(plain.monitor())

@@ -13,7 +13,9 @@ from sparring_sim.dut.values import ANY
 
 from .tracing_judge import (
     Colour,
+    assert_agrees,
     assert_agrees_in_silence,
+    every_input,
     ports,
     program_of,
 )
@@ -303,3 +305,15 @@ def test_a_queue_gets_its_depth(depth):
     inputs, outputs = ports(push=1, pop=1, data=2), ports(full=1, empty=1, head=2)
     circuit = trace(program_of(lambda: Fifo(depth), inputs, outputs))
     assert len(circuit.registers) == 2 * depth + depth.bit_length()
+
+
+def test_min_and_max_give_the_item_and_not_its_key():
+    class Clamp:
+        def outputs(self, i):
+            return dict(near=min(i.x, 3, key=abs), far=max([i.x, 2], key=lambda v: v & 3))
+
+        def tick(self, i):
+            self.note = f"saw {i.x}"
+
+    inputs = ports(x=-4)
+    assert_agrees(program_of(Clamp, inputs, ports(near=-4, far=-4)), every_input(inputs))

@@ -22,7 +22,7 @@ from sparring_sim.circuit.tracing.scalars import (
 from sparring_sim.circuit.tracing.shapes import Shape
 from sparring_sim.circuit.tracing.values import ABSENT, Ref, Table, Value, as_number
 from sparring_sim.dut.ports import Port
-from sparring_sim.dut.values import ANY, Inputs, with_aliases
+from sparring_sim.dut.values import ANY, Inputs, port_named, with_aliases
 
 MOST_STATE_BITS = 1 << 15
 
@@ -122,7 +122,7 @@ class Clock:
         m, monitor = self.m, self._load("monitor", self._registers("monitor"))
 
         def hits(mapping: Value) -> Value:
-            entries = self._entries(mapping, points)
+            entries = self._entries(mapping, lambda key: key if key in points else None)
             return tuple(
                 if_present(m, entries.get(point, ABSENT), lambda hit: flag(truth(m, hit)), bool)
                 for point in points
@@ -146,17 +146,21 @@ class Clock:
         else:
             self.circuit.outputs |= {"raises:monitor": [FALSE], "overflow:monitor": [FALSE]}
 
-    def _entries(self, mapping: Value, names: Iterable[str]) -> dict[str, Value]:
+    def _entries(self, mapping: Value, name_of: Callable[[Value], str | None]) -> dict[str, Value]:
+        """The entries of a dict, by what their keys name. A key that names nothing raises."""
         m, cls = self.m, class_of(self.m, mapping)
         if cls not in DICTS:
             if lookup(cls, "keys") is not ABSENT:
                 unsupported(m, "returns", mapping)
             m.fail(TypeError)
-        entries: dict[str, Value] = m.read(mapping).entries
-        known = set(names)
-        m.fail_if(
-            m.aig.any(presence(m, entries[key]) for key in entries if key not in known), KeyError
-        )
+        entries: dict[str, Value] = {}
+        for key, value in m.read(mapping).entries.items():
+            if (name := name_of(key)) is None:
+                m.fail_if(presence(m, value), KeyError)
+            elif name in entries:
+                m.refuse(f"returns two keys that both name '{name}'")
+            else:
+                entries[name] = value
         return entries
 
     def ask(self, name: str, function: Function) -> None:
@@ -167,7 +171,8 @@ class Clock:
             return flag(truth(m, result)) if ports is None else m.split(result, words)
 
         def words(mapping: Value) -> Value:
-            entries = self._entries(mapping, (port.name for port in ports or ()))
+            names = [port.name for port in ports or ()]
+            entries = self._entries(mapping, lambda key: port_named(key, names))
             return tuple(
                 self._port(port, entries.get(port.name, ABSENT), function.partial)
                 for port in ports or ()

@@ -183,8 +183,7 @@ class Expressions(Machine):
     def _comprehension(
         self, f: Frame, node: Comprehension, element: Callable[[Frame], Value]
     ) -> Value:
-        outermost = self.evaluate(f, node.generators[0].iter)
-        iteration.check_iterable(self, outermost)
+        outermost = iteration.begun(self, self.evaluate(f, node.generators[0].iter))
 
         def push(visit: Visit, any_order: bool) -> None:
             variables = self.new(Variables, Table({}))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sparring_sim.circuit.tracing.machine import Exits, Machine
+from sparring_sim.circuit.tracing.program import Suspect
 from sparring_sim.circuit.tracing.scalars import or_else
 from sparring_sim.circuit.tracing.values import ABSENT, Ref, Table, Value, Visit
 
@@ -61,7 +62,7 @@ class Frame:
     def store(self, m: Machine, name: str, value: Value) -> None:
         home = self.home(name)
         if home is None:
-            m.refuse(f"changes '{name}', which is outside the model; make it an attribute")
+            m.refuse(f"changes '{name}', which is outside the model; make it an attribute", Suspect)
         entries = m.path.heap[home.variables].entries
         m.path.heap[home.variables] = Table({**entries, name: value})
         if not home.is_comprehension:

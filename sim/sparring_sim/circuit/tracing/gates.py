@@ -1,6 +1,7 @@
 """The graph that tracing builds on: it simplifies as it grows, and knows what can be true."""
 
 import random
+from typing import Any
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Aig, Literal
 
@@ -61,10 +62,26 @@ class Gates(Aig):
         densities = (a, b & c, b | c, a & b & c & d & e, a | b | c | d | e)
         return sum(bits << at * _PATTERNS for at, bits in enumerate(densities))
 
+    def example(self, literal: Literal) -> dict[Literal, bool]:
+        """Values of the nodes that make it true. It is empty if none were found."""
+        if literal <= TRUE:
+            return {}
+        answer, solver = self._solve(literal)
+        model = solver.model() if answer == "sat" else {}
+        return {2 * int(node.name().removeprefix("k!")): bool(model[node]) for node in model}
+
     def _refuted(self, literal: Literal) -> bool:
-        cone = self.cone([literal])
-        if self._fruitless_calls >= _MOST_FRUITLESS_CALLS or len(cone) > _LARGEST_SOLVED_CONE:
+        if self._fruitless_calls >= _MOST_FRUITLESS_CALLS:
             return False
+        answer, solver = self._solve(literal)
+        self._fruitless_calls += solver is not None and answer != "unsat"
+        return answer == "unsat"
+
+    def _solve(self, literal: Literal) -> tuple[str, Any]:
+        """z3's answer, and its solver. A cone that is too large has none."""
+        cone = self.cone([literal])
+        if len(cone) > _LARGEST_SOLVED_CONE:
+            return "unknown", None
         import z3  # Slow to load, and most models never need it.
 
         def signed(literal: Literal) -> int:
@@ -78,6 +95,4 @@ class Gates(Aig):
         solver = z3.SolverFor("QF_FD")
         solver.set(max_conflicts=_MOST_CONFLICTS, ctrl_c=False)
         solver.from_string("\n".join([f"p cnf {cone[-1]} {len(clauses)}", *clauses, ""]))
-        refuted = bool(solver.check() == z3.unsat)
-        self._fruitless_calls += not refuted
-        return refuted
+        return str(solver.check()), solver

@@ -9,6 +9,7 @@ from sparring_sim.circuit.tracing.arithmetic import Number
 from sparring_sim.circuit.tracing.frames import Frame, Variables, bind_arguments
 from sparring_sim.circuit.tracing.models import MODELS
 from sparring_sim.circuit.tracing.outside import CACHED_FUNCTION, FUNCTIONS
+from sparring_sim.circuit.tracing.program import Suspect
 from sparring_sim.circuit.tracing.scalars import (
     class_of,
     natively,
@@ -107,7 +108,7 @@ class Interpreter(Statements):
         result = self.call(function.__wrapped__, *args, **kwargs)
         plain = all(map(self._is_immutable, (result, *args, *kwargs.values())))
         if not plain or not before.isdisjoint(self.changes[changes:]):
-            self.refuse(why)
+            self.refuse(why, Suspect)
         return result
 
     def _is_immutable(self, value: Value) -> bool:

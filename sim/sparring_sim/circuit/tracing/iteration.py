@@ -12,6 +12,7 @@ from sparring_sim.circuit.tracing import rows
 from sparring_sim.circuit.tracing.arithmetic import Number, constant
 from sparring_sim.circuit.tracing.machine import Exits, Machine, untraceable
 from sparring_sim.circuit.tracing.outside import DICTS, OUTSIDE, ROWS, SETS, lookup
+from sparring_sim.circuit.tracing.program import Suspect
 from sparring_sim.circuit.tracing.scalars import (
     class_of,
     if_present,
@@ -90,6 +91,25 @@ def check_iterable(m: Machine, iterable: Value) -> None:
     m.split(iterable, check)
 
 
+def begun(m: Machine, iterable: Value) -> Value:
+    """`iterable`, for an iterator that is made now and consumed later.
+
+    CPython raises if a deque, a dict or a set has changed in between, so that is refused.
+    """
+    check_iterable(m, iterable)
+    refs = [option.table if type(option) is View else option for _, option in m.options(iterable)]
+    strict = (deque, *DICTS, *SETS)
+    starts = {ref: m.read(ref) for ref in refs if type(ref) is Ref and ref.cls in strict}
+
+    def push(visit: Visit, any_order: bool) -> None:
+        for ref, start in starts.items():
+            if m.read(ref) is not start:
+                m.refuse(f"changes a {ref.cls.__name__} after making an iterator over it")
+        each(m, iterable, visit, any_order)
+
+    return stream(m, push) if starts else iterable
+
+
 def _walk(m: Machine, reader: Reader, visit: Visit) -> None:
     def rounds(exits: Exits) -> None:
         for at in itertools.count():
@@ -97,7 +117,7 @@ def _walk(m: Machine, reader: Reader, visit: Visit) -> None:
             present, item = reader(at)
             m.leave_if(present ^ 1, exits)
             if len(exits) > MOST_SYMBOLIC_ROUNDS:
-                m.refuse(f"this loop may run more than {MOST_SYMBOLIC_ROUNDS:,} times")
+                m.refuse(f"this loop may run more than {MOST_SYMBOLIC_ROUNDS:,} times", Suspect)
             visit(item)
 
     m.gather(rounds)

@@ -11,7 +11,7 @@ from sparring_sim.circuit.aig import FALSE
 from sparring_sim.circuit.tracing import iteration, rows
 from sparring_sim.circuit.tracing.arithmetic import Number, constant, within
 from sparring_sim.circuit.tracing.comparisons import compare
-from sparring_sim.circuit.tracing.iteration import check_iterable, each, fold, stream
+from sparring_sim.circuit.tracing.iteration import begun, check_iterable, each, fold, stream
 from sparring_sim.circuit.tracing.machine import Exits, Machine
 from sparring_sim.circuit.tracing.models import models
 from sparring_sim.circuit.tracing.outside import ROWS
@@ -48,6 +48,8 @@ def enumerated(m: Machine, iterable: Value, start: Value = 0) -> Stream:
             return present, (m.arithmetic.add(first, constant(at)).plain(), item)
 
         return iteration.read_stream(m, read)
+
+    iterable = begun(m, iterable)
 
     def push(visit: Visit, _: bool) -> None:
         def count(at: Value, item: Value) -> Value:
@@ -162,7 +164,11 @@ def _extreme(
 ) -> Value:
     def better(best: Value, item: Value) -> Value:
         new = (item if key is None else m.call(key, item), item)
-        return m.split(best, lambda old: new if old is ABSENT else _better(m, op, new, old))
+        return m.split(best, lambda old: new if old is ABSENT else pick(new, old))
+
+    def pick(new: tuple[Value, Value], old: tuple[Value, Value]) -> Value:
+        rank, item = _better(m, op, new, old)
+        return rank, rank if key is None else item  # The rank has the tighter range.
 
     if rest and default is not ABSENT:
         m.fail(TypeError)
@@ -179,8 +185,7 @@ def _better(m: Machine, op: str, new: tuple[Value, Value], old: tuple[Value, Val
     a, b = numeric(m, new[0], f"__{op}__"), numeric(m, old[0], f"__{op}__")
     if a and b and type(best[0]) is Number:
         pick = min if op == "lt" else max
-        rank = within(best[0], pick(a.lo, b.lo), pick(a.hi, b.hi)).plain()
-        return rank, rank if new[0] is new[1] else best[1]
+        return within(best[0], pick(a.lo, b.lo), pick(a.hi, b.hi)).plain(), best[1]
     return best
 
 
@@ -190,7 +195,7 @@ models(max)(partial(_extreme, "gt"))
 
 @models(iter)
 def _iter(m: Machine, items: Value, /) -> Value:
-    check_iterable(m, items)
+    items = begun(m, items)
     return items if type(items) is Stream else stream(m, partial(each, m, items))
 
 
@@ -207,8 +212,7 @@ def _next(m: Machine, iterator: Value, default: Value = ABSENT, /) -> Value:
 
 @models(map)
 def _map(m: Machine, function: Value, first: Value, /, *others: Value) -> Stream:
-    check_iterable(m, first)
-    items = _zipped(m, first, *others) if others else first
+    items = _zipped(m, first, *others) if others else begun(m, first)
 
     def push(visit: Visit, any_order: bool) -> None:
         def apply(item: Value) -> None:
@@ -228,7 +232,7 @@ def _filter(m: Machine, function: Value, items: Value, /) -> Stream:
 
         each(m, items, sift, any_order)
 
-    check_iterable(m, items)
+    items = begun(m, items)
     return stream(m, push)
 
 

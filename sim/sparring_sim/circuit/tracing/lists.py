@@ -237,7 +237,9 @@ def _check_totally_ordered(m: Machine, rank: Value) -> None:
 
 @models(list.sort)
 def _sort(m: Machine, ref: Ref, /, *, key: Value = None, reverse: Value = False) -> None:
-    m.write(ref, m.read(new_sorted(m, ref, key=key, reverse=reverse)))
+    with m.changing(ref) as row:
+        result = new_sorted(m, m.new(list, row), key=key, reverse=reverse)
+    m.write(ref, m.read(result))
 
 
 def contains(m: Machine, sequence: Value, wanted: Value) -> Value:

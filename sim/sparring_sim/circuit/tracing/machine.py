@@ -3,7 +3,8 @@
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NoReturn
@@ -12,7 +13,7 @@ from sparring_sim.circuit.aig import FALSE, TRUE, Literal
 from sparring_sim.circuit.tracing.arithmetic import Arithmetic, Bits, Bound, Number, within
 from sparring_sim.circuit.tracing.gates import Gates
 from sparring_sim.circuit.tracing.outside import OUTSIDE, Outside
-from sparring_sim.circuit.tracing.program import Untraceable
+from sparring_sim.circuit.tracing.program import Suspect, Untraceable
 from sparring_sim.circuit.tracing.source import is_users_file
 from sparring_sim.circuit.tracing.values import (
     Choice,
@@ -59,8 +60,8 @@ Exits = list[tuple[Path, Value]]
 """Paths that wait at one place, each with the value that it brings."""
 
 
-def untraceable(line: Line, why: str) -> Untraceable:
-    return Untraceable(f"{line[0]}:{line[1]}: {' '.join(why.split())}")
+def untraceable(line: Line, why: str, kind: type[Untraceable] = Untraceable) -> Untraceable:
+    return kind(f"{line[0]}:{line[1]}: {' '.join(why.split())}")
 
 
 class Machine(ABC):
@@ -81,6 +82,7 @@ class Machine(ABC):
         self.assigned_at: dict[int, tuple[Line, Value]] = {}
         """By `id`, where each value was last made an attribute."""
         self.unordered_loops = 0
+        self._changing: list[Ref] = []
         self._deadline = deadline
         self._steps = 0
         self._forks: Counter[Line] = Counter()
@@ -103,12 +105,12 @@ class Machine(ABC):
 
     def _give_up(self, why: str) -> NoReturn:
         busiest = [line for line, forks in self._forks.most_common(1) if forks > 16]
-        raise untraceable(busiest[0] if busiest else self.line, f"the model {why}")
+        raise untraceable(busiest[0] if busiest else self.line, f"the model {why}", Suspect)
 
-    def refuse(self, why: str) -> NoReturn:
+    def refuse(self, why: str, kind: type[Untraceable] = Untraceable) -> NoReturn:
         """Ends the trace, unless the current path can never be taken."""
         self.end_if_impossible()
-        raise untraceable(self.line, why)
+        raise untraceable(self.line, why, kind)
 
     def end_if_impossible(self) -> None:
         if not self.aig.possible(self.guard(self.path)):
@@ -215,7 +217,7 @@ class Machine(ABC):
             else:
                 whole = False
         self.line = line
-        if whole and len(ends) > 2 and all(path.heap == start.heap for path, _ in ends):
+        if whole and len(ends) > 2 and all(_same_heap(path, start) for path, _ in ends):
             self.path = start
             return self.one_of(results)
         value = self.join(ends)
@@ -301,8 +303,26 @@ class Machine(ABC):
         self.path.heap[ref] = contents
         return ref
 
+    @contextmanager
+    def changing(self, ref: Ref) -> Iterator[Value]:
+        """Gives the contents, and refuses any other use of the object within the block.
+
+        CPython changes it step by step, so a generator or a key function would see it half done.
+        """
+        contents = self.read(ref)
+        self._changing.append(ref.attributes_of or ref)
+        try:
+            yield contents
+        finally:
+            self._changing.pop()
+
+    def _check_settled(self, ref: Ref) -> None:
+        if ref in self._changing:
+            self.refuse(f"uses a {ref.cls.__name__} in the middle of changing it")
+
     def read(self, ref: Ref) -> Value:
         ref = ref.attributes_of or ref
+        self._check_settled(ref)
         if ref.owner == OUTSIDE and ref.fixed is None:
             ref.fixed = self.outside.contents(ref)
         contents = self.path.heap[ref] if ref.fixed is None else ref.fixed
@@ -317,13 +337,19 @@ class Machine(ABC):
         self.path.heap[ref] = contents
 
     def check_writable(self, ref: Ref) -> None:
+        self._check_settled(ref)
         name = ref.cls.__name__
         if ref.owner == OUTSIDE:
-            self.refuse(f"changes a {name} that is outside the model; make it in __init__")
+            self.refuse(f"changes a {name} that is outside the model; make it in __init__", Suspect)
         if ref.owner not in (None, self.writable):
             self.refuse(f"changes the {ref.owner}, which it may only read")
         if ref.by_value:
             self.refuse(f"changes a frozen {name}")
+
+
+def _same_heap(a: Path, b: Path) -> bool:
+    """It compares by identity, because `==` takes 1 for True."""
+    return a.heap.keys() == b.heap.keys() and all(b.heap[ref] is a.heap[ref] for ref in a.heap)
 
 
 def _shared(one: tuple[Path, Value], other: tuple[Path, Value]) -> int:

@@ -27,6 +27,7 @@ from sparring_sim.circuit.tracing.outside import (
     is_steady,
     lookup,
 )
+from sparring_sim.circuit.tracing.program import Suspect
 from sparring_sim.circuit.tracing.scalars import (
     class_of,
     natively,
@@ -169,7 +170,7 @@ def set_attribute(m: Machine, target: Value, name: str, value: Value) -> None:
 
     def one(ref: Value) -> None:
         if isinstance(ref, type | types.ModuleType | enum.Enum | types.FunctionType):
-            m.refuse(f"sets .{name} of something that is outside the model")
+            m.refuse(f"sets .{name} of something that is outside the model", Suspect)
         if not is_instance(ref):
             class_of(m, ref)
             m.fail(AttributeError)

@@ -12,6 +12,7 @@ from sparring_sim.circuit.tracing.machine import Machine, untraceable
 from sparring_sim.circuit.tracing.outside import OUTSIDE
 from sparring_sim.circuit.tracing.scalars import describe
 from sparring_sim.circuit.tracing.values import (
+    Choice,
     Closure,
     Line,
     Partial,
@@ -19,6 +20,7 @@ from sparring_sim.circuit.tracing.values import (
     Span,
     Stream,
     Super,
+    Text,
     Value,
     View,
     as_number,
@@ -64,7 +66,9 @@ class Walk:
                 if ancestor is value:
                     return Link, up
             return Ref, value.cls, value.setting
-        if type(value) is Partial and not value.kwargs:
+        # Only a Partial's arguments get registers, so its function must hold nothing that varies.
+        varying = (Partial, Ref, Choice)
+        if type(value) is Partial and not value.kwargs and type(value.function) not in varying:
             return Partial, self.kind(value.function), len(value.args)
         if type(value) is Closure and value.is_constant:
             return id(value)
@@ -117,6 +121,13 @@ class Fixed(Part):
 
     def load(self, walk: Walk, bits: Bits) -> Value:
         return self.value
+
+
+class Message(Part):
+    """Text made from a number. It has no registers, so a later cycle may not look at it."""
+
+    def load(self, walk: Walk, bits: Bits) -> Value:
+        return Text()
 
 
 class Link(Part):

@@ -11,6 +11,11 @@ RENEW = "@renew"
 """The input that replaces the model by a new one before this clock's functions see it."""
 HOLD = "@hold"
 """The input that leaves out this clock's tick."""
+NOT_RENEWED = (
+    "After a reset, the same inputs gave other outputs: the model is random, or keeps state that "
+    "a reset does not renew (a class attribute, a global, a closure, a default argument, or one "
+    "object that the factory returns every time)"
+)
 Examples = Sequence[Sequence[Mapping[str, int]]]
 """Episodes from power-on. Each row has every input, RENEW and HOLD."""
 
@@ -49,3 +54,7 @@ class Program:
 
 class Untraceable(Exception):
     """The model has no faithful circuit. The text is one line: `path/model.py:12: why`."""
+
+
+class Suspect(Untraceable):
+    """The refused code may be a fault of the model: an endless loop, or state outside the model."""

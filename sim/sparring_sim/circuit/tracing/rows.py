@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from sparring_sim.circuit.aig import FALSE, TRUE, Literal
 from sparring_sim.circuit.tracing.arithmetic import Number, constant, within
 from sparring_sim.circuit.tracing.machine import Machine
+from sparring_sim.circuit.tracing.program import Suspect
 from sparring_sim.circuit.tracing.scalars import integer, possibilities
 from sparring_sim.circuit.tracing.values import Row, Value, as_number
 
@@ -79,7 +80,7 @@ def replaced(m: Machine, row: Row, at: Number, value: Value) -> Row:
 
 def appended(m: Machine, row: Row, value: Value) -> Row:
     if len(row.items) >= LONGEST_ROW:
-        m.refuse(f"makes a list of more than {LONGEST_ROW:,} items")
+        m.refuse(f"makes a list of more than {LONGEST_ROW:,} items", Suspect)
     if type(row.length) is int:
         return Row((*row.items, value), row.length + 1)
     length = length_of(m, row)

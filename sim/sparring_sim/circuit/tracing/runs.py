@@ -2,27 +2,23 @@
 
 import contextlib
 import copy
-import ctypes
 import io
 import random
-import threading
 import time
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sparring_sim.circuit.aig import Circuit, Literal
-from sparring_sim.circuit.tracing.machine import untraceable
 from sparring_sim.circuit.tracing.program import HOLD, RENEW, Function, Program
-from sparring_sim.circuit.tracing.source import is_users_file
-from sparring_sim.circuit.tracing.values import Line
 from sparring_sim.dut.ports import Port
-from sparring_sim.dut.values import ANY, Inputs
+from sparring_sim.dut.values import ANY, Inputs, port_named
+from sparring_sim.support.watchdog import watchdog
 
 Row = Mapping[str, int]
 _EPISODE_LENGTHS = (24,) * 16 + (256,) * 4
 _CHECKED_CLOCKS = 24
+_PROVOKING_RUNS = 12
 _ATTEMPTS_AT_LEGAL_INPUTS = 12
 
 
@@ -35,33 +31,19 @@ class Run:
     """Those that have a meaning on each clock."""
 
 
-class _OutOfTime(BaseException):
-    pass
+class OutOfTime(Exception):
+    """The runs have used up the time allowed for tracing."""
 
 
 @contextlib.contextmanager
-def contained(deadline: float, line: Line) -> Iterator[None]:
-    """Keeps the model's prints off the screen, and ends it if it never returns."""
-    done, thread = threading.Event(), ctypes.c_ulong(threading.get_ident())
-
-    def watch() -> None:
-        while not done.wait(0.25):
-            if time.process_time() > deadline:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_OutOfTime))
-
-    watchdog = threading.Thread(target=watch, daemon=True)
-    try:
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            watchdog.start()
-            try:
-                yield
-            finally:
-                done.set()
-                watchdog.join()
-    except _OutOfTime as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [(f.filename, f.lineno or 0) for f in frames if is_users_file(f.filename)]
-        raise untraceable([line, *lines][-1], "the model takes too long to trace") from None
+def contained(program: Program) -> Iterator[None]:
+    """Keeps the model's prints off the screen, and stops it if it never returns."""
+    with (
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+        watchdog(program.model),
+    ):
+        yield
 
 
 def _habit(port: Port, rng: random.Random) -> Callable[[], int]:
@@ -84,19 +66,26 @@ def _habit(port: Port, rng: random.Random) -> Callable[[], int]:
 
 
 class Episode:
-    def __init__(self, program: Program, observe: Callable[[str, object], object]) -> None:
-        self._program, self._observe = program, observe
+    def __init__(
+        self, program: Program, observe: Callable[[str, object], object], deadline: float
+    ) -> None:
+        self._program, self._observe, self._deadline = program, observe, deadline
         self.model = program.model()
         self._monitor = program.monitor.make() if program.monitor else None
         self.run = Run()
 
     def play(self, rows: Iterable[Row]) -> Run:
         for row in rows:
+            if time.process_time() > self._deadline:
+                raise OutOfTime
             if not self._clock(row):
                 break
         return self.run
 
-    def random_rows(self, rng: random.Random, clocks: int) -> Iterator[Row]:
+    def random_rows(
+        self, rng: random.Random, clocks: int, often: Row | None = None
+    ) -> Iterator[Row]:
+        """Legal inputs. About half of the rows take the values in `often`."""
         program, upset = self._program, rng.choice([0, 0, 0.06])
         habits = {port.name: _habit(port, rng) for port in program.inputs}
         for _ in range(clocks):
@@ -105,6 +94,8 @@ class Episode:
             for attempt in range(_ATTEMPTS_AT_LEGAL_INPUTS):
                 draws = habits if attempt < 2 else {p.name: _habit(p, rng) for p in program.inputs}
                 row = {name: draw() for name, draw in draws.items()}
+                if often and rng.random() < 0.5:
+                    row |= often
                 if self._is_legal(model, row):
                     yield row | control
                     break
@@ -162,7 +153,11 @@ def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dic
             return outputs | {name: int(bool(result))}
     except (Exception, SystemExit):
         return raises
-    if not isinstance(result, Mapping) or result.keys() - {port.name for port in function.ports}:
+    if not isinstance(result, Mapping):
+        return raises
+    names = [port.name for port in function.ports]
+    result = {port_named(key, names): value for key, value in result.items()}
+    if None in result:
         return raises
     for port in function.ports:
         value = result.get(port.name, ANY if function.partial else None)
@@ -174,12 +169,36 @@ def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dic
     return outputs
 
 
-def random_runs(program: Program, observe: Callable[[str, object], object]) -> list[Run]:
+def random_runs(
+    program: Program, observe: Callable[[str, object], object], deadline: float
+) -> list[Run]:
     rng, runs = random.Random(0), []
     for clocks in _EPISODE_LENGTHS:
-        episode = Episode(program, observe)
+        episode = Episode(program, observe, deadline)
         runs.append(episode.play(episode.random_rows(rng, clocks)))
     return runs
+
+
+def repeats_itself(program: Program, inputs: Row, deadline: float) -> bool:
+    """Whether a new model still gives the same outputs after other models have seen `inputs`."""
+    program = replace(program, monitor=None)
+    outputs = tuple(
+        f"{name}:" for name, f in program.functions.items() if f.ports and not f.partial
+    )
+
+    def play(rows: Callable[[Episode], Iterable[Row]]) -> tuple[list[Row], object]:
+        episode = Episode(program, lambda *_: None, deadline)
+        run = episode.play(rows(episode))
+        shown = [{k: v for k, v in row.items() if k.startswith(outputs)} for row in run.outputs]
+        return run.inputs, shown
+
+    rng = random.Random(0)
+    rows, first = play(lambda episode: episode.random_rows(rng, _CHECKED_CLOCKS))
+    for _ in range(_PROVOKING_RUNS):
+        play(lambda episode: episode.random_rows(rng, _CHECKED_CLOCKS, inputs))
+        if play(lambda _: rows)[1] != first:
+            return False
+    return True
 
 
 def first_difference(circuit: Circuit, runs: Sequence[Run]) -> str | None:

@@ -9,7 +9,16 @@ from sparring_sim.circuit.tracing import rows
 from sparring_sim.circuit.tracing.arithmetic import constant, from_word
 from sparring_sim.circuit.tracing.machine import Unread
 from sparring_sim.circuit.tracing.outside import DICTS, ROWS, SETS, attributes
-from sparring_sim.circuit.tracing.parts import Bits, Fields, Fixed, Link, Numbers, Part, Walk
+from sparring_sim.circuit.tracing.parts import (
+    Bits,
+    Fields,
+    Fixed,
+    Link,
+    Message,
+    Numbers,
+    Part,
+    Walk,
+)
 from sparring_sim.circuit.tracing.values import (
     ABSENT,
     Choice,
@@ -18,6 +27,7 @@ from sparring_sim.circuit.tracing.values import (
     Ref,
     Row,
     Table,
+    Text,
     Value,
     is_number,
     options_of,
@@ -231,7 +241,9 @@ class Shape(Part):
         return max(len(self.options) - 1, 0).bit_length()
 
     def children(self) -> Iterator[tuple[str, Part]]:
-        holding = [part for part in self.options.values() if not isinstance(part, Fixed | Link)]
+        holding = [
+            part for part in self.options.values() if not isinstance(part, Fixed | Link | Message)
+        ]
         for at, part in enumerate(holding):
             yield f":{at}" if len(holding) > 1 else "", part
 
@@ -274,6 +286,8 @@ def _new_part(walk: Walk, kind: Any, value: Value) -> Part:
         return Numbers()
     if isinstance(value, tuple):
         return Items(type(value), walk.line)
+    if type(value) is Text:
+        return Message()
     if type(value) is Partial:
         return Method(value.function, walk.line)
     if type(value) is not Ref or not isinstance(kind, tuple):

@@ -11,6 +11,7 @@ from sparring_sim.circuit.tracing.expressions import Expressions
 from sparring_sim.circuit.tracing.frames import Frame
 from sparring_sim.circuit.tracing.machine import Exits
 from sparring_sim.circuit.tracing.patterns import matches
+from sparring_sim.circuit.tracing.program import Suspect
 from sparring_sim.circuit.tracing.scalars import (
     truth,
     unsupported,
@@ -127,9 +128,9 @@ class Statements(Expressions):
                 conditions, uncertain = self.path.conditions, uncertain + 1
                 self.end_if_impossible()
                 if uncertain > MOST_WHILE_ROUNDS:
-                    self.refuse(f"this loop may run more than {MOST_WHILE_ROUNDS} times")
+                    self.refuse(f"this loop may run more than {MOST_WHILE_ROUNDS} times", Suspect)
             body()
-        self.refuse("this loop may never end")
+        self.refuse("this loop may never end", Suspect)
 
     def _match(self, f: Frame, subject: Value, cases: Sequence[ast.match_case]) -> None:
         def first_that_matches(ends: Exits) -> None:

@@ -205,7 +205,9 @@ def pop(m: Machine, ref: Ref, key: Value, default: Value = ABSENT, /) -> Value:
 
 @methods(DICTS, "update")
 def update(m: Machine, ref: Ref, source: Value = (), /, **named: Value) -> None:
-    m.write(ref, updated(m, updated(m, m.read(ref), source), tuple(named.items())))
+    with m.changing(ref) as table:
+        table = updated(m, updated(m, table, source), tuple(named.items()))
+    m.write(ref, table)
 
 
 @methods(DICTS + SETS, "clear")
@@ -259,14 +261,14 @@ SET_OPERATORS = {"or": "union", "and": "intersection", "sub": "difference"}
 SET_OPERATORS["xor"] = "symmetric_difference"
 
 
-def _combined(m: Machine, op: str, ref: Ref, others: Sequence[Value]) -> Table:
+def _combined(m: Machine, op: str, table: Table, others: Sequence[Value]) -> Table:
     gates: dict[str, Callable[[Literal, Literal], Literal]] = {
         "or": m.aig.or_,
         "and": m.aig.and_,
         "sub": lambda a, b: m.aig.and_(a, b ^ 1),
         "xor": m.aig.xor,
     }
-    entries = m.read(ref).entries
+    entries = table.entries
     for other in others:
         theirs = members(m, other).entries
         present = {
@@ -278,11 +280,13 @@ def _combined(m: Machine, op: str, ref: Ref, others: Sequence[Value]) -> Table:
 
 
 def combine_sets(op: str, m: Machine, ref: Ref, /, *others: Value) -> Ref:
-    return _new_set(m, ref.cls, _combined(m, op, ref, others))
+    return _new_set(m, ref.cls, _combined(m, op, m.read(ref), others))
 
 
 def update_set(op: str, m: Machine, ref: Ref, /, *others: Value) -> None:
-    m.write(ref, _combined(m, op, ref, others))
+    with m.changing(ref) as table:
+        table = _combined(m, op, table, others)
+    m.write(ref, table)
 
 
 for _op, _name in SET_OPERATORS.items():

@@ -2,24 +2,32 @@
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
-from sparring_sim.circuit.aig import Circuit
+from sparring_sim.circuit.aig import Circuit, Word
 from sparring_sim.circuit.tracing import runs
 from sparring_sim.circuit.tracing.clock import Clock
 from sparring_sim.circuit.tracing.interpreter import Interpreter
 from sparring_sim.circuit.tracing.machine import Unread, untraceable
 from sparring_sim.circuit.tracing.outside import Outside
 from sparring_sim.circuit.tracing.parts import Numbers
-from sparring_sim.circuit.tracing.program import Examples, Program, Untraceable
+from sparring_sim.circuit.tracing.program import (
+    NOT_RENEWED,
+    Examples,
+    Program,
+    Suspect,
+    Untraceable,
+)
 from sparring_sim.circuit.tracing.shapes import Entries, Items, Log, Shape
 from sparring_sim.circuit.tracing.values import Line
 from sparring_sim.circuit.tracing.widths import Extent, fit_example, widen
+from sparring_sim.support.errors import InputError
 
 _MOST_ROUNDS = 48
 _LONGEST_UNBOUNDED_LIST = 128
 _PYTHON_FRAMES = 4_000
+_PROVOKING_SECONDS = 1
 
 
 class Tracer:
@@ -31,6 +39,7 @@ class Tracer:
         code = getattr(program.tick, "__code__", None)
         self._line: Line = (code.co_filename, code.co_firstlineno) if code else ("<model>", 1)
         self._m = Interpreter(self.outside, self._deadline, self._line)
+        self._inputs: Mapping[str, Word] = {}
 
     def circuit(self) -> Circuit:
         with _deep_stack():
@@ -42,18 +51,41 @@ class Tracer:
                     unread.shape.is_read = True
                 except RecursionError:
                     raise untraceable(self._m.line, "the model nests too deeply to trace") from None
-                except Untraceable:
+                except runs.OutOfTime:
+                    raise untraceable(self._line, "the model takes too long to trace") from None
+                except Suspect as refusal:
+                    self._provoke(refusal)
+                    raise
+                except (Untraceable, InputError):
                     raise
                 except Exception as error:  # CPython can still run what the tracer trips over.
                     raise untraceable(self._m.line, f"tracing failed with {error!r}") from error
+
+    def _provoke(self, refusal: Suspect) -> None:
+        """Runs the refused code on CPython, and raises InputError if it is the model's fault.
+
+        Random stimulus may never get there, so a solver finds inputs that do. CPython decides,
+        since a long loop may still end, and a global may be no more than a log.
+        """
+        bits = self._m.aig.example(self._m.guard(self._m.path))
+        inputs = {
+            port.name: port.number(sum(bits.get(bit, 0) << at for at, bit in enumerate(word)))
+            for port in self._program.inputs
+            if bits.keys() & (word := self._inputs[port.name])
+        }
+        repeats, deadline = True, time.process_time() + _PROVOKING_SECONDS
+        with runs.contained(self._program), suppress(Exception):  # The search reports exceptions.
+            repeats = runs.repeats_itself(self._program, inputs, deadline)
+        if not repeats:
+            raise InputError(f"{refusal}. {NOT_RENEWED}")
 
     def _attempt(self) -> Circuit:
         # Tracing comes first, so that a model which does I/O is refused before it is run.
         self._ask(self._settle(after_runs=False))
         for _ in range(3):
             self._fitted = True
-            with runs.contained(self._deadline, self._line):
-                checks = runs.random_runs(self._program, self._observe)
+            with runs.contained(self._program):
+                checks = runs.random_runs(self._program, self._observe, self._deadline)
             for extent in self._extents():
                 extent.start_from_runs()
             clock = self._settle(after_runs=True)
@@ -62,8 +94,9 @@ class Tracer:
         for _ in range(3 if self._examples else 0):
             self._fitted = True
             for example in self._examples:
-                with runs.contained(self._deadline, self._line):
-                    checks.append(runs.Episode(self._program, self._observe).play(example))
+                with runs.contained(self._program):
+                    episode = runs.Episode(self._program, self._observe, self._deadline)
+                    checks.append(episode.play(example))
                 fit_example(self._extents())
             clock = self._settle(after_runs=True)
             if self._fitted:
@@ -88,6 +121,7 @@ class Tracer:
         for _ in range(_MOST_ROUNDS):
             self._m = Interpreter(self.outside, self._deadline, self._line)
             clock = Clock(self._m, program, self._shapes)
+            self._inputs = clock.circuit.inputs
             clock.make("model", program.model)
             clock.admit("model")
             clock.tick()
