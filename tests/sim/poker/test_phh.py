@@ -119,6 +119,15 @@ def test_a_hand_that_is_not_even_toml_spoils_no_other(phh, saved):
 
 
 @pytest.mark.parametrize(
+    ("actions", "fields"),
+    [([], {"starting_stacks": "[1.000, 500, 1.500]"}), (["p3 cbr 1.000"], {})],
+)
+def test_a_thousand_with_a_dot_is_not_read_as_one(phh, saved, actions, fields):
+    (result,) = replays(saved(phh(actions, **fields)))
+    assert "1.000 is unclear beside whole amounts; write 1000 or 1" in result.error
+
+
+@pytest.mark.parametrize(
     ("small_blind", "shares"),
     [("5", ("13", "12")), ("5.00", ("13", "12")), ("0.5", ("10.25", "10.25")),
      ("0.05", ("10.03", "10.02")), ("0.001", ("10.001", "10"))],

@@ -2,9 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -13,9 +14,12 @@ from sparring_sim.games.poker.phh import SUFFIXES, Entry, read_entries
 from sparring_sim.games.poker.replay import Replay, Status, replay
 from sparring_sim.games.poker.report import as_json, as_text, settlement_as_json, settlement_as_text
 from sparring_sim.games.poker.settle import settle
+from sparring_sim.games.poker.typed_hand import is_player
 from sparring_sim.support import console
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.files import files_in
+
+_Function = TypeVar("_Function", bound=Callable[..., None])
 
 _LONG_FILE = 5000
 """Hands between two lines of progress, where no bar can be shown."""
@@ -54,10 +58,36 @@ def replay_command(files: Sequence[Path], json_lines: bool, quiet: bool) -> None
         sys.exit(1)
 
 
-@command.command("settle")
+class _Settle(click.Command):
+    """Lets a list of cards or names run on over several arguments, up to a player or an option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        lists = [name for it in self.params if it.multiple for name in it.opts]
+        spread: list[str] = []
+        option = None
+        for argument in args:
+            if spread and spread[-1] in lists:
+                pass  # This is the option's first value, whatever it looks like.
+            elif argument.startswith("-") or is_player(argument):
+                option = name if (name := argument.partition("=")[0]) in lists else None
+            elif option:
+                spread.append(option)
+            spread.append(argument)
+        return super().parse_args(ctx, spread)
+
+
+def _list_option(*names: str, metavar: str, says: str) -> Callable[[_Function], _Function]:
+    def joined(_ctx: click.Context, _param: click.Parameter, values: Sequence[str]) -> str | None:
+        return " ".join(values) if values else None
+
+    return click.option(*names, metavar=metavar, help=says, multiple=True, callback=joined)
+
+
+@command.command("settle", cls=_Settle)
 @click.argument("players", metavar="NAME=AMOUNT[:CARDS|:fold|:muck]...", nargs=-1, required=True)
-@click.option("--board", metavar="CARDS", help="The five cards on the table, as 2c7d9hJs3s.")
-@click.option("--order", metavar="NAMES", help="Instead of cards: best hand first, = for a tie.")
+@_list_option("--board", "--tableau", metavar="CARDS", says="The five cards, as 7s 2h Jd 3c 9h.")
+@_list_option("--order", "--ordre", metavar="NAMES", says="Best hand first, with = for a tie.")
+@_list_option("--winner", "--gagnant", metavar="NAME", says="Who has the best hand.")
 @click.option("--dead", metavar="AMOUNT", default="0", help="Antes that buy no share of a pot.")
 @click.option("--chip", metavar="AMOUNT", help="The smallest chip. [default: 1, or 0.01]")
 @click.option(
@@ -72,6 +102,7 @@ def settle_command(
     players: Sequence[str],
     board: str | None,
     order: str | None,
+    winner: str | None,
     dead: str,
     chip: str | None,
     pots: str,
@@ -80,13 +111,17 @@ def settle_command(
     """Make the pots of one hand, and say who gets what.
 
     Name the players clockwise from left of the button, each with all that they put in.
-    With neither cards nor an order, it shows the pots and who may win each.
+    Then give the winner, the order of the hands, or the cards. With none of
+    these, it shows the pots and who may win each.
 
     \b
-      sparring poker settle Ann=200 Bob=50 Cy=200 Di=20:fold --order Bob,Ann=Cy
+      sparring poker settle Ann=2,50 Bob=2,50 Cy=1:fold --winner Bob
+      sparring poker settle Ann=200 Bob=50:allin Cy=200 --order Bob Ann=Cy
       sparring poker settle Ann=200:KhKd Bob=50:AhAd Cy=200:muck --board 2c7d9hJs3s
     """
-    settled = settle(players, board=board, order=order, dead=dead, chip=chip, rule=PotRule(pots))
+    settled = settle(
+        players, board=board, order=order, winner=winner, dead=dead, chip=chip, rule=PotRule(pots)
+    )
     console.out.out((settlement_as_json if wants_json else settlement_as_text)(settled))
 
 

@@ -15,7 +15,13 @@ from sparring_sim.games.poker import (
     players,
     workload,
 )
-from sparring_sim.games.poker.amounts import read_amount, read_signed, read_stack, smallest_chip
+from sparring_sim.games.poker.amounts import (
+    read_amount,
+    read_signed,
+    read_stack,
+    refuse_thousands_dot,
+    smallest_chip,
+)
 from sparring_sim.games.poker.model import HandModel, Observation, PokerPlay, Setup, checked_setup
 from sparring_sim.games.poker.record import excuse_for
 from sparring_sim.scenarios.fields import Reader, choice, flag, list_of, read_table
@@ -55,6 +61,9 @@ class Poker(ReferenceGame[Setup, Action | None, Observation]):
 
     def read_setup(self, table: Mapping[str, object]) -> Setup:
         values = {**_DEFAULT_SETUP, **read_table(table, _SETUP_READERS)}
+        refuse_thousands_dot(
+            amount for it in table.values() for amount in (it if isinstance(it, list) else [it])
+        )
         stacks = values.pop("stacks")
         big_blind = max(values["blinds"][:2], default=0)
         if "min_bet" not in values and big_blind <= 0:

@@ -11,6 +11,7 @@ _MOST_DIGITS = 24
 _MOST_PLACES = 40
 _TOO_MUCH = 10**_MOST_DIGITS
 _CENTS = 2
+_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|\+?inf(inity)?", re.I | re.ASCII)
 
 
@@ -43,6 +44,22 @@ def read_stack(value: object) -> Chips:
     if type(value) is not int and _decimal(value) == UNKNOWN_STACK:
         return UNKNOWN_STACK
     return read_amount(value)
+
+
+def refuse_thousands_dot(written: Iterable[object]) -> None:
+    """Refuses a file's 1.000 or 2.500 where its other amounts are whole, as a likely thousand.
+
+    A program that writes decimals either pads them all or pads none, and is never refused.
+    """
+    spelled = [str(amount).strip().lstrip("+-") for amount in written]
+    dotted = [it for it in spelled if "." in it]
+    if all(map(_GROUPED.fullmatch, dotted)) and any(it.isdecimal() and it != "0" for it in spelled):
+        for amount in dotted:
+            if amount.endswith("0"):
+                whole, decimal = amount.replace(".", ""), amount.rstrip("0").rstrip(".")
+                raise InputError(
+                    f"{amount} is unclear beside whole amounts; write {whole} or {decimal}"
+                )
 
 
 def smallest_chip(amounts: Iterable[Chips]) -> Chips:

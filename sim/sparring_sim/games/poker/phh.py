@@ -13,7 +13,13 @@ import tomli
 
 from sparring_golden.poker import Action, Chips, RaiseTo
 from sparring_golden.poker.stakes import FEWEST_PLAYERS, MOST_PLAYERS
-from sparring_sim.games.poker.amounts import read_amount, read_signed, read_stack, smallest_chip
+from sparring_sim.games.poker.amounts import (
+    read_amount,
+    read_signed,
+    read_stack,
+    refuse_thousands_dot,
+    smallest_chip,
+)
 from sparring_sim.games.poker.model import Setup, checked_setup
 from sparring_sim.games.poker.notation import read_action
 from sparring_sim.scenarios.fields import Reader, flag, list_of
@@ -26,6 +32,7 @@ SUFFIXES = (".phh", ".phhs")
 LARGEST_FILE = 100 * MEGABYTE
 MOST_ACTIONS = 10_000
 _REQUIRED = ("variant", "antes", "blinds_or_straddles", "min_bet", "starting_stacks", "actions")
+_BET = re.compile(r"^\s*p\d+\s+cbr\s+([^\s#]+)", re.IGNORECASE | re.MULTILINE)
 _TABLE_START = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
 
 _Table: TypeAlias = Mapping[str, object] | InputError
@@ -149,6 +156,7 @@ def _read_history(table: Mapping[str, object]) -> History:
     antes = _one_each(table, "antes", read_amount, len(stacks))
     min_bet = _field(table, "min_bet", read_amount)
     actions = _read_actions(table["actions"])
+    refuse_thousands_dot(_written_amounts(table))
     bets = [action.amount for action in actions if isinstance(action, RaiseTo)]
     setup = checked_setup(
         stacks,
@@ -162,6 +170,12 @@ def _read_history(table: Mapping[str, object]) -> History:
     if "finishing_stacks" in table:
         recorded = _one_each(table, "finishing_stacks", read_stack, len(stacks))
     return History(setup, actions, recorded)
+
+
+def _written_amounts(table: Mapping[str, Any]) -> list[object]:
+    """The stacks, stakes and bets as they are written."""
+    amounts = [*table["starting_stacks"], *table["blinds_or_straddles"], *table["antes"]]
+    return [*amounts, table["min_bet"], *_BET.findall("\n".join(table["actions"]))]
 
 
 def _check_is_holdem(table: Mapping[str, object]) -> None:

@@ -10,7 +10,8 @@ from sparring_golden.poker.actions import player_name
 from sparring_golden.poker.chips import format_chips
 from sparring_golden.poker.stakes import MOST_PLAYERS
 from sparring_sim.games.poker.replay import Replay
-from sparring_sim.games.poker.settle import LONGEST_NAME, Settlement
+from sparring_sim.games.poker.settle import Settlement
+from sparring_sim.games.poker.typed_hand import LONGEST_NAME
 
 _SEATS = tuple(map(player_name, range(MOST_PLAYERS)))
 

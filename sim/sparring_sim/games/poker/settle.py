@@ -1,6 +1,5 @@
 """Settling one hand at a table, from what each player put in and whose hand is best."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,30 +11,22 @@ from sparring_golden.poker import (
     PotRule,
     award_pot,
     build_pots,
-    parse_cards,
     rank_hand,
     uncalled,
 )
-from sparring_golden.poker.cards import UNKNOWN_CARD, Card
 from sparring_golden.poker.chips import format_chips, is_whole_chips
-from sparring_golden.poker.dealt import BOARD_CARDS, HOLE_CARDS
-from sparring_golden.poker.stakes import FEWEST_PLAYERS, MOST_PLAYERS
-from sparring_sim.games.poker.amounts import read_amount, smallest_chip
-from sparring_sim.scenarios.fields import words
-from sparring_sim.support.errors import InputError, located, quoted, unknown
-
-LONGEST_NAME = 40
-
-_SUIT_SIGNS = str.maketrans("♣♦♥♠♧♢♡♤", "cdhscdhs", ",\N{VARIATION SELECTOR-16}")
-
-
-@dataclass(frozen=True)
-class Player:
-    name: str
-    put_in: Chips
-    folded: bool = False
-    mucked: bool = False
-    cards: tuple[Card, ...] = ()
+from sparring_golden.poker.dealt import BOARD_CARDS
+from sparring_sim.games.poker.amounts import smallest_chip
+from sparring_sim.games.poker.typed_amounts import AmountReader, lost_dollar
+from sparring_sim.games.poker.typed_hand import (
+    Player,
+    amount_of,
+    one_text_each,
+    read_cards,
+    read_order,
+    read_players,
+)
+from sparring_sim.support.errors import InputError, located
 
 
 @dataclass(frozen=True)
@@ -75,23 +66,31 @@ def settle(
     *,
     board: str | None,
     order: str | None,
+    winner: str | None,
     dead: str,
     chip: str | None,
     rule: PotRule,
 ) -> Settlement:
     """All but `rule` are as typed on the command line."""
-    players = _read_players(spelled)
+    texts = one_text_each(spelled)
+    amounts = AmountReader([*map(amount_of, texts), dead, chip or ""])
+    players = read_players(texts, amounts)
     with located("--dead"):
-        antes = read_amount(dead)
+        antes = amounts.read(dead)
+    for player in players:
+        if not (player.put_in or player.folded or antes):
+            raise lost_dollar(f"{player.name}=0")
     bets = [player.put_in for player in players]
-    smallest = _read_chip(chip, [*bets, antes])
-    if order is None:
+    with located("--chip"):
+        smallest = smallest_chip([*bets, antes]) if chip is None else amounts.read(chip)
+    _check_chip(smallest, [*bets, antes])
+    by_cards = order is None and winner is None
+    if by_cards:
         ranks = _ranks_by_cards(players, board)
     elif board is not None or any(player.cards for player in players):
-        raise InputError("give the cards or --order, not both")
+        raise InputError("give the cards, or else --order or --winner, not both")
     else:
-        with located("--order"):
-            ranks = _ranks_by_order(players, order)
+        ranks = _ranks_by_order(players, order, winner)
 
     in_hand = [seat for seat, player in enumerate(players) if not player.folded]
     returned = uncalled(bets, in_hand)
@@ -103,78 +102,33 @@ def settle(
             awards.append(Award(pot, tuple(contenders), (pot.amount,)))
         else:
             award = award_pot(pot, ranks, chip=smallest)
-            awards.append(award if order is None else replace(award, rank=None))
+            awards.append(award if by_cards else replace(award, rank=None))
     return Settlement(players, awards, returned)
 
 
-def _read_players(spelled: Sequence[str]) -> list[Player]:
-    players: dict[str, Player] = {}
-    for text in spelled:
-        with located(quoted(text)):
-            player = _read_player(text)
-            if players.setdefault(words(player.name), player) is not player:
-                raise InputError("two players have this name; give each once, with their total")
-    if not FEWEST_PLAYERS <= len(players) <= MOST_PLAYERS:
-        limits = f"{FEWEST_PLAYERS} to {MOST_PLAYERS}"
-        raise InputError(f"a hand needs {limits} players, not {len(players)}")
-    if all(player.folded for player in players.values()):
-        raise InputError("everyone has folded; the last player in the hand does not fold")
-    return list(players.values())
-
-
-def _read_player(text: str) -> Player:
-    name, *rest = (part.strip() for part in re.split("[=:]", text))
-    if not name or len(rest) not in (1, 2):
-        raise InputError("write a player as Ann=200, Ann=200:AhKd, Ann=200:fold or Ann=200:muck")
-    if len(name) > LONGEST_NAME or not name.isprintable() or re.search("[,>]", name):
-        raise InputError(f"a name is up to {LONGEST_NAME} printable characters, without , or >")
-    player = Player(name, read_amount(rest[0]))
-    if len(rest) == 1:
-        return player
-    if words(rest[1]) in ("f", "fold", "folds", "folded"):
-        return replace(player, folded=True)
-    if words(rest[1]) in ("muck", "mucks", "mucked"):
-        return replace(player, mucked=True)
-    with located("after the amount come two cards, fold or muck"):
-        return replace(player, cards=_read_cards(rest[1], HOLE_CARDS))
-
-
-def _read_cards(text: str, count: int) -> tuple[Card, ...]:
-    try:
-        cards = parse_cards(text.translate(_SUIT_SIGNS).replace("10", "T"))
-    except ValueError as error:
-        raise InputError(str(error).removesuffix(f", or {UNKNOWN_CARD}")) from None
-    if UNKNOWN_CARD in cards:
-        raise InputError("an unknown card cannot be ranked; use --order")
-    if len(cards) != count:
-        raise InputError(f"{count} cards are needed, not {len(cards)}")
-    return cards
-
-
-def _read_chip(spelled: str | None, amounts: Sequence[Chips]) -> Chips:
-    with located("--chip"):
-        chip = smallest_chip(amounts) if spelled is None else read_amount(spelled)
-        if not chip:
-            raise InputError("the smallest chip must be more than 0")
+def _check_chip(chip: Chips, amounts: Sequence[Chips]) -> None:
+    if not chip:
+        raise InputError("--chip: the smallest chip must be more than 0, as in --chip 25")
     for amount in amounts:
         if not is_whole_chips(amount, chip):
             raise InputError(
                 f"{format_chips(amount)} is not a whole number of chips of {format_chips(chip)}, "
-                "below 10^24"
+                "below 10^24; give the smallest chip in play with --chip"
             )
-    return chip
 
 
 def _ranks_by_cards(players: Sequence[Player], spelled: str | None) -> dict[int, HandRank]:
     if spelled is None:
         if any(player.cards for player in players):
-            raise InputError("hands are ranked with the five cards on the table; add --board")
+            raise InputError(
+                "hands are ranked with the five cards on the table; add --board 7s 2h Jd 3c 9h"
+            )
         return {}
     with located("--board"):
-        board = _read_cards(spelled, BOARD_CARDS)
+        board = read_cards(spelled, BOARD_CARDS)
     dealt = [*board, *(card for player in players for card in player.cards)]
     if len(set(dealt)) < len(dealt):
-        raise InputError(f"{max(dealt, key=dealt.count)} is given twice")
+        raise InputError(f"{max(dealt, key=dealt.count)} is given twice; a deck has one of each")
     contenders = [player for player in players if not player.folded and not player.mucked]
     for player in contenders:
         if not player.cards and len(contenders) > 1:
@@ -182,18 +136,25 @@ def _ranks_by_cards(players: Sequence[Player], spelled: str | None) -> dict[int,
     return {seat: rank_hand(it.cards + board) for seat, it in enumerate(players) if it.cards}
 
 
-def _ranks_by_order(players: Sequence[Player], order: str) -> dict[int, HandRank]:
+def _ranks_by_order(
+    players: Sequence[Player], order: str | None, winner: str | None
+) -> dict[int, HandRank]:
     """Stand-ins that compare as the hands do. Whoever is left out loses to all who are named."""
-    seats = {words(player.name): seat for seat, player in enumerate(players)}
-    ranks = {}
-    for place, tied in enumerate(re.split("[,>]", order)):
-        for name in map(str.strip, tied.split("=")):
-            if (seat := seats.get(words(name))) is None:
-                error = unknown("player", name, (player.name for player in players))
-                raise InputError(f"{error} (write , between places and = for a tie)")
-            if seat in ranks:
-                raise InputError(f"{name} is named twice")
-            if players[seat].folded or players[seat].mucked:
-                raise InputError(f"{name} has folded or mucked, and so has no hand")
-            ranks[seat] = HandRank(Category.HIGH_CARD, (-place,))
-    return ranks
+    if order is not None and winner is not None:
+        raise InputError("give --winner or --order, not both; --order starts with the winner")
+    with located("--order" if winner is None else "--winner"):
+        places = read_order(order or winner or "", players)
+        if winner is not None and len(places) > 1:
+            seats = [seat for place in places for seat in place]
+            if len({players[seat].put_in for seat in seats}) > 1:
+                names = [players[seat].name for seat in seats]
+                raise InputError(
+                    f"write --winner {'='.join(names)} for a tie, "
+                    f"or --order {','.join(names)} if they won different pots"
+                )
+            places = [seats]
+    return {
+        seat: HandRank(Category.HIGH_CARD, (-place,))
+        for place, seats in enumerate(places)
+        for seat in seats
+    }
