@@ -100,7 +100,7 @@ def test_a_capot_however_it_is_written(score, content):
         ("Preneur;a;b;Points preneur\nA;90;72;90", "column 'Points preneur' is ignored"),
         ("taker;;a;b\nA;20;90;72", "column B, which has no heading, is ignored"),
         ("taker;a;b;belote;capot;decl a\nA;90;72;;;;;7", "column H, which has no heading"),
-        ("A;50;112\ntaker;a;b\nA;90;72", "row 1 is above the header and is ignored"),
+        ("Table;4\ntaker;a;b\nA;90;72", "row 1 is above the header and is ignored"),
         ("taker;a;b;Anonces B\nA;90;72;20", "did you mean 'declarations_b'?"),
         ("taker;a;b;Annonces\nA;90;72;20", "did you mean 'declarations_a' and 'declarations_b'?"),
         ("taker;a;b;decl a;declaratoins_a\nA;90;72;;20", "'declaratoins_a' is ignored (row 2"),

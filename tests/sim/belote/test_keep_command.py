@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -14,8 +15,8 @@ from click.testing import CliRunner
 from sparring_golden.belote import Round
 from sparring_sim import cli
 from sparring_sim.games.belote import kept_sheet
-from sparring_sim.games.belote.sheet import Terms
 from sparring_sim.games.belote.teams import Names
+from sparring_sim.games.belote.terms import Terms
 from sparring_sim.games.belote.typed_round import read_typed_round
 from sparring_sim.support.errors import InputError
 
@@ -169,6 +170,51 @@ def test_an_edit_made_meanwhile_is_kept(sheet):
     sheet.write_text(sheet.read_text() + "A,100,62\n")
     kept.add(Round("B", (62, 100)))
     assert score(sheet)["totals"] == [162, 162]
+
+
+def test_two_keepers_of_one_sheet_lose_no_round(sheet):
+    def enter(played):
+        kept = kept_sheet.KeptSheet(sheet, Terms(target=100_000))
+        for _ in range(15):
+            kept.add(played)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(enter, [Round("A", (100, 62)), Round("B", (72, 90))]))
+    assert score(sheet)["totals"] == [15 * 172, 15 * 152]
+    assert list(sheet.parent.iterdir()) == [sheet]
+
+
+def test_undo_does_not_take_back_a_round_that_was_never_shown(sheet):
+    kept = kept_sheet.KeptSheet(sheet, Terms())
+    kept.add(Round("A", (100, 62)))
+    keep(sheet, "b 90\n")
+    with pytest.raises(InputError, match="was changed meanwhile"):
+        kept.undo()
+    assert score(sheet)["totals"] == [172, 152]
+    assert kept.undo() == Round("B", (72, 90))
+
+
+def test_a_long_game_is_not_scored_again_for_each_round(sheet, monkeypatch):
+    sheet.write_bytes(b"# target;99999\r\ntaker;a;b\r\n" + b"A;100;62\r\n" * 60)
+    kept, scorings, score_grids = kept_sheet.KeptSheet(sheet, Terms()), [], kept_sheet.score_grids
+    monkeypatch.setattr(kept_sheet, "score_grids", lambda it: scorings.append(1) or score_grids(it))
+    for _ in range(40):
+        kept.add(Round("B", (62, 100)))
+    assert len(scorings) == 2  # The first round is checked before and after.
+    sheet.write_bytes(sheet.read_bytes().replace(b"A;100;62", b"A;110;52", 1))
+    kept.add(Round("A", (100, 62)))
+    kept.add(Round("A", (81, 81), belote="A"))  # This one needs a new column.
+    kept.add(Round("A", (81, 81)))
+    totals = [6010 + 2480 + 100 + 101, 3710 + 4000 + 62 + 81 + 81]
+    assert list(kept.scored.end.totals) == score(sheet)["totals"] == totals
+    assert list(kept.scored.entries) == [it["row"] for it in score(sheet)["history"]]
+
+
+def test_a_name_that_the_encoding_cannot_hold_is_refused(sheet):
+    sheet.write_bytes(content := "Été\ntaker;a;b\n".encode("cp1252"))
+    done = keep(sheet, "a 90\n", "--teams", "東,西")
+    assert (done.exit_code, sheet.read_bytes()) == (2, content)
+    assert "cp1252, cannot hold '東'" in done.stderr
 
 
 def test_a_round_that_cannot_be_saved_is_not_counted(sheet, monkeypatch):

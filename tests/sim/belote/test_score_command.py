@@ -88,6 +88,8 @@ def test_an_unfinished_game_says_what_to_play(score, start, next_round, advice):
         (["--start", "1000,900"], "game.csv: row 2: the game is already over at 1000-900"),
         (["--start", "948"], "--start: '948' is not two numbers"),
         (["--start", "-5,0"], "--start: '-5,0' is not two numbers"),
+        (["--start", "1,000"], "--start: '1,000' looks like one number; write 1000-0"),
+        (["--target", "1.000"], "--target: '1.000' is not a whole number"),
         (["--start", "a,b"], "--start: 'a' is not a whole number"),
         (["--target", "0"], "--target: '0' is not a whole number from 1"),
     ],

@@ -81,6 +81,69 @@ def test_a_bad_row_is_refused_with_its_number(score, row, message):
         score(f"{CLEAN}{row}\n")
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Round,Taker A,Taker B,A,B\n# 1,x,,120,42\n# 2,,1,62,100",
+        "Notes,Taker A,Taker B,A,B\n,x,,120,42\nTotal disaster,,x,62,100",
+        "Notes,Taker A,Taker B,A,B\n,1,,120,42\nSum of our fears,,1,62,",
+        "Notes,Taker A,Taker B,A,B\n,1,,120,42\nTotal,1,0,120,42\n,,1,62,100\nTotal,1,1,182,142",
+        "Notes,Taker,A,B\nStart,A,120,42\n# pause, then tea\nTarget,B,62,100\nTotal A,,182,",
+    ],
+)
+def test_a_label_does_not_hide_a_round(score, content):
+    assert score(content).end.totals == (182, 142)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Round,Taker,Nous,Eux\n# 1,Nous,120,42\n# 2,Nuos,100,62", "row 3: column taker: 'Nuos'"),
+        ("Taker,Nous,Eux\n# Nuos,100,62", "row 2: column taker: '# Nuos'"),
+        ("Round,Taker,A,B\n# 1,A,120,42\n# 2;B;62;100", "row 3: holds a round that is not under"),
+        ("Round,Taker,A,B\n# 1,A,120,42\n# 2,,100,62", "row 3: the taker is missing"),
+        ("Notes,Taker,A,B\n,A,120,42\nTotal disaster,C,100,", "row 3: column taker: 'C'"),
+        ("Notes,Taker,A,B\n,A,120,42\nTotal disaster,,100,62", "row 3: the taker is missing"),
+        ("Round,Taker,A,B\n1,A,120,42\n2;B;62;100", "row 3: holds a round that is not under"),
+        ("Day,Hall,Note,Taker,A,B\nA,120,42", "row 2: holds a round that is not under"),
+        ("A,50,112\ntaker,a,b\nA,90,72", "row 1: holds a round that is not under"),
+    ],
+)
+def test_a_round_that_cannot_be_counted_is_refused(score, content, message):
+    with pytest.raises(InputError, match=message):
+        score(content)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    ["# target,200\n# start,0,100", "# target 200\n# start 0 100", "#Target: 200\n# start = 0-100",
+     ";# target;;200;to save time\n# start;0,00;100,00", "# Objectif : 200 points\n# Départ;0;100",
+     "Target;200\n# start;0-100\n# target;200", "# targte;200\n# start;0;100"],
+)  # fmt: skip
+@pytest.mark.parametrize("layout", ["{}\ntaker;a;b\nA;120;42", "taker;a;b\nA;120;42\n{}"])
+def test_terms_are_obeyed_however_and_wherever_they_are_written(score, layout, terms):
+    sheet = score(layout.format(terms))
+    assert (sheet.end.target, sheet.end.totals, sheet.warnings) == (200, (120, 142), [])
+
+
+@pytest.mark.parametrize(
+    "terms",
+    ["# target,1,000", "# target 1 000", "# target,1.000", "# target is 500", "# target,five",
+     "# start,1,000", "# start,1,000,200", "# start,120", "# teams,Nous", "# teams Nous Eux",
+     "# target,500\n# target,600", "Thursday,# target,500", "# teams,Nous,Eux,# target,500"],
+)  # fmt: skip
+def test_a_term_that_cannot_be_obeyed_is_refused(score, terms):
+    with pytest.raises(InputError, match=r"row \d: (target|start|teams): "):
+        score(f"{terms}\n{CLEAN}")
+
+
+@pytest.mark.parametrize(
+    "comment", ["# target practice", "# start 20:30", "# teams were drawn by lot", "# target,"]
+)
+def test_a_comment_may_start_like_a_term(score, comment):
+    assert score(f"{comment}\n{CLEAN}{comment}").end.totals == TOTALS
+
+
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(score):
     content = 'sep=;\nThursday\n\ntaker;a;b;note\nA;100;62;"two\nlines"\n;;;\nB;62;100\n'
     assert list(score(content).entries) == [4, 6]

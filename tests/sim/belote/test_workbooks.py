@@ -97,6 +97,18 @@ def test_a_bad_row_is_refused_with_its_tab_and_number(saved):
         score_sheet(saved(xlsx({"Un": [], "Deux": [*GAME, ["Eux", 80.5, 81.5]]})))
 
 
+@pytest.mark.parametrize(("number_format", "value"), [(46, "1e10"), (46, "-1e15"), (14, "-1e15")])
+def test_a_date_or_duration_out_of_range_is_refused_quietly(saved, capfd, number_format, value):
+    parts = xlsx({"Un": [[], *GAME[2:], ["Eux", 50, 112, 777]]})
+    formats = f'<xf numFmtId="0"/><xf numFmtId="{number_format}"/>'
+    parts["xl/styles.xml"] = f"<styleSheet><cellXfs>{formats}</cellXfs></styleSheet>"
+    tab = "xl/worksheets/sheet1.xml"
+    parts[tab] = parts[tab].replace("><f>777+0</f><v>777<", f' s="1"><v>{value}<')
+    with pytest.raises(InputError, match=r"game\.xlsx: tab 'Un': row 5: a date or a duration"):
+        score_sheet(saved(parts))
+    assert capfd.readouterr().err == ""
+
+
 def test_a_workbook_that_is_cut_short_or_past_a_limit_is_refused(saved):
     path = saved(xlsx({"Un": GAME}))
     path.write_bytes(path.read_bytes()[:300])

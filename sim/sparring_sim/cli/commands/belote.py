@@ -11,7 +11,8 @@ from sparring_sim.games.belote.history import as_json, conclusion, history_table
 from sparring_sim.games.belote.keeper import Keeper, ask_names, prepare_input, read_names
 from sparring_sim.games.belote.kept_sheet import KeptSheet, is_new
 from sparring_sim.games.belote.notation import read_pair, read_target
-from sparring_sim.games.belote.sheet import Terms, score_sheet
+from sparring_sim.games.belote.sheet import score_sheet
+from sparring_sim.games.belote.terms import Terms
 from sparring_sim.support import console
 from sparring_sim.support.errors import InputError, located, quoted
 

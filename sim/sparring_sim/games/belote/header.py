@@ -37,7 +37,8 @@ _USUAL_TEAMS = [
         ("1", "2"),
     )
 ]
-_ROWS_SAMPLED = 50
+ROWS_SAMPLED = 50
+"""Rows below a header that help to read it. Later ones cannot change its meaning."""
 _MOST_CANDIDATES = 20
 _MOST_COLUMNS = 1000
 _SUMS = re.compile(r"tota|cumul|sum|somme|running", re.IGNORECASE)
@@ -94,7 +95,7 @@ def find_header(rows: Sequence[Row], names: Names | None) -> Header | None:
     )
     for at in islice(candidates, _MOST_CANDIDATES):
         readings = [
-            _read_header(rows[first:end], rows[end : end + _ROWS_SAMPLED], names)
+            _read_header(rows[first:end], rows[end : end + ROWS_SAMPLED], names)
             for first, end in ((at, at + 1), (at - 1, at + 1), (at, at + 2))
             if first >= 0 and end <= len(rows)
             if end - first == 1 or _may_be_one_header(*rows[first:end])
@@ -130,7 +131,7 @@ def _read_header(rows: Sequence[Row], below: Sequence[Row], stated: Names | None
         takers |= {team_words(name): name for name in (stated.a, stated.b)}
     # A repeated header puts its own heading among the takers.
     own = {word for at in taker_at for word in words_of(texts[at])}
-    taken = {word for name in takers for word in name} - own
+    taken = frozenset(word for name in takers for word in name) - own
     headings = [read_heading(text, taken) for text in texts]
     spellings = _team_spellings(headings, takers)
     names = stated or (_names(spellings, texts, takers) if spellings else Names())

@@ -3,7 +3,6 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -79,7 +78,8 @@ def team_words(text: str) -> Words:
     return read_heading(text, words_of(text)).rest
 
 
-def read_heading(text: str, names: Collection[str] = ()) -> Heading:
+@lru_cache(maxsize=4096)
+def read_heading(text: str, names: Words | frozenset[str] = ()) -> Heading:
     """A word in `names` is a team's, even if it could be short for a topic, as Ann could."""
     found: dict[Topic, int] = {}
     rest = []

@@ -51,7 +51,7 @@ def entered(played: Round, names: Names) -> str:
 
 def last_round(sheet: ScoredSheet) -> str:
     """The last line of the history, in words."""
-    entry, names = sheet.entries[max(sheet.entries)], sheet.names
+    entry, names = next(reversed(sheet.entries.values())), sheet.names
     taken = f"{names.of(entry.entered.taker)} took, {entered(entry.entered, names)}"
     score = f"counted {write_pair(entry.counted)}, now {write_pair(entry.after.totals)}"
     return f"Round {len(sheet.entries)}: {taken}; {_result(entry, names)}; {score}"

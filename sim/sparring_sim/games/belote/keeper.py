@@ -79,7 +79,7 @@ class Keeper:
             if not self._typing:
                 self._show_history()
         finally:
-            count = len(self._sheet.rounds)
+            count = len(self._sheet.scored.entries)
             console.notice(f"{self._sheet.path} holds {count} round{'s' * (count != 1)}.")
         return refused
 
@@ -95,7 +95,9 @@ class Keeper:
 
     def _next_line(self) -> str | None:
         kind = self._sheet.scored.end.next_round
-        prompt = f"Round {len(self._sheet.rounds) + 1}" if kind else "Game over (undo or quit)"
+        prompt = (
+            f"Round {len(self._sheet.scored.entries) + 1}" if kind else "Game over (undo or quit)"
+        )
         if kind and kind is not RoundKind.NORMAL:
             prompt += f" ({kind})"
         if not self._typing:
@@ -115,6 +117,7 @@ class Keeper:
             case "help":
                 _say(_help(names))
             case "history":
+                self._sheet.reload()
                 self._show_history()
             case "undo":
                 self._undone.append(played := self._sheet.undo())

@@ -1,34 +1,37 @@
 """A CSV sheet that rounds are added to and taken from. All else in it stays as it was saved."""
 
-import codecs
 import csv
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from sparring_golden.belote import DEFAULT_TARGET, Round, Team
 from sparring_golden.belote.scorer import next_round_or_refuse
-from sparring_sim.games.belote.header import Column
+from sparring_sim.games.belote.cells import read_round
+from sparring_sim.games.belote.header import ROWS_SAMPLED, Column
 from sparring_sim.games.belote.headings import Topic
 from sparring_sim.games.belote.notation import as_bad_input
-from sparring_sim.games.belote.sheet import UNDONE, ScoredSheet, Terms, score_grids
+from sparring_sim.games.belote.remarks import UNDONE
+from sparring_sim.games.belote.sheet import MOST_ROUNDS, MOST_ROWS, ScoredSheet, score_grids
 from sparring_sim.games.belote.spreadsheet import (
     LIMIT_BYTES,
     WORKBOOK_SUFFIXES,
+    Row,
     csv_grids,
     first_line_of_rows,
     is_workbook,
 )
-from sparring_sim.support.errors import InputError, located
-from sparring_sim.support.files import read_text, write_whole
+from sparring_sim.games.belote.terms import Terms
+from sparring_sim.support.errors import InputError, located, quoted
+from sparring_sim.support.files import Decoded, read_decoded, read_text, write_whole
 
 _NEW_HEADER = "taker,a,b,belote,capot,declarations_a,declarations_b\n"
-_MARKED = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_SECONDS_TO_WAIT = 30
 
 
 def is_new(path: Path) -> bool:
@@ -41,27 +44,106 @@ def is_new(path: Path) -> bool:
 
 
 class KeptSheet:
-    """Each change starts from the file as it is now, so edits made meanwhile are kept."""
+    """Each change locks the file and starts from it as it is now.
+
+    So edits made meanwhile are kept, and so are the rounds of another `belote keep`.
+    """
 
     def __init__(self, path: Path, terms: Terms) -> None:
         self.path = path
-        self._mark, self._encoding = b"", "utf-8"
-        if is_new(path):
-            self._take(_NEW_HEADER)
-            terms = Terms(terms.teams, terms.target or DEFAULT_TARGET, terms.start or (0, 0))
-        else:
-            self._reload()
-        self._state(terms)
+        self._file = Decoded(_NEW_HEADER, "utf_8", has_bom=False)
+        self._after_last_round: bytes | None = None
+        is_new(path)  # A path that is refused gets no lock file, and no folder.
+        with self._locked():
+            if is_new(path):
+                self._read_back(self._file)
+                terms = Terms(terms.teams, terms.target or DEFAULT_TARGET, terms.start or (0, 0))
+            else:
+                self.reload()
+            self._state(terms)
 
     @property
     def rounds(self) -> list[Round]:
         return [entry.entered for entry in self.scored.entries.values()]
 
+    def reload(self) -> None:
+        self._read_back(read_decoded(self.path, LIMIT_BYTES))
+
     def add(self, played: Round) -> None:
-        self._reload()
+        with self._locked():
+            if not self._append(played):
+                self.reload()
+                self._add_and_rescore(played)
+
+    def undo(self) -> Round:
+        """Takes back the last round. A row that holds more than the round is only marked."""
+        with self._locked():
+            shown = self.rounds
+            self.reload()
+            if not self.scored.entries:
+                raise InputError("there is no round to undo")
+            *earlier, last = self.rounds
+            if self.rounds != shown:
+                raise InputError(
+                    f"{self.path} was changed meanwhile; "
+                    "type 'history' to see its last round, or 'undo' again to take that back"
+                )
+            number, lines = max(self.scored.entries), self._lines()
+            row = next(row for row in self.scored.grid.rows() if row.number == number)
+            read = self.scored.header.columns.values()
+            if any(cell for at, cell in enumerate(row.cells) if at not in read):
+                lines[row.lines[0]] = UNDONE + self.scored.grid.separator + lines[row.lines[0]]
+            else:
+                del lines[row.lines.start : row.lines.stop]
+            self._save(lines, earlier)
+            return last
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """The sheet is replaced at each save, so the lock is a file of its own beside it."""
+        sheet = self.path.resolve()
+        lock = sheet.with_name(f".{sheet.name}.lock")
+        try:
+            with FileLock(lock, timeout=_SECONDS_TO_WAIT):
+                try:
+                    yield
+                finally:
+                    # filelock tries again if the file that it locked was removed meanwhile.
+                    with suppress(OSError):
+                        lock.unlink()
+        except Timeout:
+            raise InputError(f"{self.path}: another program is saving it; try again") from None
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be saved: {error.strerror}") from None
+
+    def _append(self, played: Round) -> bool:
+        """Adds a round without scoring the earlier ones again, if it cannot alter their meaning.
+
+        That needs a file which is as this run's last round left it, a header that later rows
+        no longer help to read, and a column for every part of the round.
+        """
+        sheet, known = self.scored, self._after_last_round
+        if not (
+            known
+            and ROWS_SAMPLED < len(sheet.entries) < MOST_ROUNDS
+            and (number := next(reversed(sheet.entries)) + 1) < MOST_ROWS
+            and sheet.end.next_round
+            and self._cells(played).keys() <= sheet.header.columns.keys()
+            and self.path.stat().st_size == len(known)
+            and self.path.read_bytes() == known
+        ):
+            return False
+        cells = self._row(played, sheet.header.columns)
+        if read_round(Row(number, cells), sheet.header) != played:
+            return False
+        self._after_last_round = self._write(self._file.text + self._line(cells))
+        sheet.entries[number] = sheet.scorer.record(played)
+        return True
+
+    def _add_and_rescore(self, played: Round) -> None:
         with as_bad_input():
             next_round_or_refuse(self.scored.end)
-        lines, columns = self._lines.copy(), self.scored.header.columns.copy()
+        lines, columns = self._lines(), self.scored.header.columns.copy()
         if not lines[-1].endswith(("\r", "\n")):
             lines[-1] += self._line_end
         if absent := [it for it in self._cells(played) if it not in columns]:
@@ -70,23 +152,8 @@ class KeptSheet:
             added = ["", *[""] * (width - len(header.cells)), *(it.name for it in absent)]
             lines[header.lines[-1]] = lines[header.lines[-1]].rstrip("\r\n") + self._line(added)
             columns.update({column: width + step for step, column in enumerate(absent)})
-        self._save([*lines, self._line(self._row(played, columns))], [*self.rounds, played])
-
-    def undo(self) -> Round:
-        """Takes back the last round. A row that holds more than the round is only marked."""
-        self._reload()
-        if not self.scored.entries:
-            raise InputError("there is no round to undo")
-        *earlier, last = self.rounds
-        number, lines = max(self.scored.entries), self._lines.copy()
-        row = next(row for row in self.scored.grid.rows() if row.number == number)
-        read = self.scored.header.columns.values()
-        if any(cell for at, cell in enumerate(row.cells) if at not in read):
-            lines[row.lines[0]] = UNDONE + self.scored.grid.separator + lines[row.lines[0]]
-        else:
-            del lines[row.lines.start : row.lines.stop]
-        self._save(lines, earlier)
-        return last
+        lines.append(self._line(self._row(played, columns)))
+        self._after_last_round = self._save(lines, [*self.rounds, played])
 
     def _state(self, terms: Terms) -> None:
         """Write down those of `terms` that the sheet does not state yet."""
@@ -99,44 +166,47 @@ class KeptSheet:
                 raise InputError(f"{self.path}: was begun with other {name} values; {cure}")
         rows = [row for row in terms.as_rows() if row[0].removeprefix("# ") not in stated]
         if rows:
-            at = first_line_of_rows("".join(self._lines))
-            self._save([*self._lines[:at], *map(self._line, rows), *self._lines[at:]], self.rounds)
+            at, lines = first_line_of_rows(self._file.text), self._lines()
+            self._save([*lines[:at], *map(self._line, rows), *lines[at:]], self.rounds)
 
-    def _reload(self) -> None:
-        read_text(self.path, LIMIT_BYTES)  # for its checks; it would change the line ends
-        data = self.path.read_bytes()
-        self._mark = next((mark for mark in _MARKED if data.startswith(mark)), b"")
-        self._encoding = _MARKED.get(self._mark, "utf-8")
-        try:
-            text = data.removeprefix(self._mark).decode(self._encoding)
-        except UnicodeDecodeError:
-            self._mark, self._encoding, text = b"", "cp1252", data.decode("cp1252")
-        self._take(text)
+    def _read_back(self, file: Decoded) -> None:
+        self.scored, self._file, self._after_last_round = self._scored(file.text), file, None
+        first = self._lines()[0]
+        self._line_end = first[len(first.rstrip("\r\n")) :] or "\n"
 
-    def _take(self, text: str) -> None:
-        self.scored = self._scored(text)
-        self._lines = io.StringIO(text, newline="").readlines()
-        self._line_end = self._lines[0][len(self._lines[0].rstrip("\r\n")) :] or "\n"
+    def _lines(self) -> list[str]:
+        return io.StringIO(self._file.text, newline="").readlines()
 
     def _scored(self, text: str) -> ScoredSheet:
         with located(self.path):
             return score_grids(csv_grids(text))
 
-    def _save(self, lines: Sequence[str], rounds: Sequence[Round]) -> None:
+    def _save(self, lines: Sequence[str], rounds: Sequence[Round]) -> bytes:
+        """Writes `lines` only if they read back as `rounds`. Returns the bytes written."""
         text = "".join(lines)
-        if [entry.entered for entry in self._scored(text).entries.values()] != rounds:
+        scored = self._scored(text)
+        if [entry.entered for entry in scored.entries.values()] != rounds:
             raise InputError(f"{self.path}: its layout cannot take this change; begin a new sheet")
-        # Without a BOM, Excel misreads accents in UTF-8.
-        gains_accents = not text.isascii() and "".join(self._lines).isascii() and not self._mark
+        data = self._write(text)
+        self.scored = scored
+        return data
+
+    def _write(self, text: str) -> bytes:
+        file = replace(self._file, text=text)
+        if self._file.text.isascii() and not text.isascii():
+            file = replace(file, has_bom=True)  # Without it, Excel misreads accents in UTF-8.
         try:
-            data = (codecs.BOM_UTF8 if gains_accents else self._mark) + text.encode(self._encoding)
-        except UnicodeEncodeError:
-            data = text.encode("utf-8-sig")
-        try:
-            write_whole(self.path, data)
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot be saved: {error.strerror}") from None
-        self._take(text)
+            data = file.encode(text)
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{self.path}: its encoding, {file.encoding}, cannot hold "
+                f"{quoted(text[error.start : error.end])}; save it as UTF-8, or use other names"
+            ) from None
+        if len(data) > LIMIT_BYTES:
+            raise InputError(f"{self.path}: has reached the limit of its size; begin a new sheet")
+        write_whole(self.path, data)
+        self._file = file
+        return data
 
     def _cells(self, played: Round) -> dict[Column, str]:
         header, cells = self.scored.header, {}

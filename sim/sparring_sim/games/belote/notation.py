@@ -49,6 +49,9 @@ def read_pair(spelled: str) -> tuple[int, int]:
     halves = re.split(_BETWEEN_POINTS, spelled)
     if len(halves) != 2:
         raise InputError(f"{quoted(spelled)} is not two numbers, A's and B's, such as 100-62")
+    if re.fullmatch(r"[1-9]\d{0,2},0\d\d", spelled.strip()):
+        whole_number = spelled.strip().replace(",", "")
+        raise InputError(f"{quoted(spelled)} looks like one number; write {whole_number}-0 for A")
     return read_points(halves[0]), read_points(halves[1])
 
 

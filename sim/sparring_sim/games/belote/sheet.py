@@ -1,19 +1,16 @@
 """A score sheet, and the game that it records."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from sparring_golden.belote import DEFAULT_TARGET, Entry, Scorer, Standing, Team
-from sparring_sim.games.belote import left_out
+from sparring_golden.belote import DEFAULT_TARGET, Entry, Scorer, Standing
+from sparring_sim.games.belote import left_out, remarks
 from sparring_sim.games.belote.cells import read_round
-from sparring_sim.games.belote.header import Column, Header, find_header
-from sparring_sim.games.belote.headings import Topic, folded, words_of
-from sparring_sim.games.belote.marks import is_blank
-from sparring_sim.games.belote.notation import as_bad_input, read_pair, read_target
+from sparring_sim.games.belote.header import Header, find_header
+from sparring_sim.games.belote.notation import as_bad_input
 from sparring_sim.games.belote.spreadsheet import (
     LIMIT_BYTES,
     Grid,
@@ -22,35 +19,15 @@ from sparring_sim.games.belote.spreadsheet import (
     is_workbook,
     workbook_grids,
 )
-from sparring_sim.games.belote.teams import Names, checked_names
+from sparring_sim.games.belote.teams import Names
+from sparring_sim.games.belote.terms import Statement, Terms, read_terms, statement
 from sparring_sim.support.errors import InputError, located, quoted
 from sparring_sim.support.files import read_text
 
 MOST_ROUNDS = 10_000
-UNDONE = "# undone"
-"""Starts a row that is kept and not counted."""
+MOST_ROWS = 100_000
 
-_MOST_ROWS = 100_000
 _HEADER_WITHIN_ROWS = 1000
-_SUM_LABEL = re.compile(r"((grand|sub|sous)\W?)?(totals?|totaux|sum|somme)\b.*", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What is agreed before the first round; None where nothing was said."""
-
-    teams: Names | None = None
-    target: int | None = None
-    start: tuple[int, int] | None = None
-
-    def given(self) -> dict[str, object]:
-        return {it.name: value for it in fields(self) if (value := getattr(self, it.name))}
-
-    def as_rows(self) -> list[list[str]]:
-        """As a sheet states them, above its header."""
-        teams = self.teams and (self.teams.a, self.teams.b)
-        rows = {"teams": teams, "target": self.target and [self.target], "start": self.start}
-        return [[f"# {name}", *map(str, values)] for name, values in rows.items() if values]
 
 
 @dataclass(frozen=True)
@@ -58,7 +35,7 @@ class ScoredSheet:
     start: Standing
     entries: dict[int, Entry]
     """By the number of their row."""
-    end: Standing
+    scorer: Scorer
     warnings: list[str]
     stated: Terms
     header: Header
@@ -67,6 +44,10 @@ class ScoredSheet:
     @property
     def names(self) -> Names:
         return self.header.names
+
+    @property
+    def end(self) -> Standing:
+        return self.scorer.standing
 
 
 def score_sheet(
@@ -118,83 +99,62 @@ def _header_of(grid: Grid) -> Header | None:
     # Quotes need only make sense under the right separator, whose rows are read again.
     with suppress(InputError):
         rows.extend(islice(grid.rows(), _HEADER_WITHIN_ROWS))
+    marked = {it.row: it for it in map(statement, rows) if it and it.is_marked}
     with suppress(InputError):
-        names = _read_terms(row for row in rows if _term(row) == "teams").teams
-    return find_header(rows, names)
+        names = read_terms(it for it in marked.values() if it.term == "teams").teams
+    return find_header([row for row in rows if row.number not in marked], names)
 
 
 def _score(
     grid: Grid, header: Header, target: int | None, start: tuple[int, int] | None
 ) -> ScoredSheet:
-    rows = grid.rows()
-    above = []
-    for row in rows:
-        if row.number == header.number:
-            break
-        if row not in header.rows:
-            above.append(row)
-    stated = _read_terms(above)
+    statements, above, below = _sorted_rows(grid, header)
+    stated = read_terms(statements)
+    if stated.teams not in (None, header.names):
+        raise InputError(f"the teams are named too far down; do it above row {header.number}")
+    for row in above:
+        remarks.refuse_stray_round(row, header)
     scorer = Scorer(target or stated.target or DEFAULT_TARGET, start or stated.start or (0, 0))
-    before, entries, below = scorer.standing, dict[int, Entry](), []
-    for count, row in enumerate(rows):
-        if count == _MOST_ROWS:
-            raise InputError(f"row {row.number}: past the limit of {_MOST_ROWS} rows")
-        if _is_remark(row, header):
+    before, entries, read = scorer.standing, dict[int, Entry](), []
+    previous = None
+    for row in below:
+        is_remark = remarks.is_remark(row, header, previous)
+        if not is_remark:
+            read.append(row)
+        if remarks.is_empty(row, header):
+            remarks.refuse_stray_round(row, header)
             continue
-        below.append(row)
+        if is_remark:
+            continue
         with located(f"row {row.number}"), as_bad_input():
-            cells = [row.cell(at) for at in header.columns.values()]
-            if all(not cell or (is_blank(cell) and not header.names.find(cell)) for cell in cells):
-                continue
             if len(entries) == MOST_ROUNDS:
                 raise InputError(f"past the limit of {MOST_ROUNDS} rounds")
             played = read_round(row, header)
             left_out.refuse_unheaded(row, header)
-            entries[row.number] = scorer.record(played)
-    warnings = [
-        *left_out.above_header([row for row in above if not _term(row)], header),
-        *left_out.left_out_columns(below, header),
-    ]
-    return ScoredSheet(before, entries, scorer.standing, warnings, stated, header, grid)
+            entries[row.number] = previous = scorer.record(played)
+    warnings = [*left_out.above_header(above, header), *left_out.left_out_columns(read, header)]
+    return ScoredSheet(before, entries, scorer, warnings, stated, header, grid)
 
 
-def _term(row: Row) -> str | None:
-    found = row.cell(0).startswith("#") and re.fullmatch(
-        r"# ?(teams|target|start)", folded(row.cell(0))
-    )
-    return found[1] if found else None
+def _sorted_rows(grid: Grid, header: Header) -> tuple[list[Statement], list[Row], list[Row]]:
+    """The terms, wherever they stand, then the other rows above the header and below it."""
+    statements, above, below = list[Statement](), list[Row](), list[Row]()
+    for count, row in enumerate(grid.rows()):
+        if count == MOST_ROWS + len(above) + len(header.rows):
+            raise InputError(f"row {row.number}: past the limit of {MOST_ROWS} rows")
+        is_above, stated = row.number < header.number, statement(row)
+        # Below the header, "Start,,100,62" may be a round with a note.
+        if stated and (stated.is_marked or is_above or len(stated.values) == 1):
+            statements.append(stated)
+            continue
+        if row not in header.rows or row.number > header.number:
+            (above if is_above else below).append(row)
+        _refuse_term_beside(row)
+    return statements, above, below
 
 
-def _read_terms(rows: Iterable[Row]) -> Terms:
-    terms = Terms()
-    for row in rows:
-        if (term := _term(row)) and row.cell(1):
-            with located(f"row {row.number}: {term}"):
-                if term == "teams":
-                    terms = replace(terms, teams=checked_names(row.cell(1), row.cell(2)))
-                elif term == "target":
-                    terms = replace(terms, target=read_target(row.cell(1)))
-                else:
-                    terms = replace(terms, start=read_pair("-".join(filter(None, row.cells[1:3]))))
-    return terms
-
-
-def _is_remark(row: Row, header: Header) -> bool:
-    """True of a comment, a repeated header and a row of sums."""
-    first = next(cell for cell in row.cells if cell)
-    if first == UNDONE:
-        return True
-    takers = [row.cell(header.columns.get(Column(Topic.TAKER, it), -1)) for it in (None, *Team)]
-    if takers[0] and header.names.find(takers[0]):
-        return False
-    if first.split()[0] == "#" or _SUM_LABEL.fullmatch(first):
-        return True
-    return any(
-        all(
-            words_of(row.cell(at)) in (words_of(it.cell(at)), words_of(column.name))
-            for column, at in header.columns.items()
-            if at < len(row.cells)
-        )
-        and any(row.cell(at) for at in header.columns.values())
-        for it in header.rows
-    )
+def _refuse_term_beside(row: Row) -> None:
+    for at, cell in enumerate(row.cells):
+        stated = cell.startswith("#") and statement(row._replace(cells=row.cells[at:]))
+        if stated:
+            raise InputError(f"row {row.number}: {stated.term}: give it a row of its own")

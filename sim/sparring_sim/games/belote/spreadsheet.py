@@ -2,11 +2,14 @@
 
 import csv
 import io
+import os
 import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -102,7 +105,11 @@ def workbook_grids(path: Path) -> tuple[list[Grid], list[str]]:
         raise InputError(f"larger than the limit of {LIMIT_BYTES / MEGABYTE:g} MB")
     try:
         warnings = _valueless_cells(path) if zipfile.is_zipfile(path) else []
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with (
+            _panics_raised(),
+            path.open("rb") as file,
+            CalamineWorkbook.from_filelike(file) as book,
+        ):
             shown = [tab for tab in book.sheets_metadata if tab.visible == SheetVisibleEnum.Visible]
             tabs = [book.get_sheet_by_name(tab.name) for tab in shown]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
@@ -113,7 +120,40 @@ def workbook_grids(path: Path) -> tuple[list[Grid], list[str]]:
             corner = f"{column_letter(tab.end[1])}{tab.end[0] + 1}"
             limit = f"past the limit of {_MOST_CELLS:,} cells"
             raise InputError(f"tab {quoted(tab.name)} reaches {corner}, {limit}")
-    return [Grid(partial(_tab_rows, tab), tab=tab.name) for tab in tabs], warnings
+    return [Grid(partial(_tab_rows, tab, _values(tab)), tab=tab.name) for tab in tabs], warnings
+
+
+@contextmanager
+def _panics_raised() -> Iterator[None]:
+    """Turns a panic of calamine's Rust code into a RuntimeError, and hides Rust's backtrace."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # PyO3 does not export the class.
+            raise
+        raise RuntimeError(str(error)) from None
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def _values(tab: CalamineSheet) -> Sequence[Sequence[object]]:
+    def convert(rows: int | None) -> Sequence[Sequence[object]] | None:
+        with suppress(OverflowError, ValueError, RuntimeError), _panics_raised():
+            return tab.to_python(skip_empty_area=False, nrows=rows)
+        return None
+
+    if (values := convert(None)) is not None:
+        return values
+    # calamine does not say where it failed, so look for the fewest rows that fail.
+    row = bisect_left(range(tab.total_height + 1), True, 1, key=lambda rows: convert(rows) is None)
+    raise InputError(
+        f"tab {quoted(tab.name)}: row {row}: a date or a duration is out of range; "
+        "clear that cell, or format it as a number"
+    )
 
 
 def _valueless_cells(path: Path) -> list[str]:
@@ -132,10 +172,10 @@ def _valueless_cells(path: Path) -> list[str]:
     return [f"cells that hold an error, or a formula never computed, are read as empty{where}"]
 
 
-def _tab_rows(tab: CalamineSheet) -> Iterator[Row]:
+def _tab_rows(tab: CalamineSheet, rows: Sequence[Sequence[object]]) -> Iterator[Row]:
     # A merged heading may reach over a column that holds nothing.
     width = max((last[1] + 1 for _, last in tab.merged_cell_ranges or ()), default=0)
-    for number, values in enumerate(tab.to_python(skip_empty_area=False), 1):
+    for number, values in enumerate(rows, 1):
         cells = [f"{it:.15g}" if isinstance(it, float) else _tidy(str(it)) for it in values]
         if any(cells):
             yield Row(number, cells + [""] * (width - len(cells)))
