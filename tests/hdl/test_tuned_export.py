@@ -19,6 +19,17 @@ def test_export_replaces_an_earlier_export(sparring, tmp_path):
     (tmp_path / "shop.v").write_text(f"{banner}\nmodule shop(); wire _000_; endmodule\n")
     assert sparring("export", "--out", ".").returncode == 0
     assert "_000_" not in (tmp_path / "shop.v").read_text()
+    assert "_000_" in (tmp_path / "shop.bak").read_text()  # with no checksum, it may hold edits
+
+
+def test_export_leaves_an_edited_export_alone(sparring, tmp_path):
+    assert sparring("export", "--out", ".").returncode == 0
+    shop, top = tmp_path / "shop.v", tmp_path / "game_top.v"
+    shop.write_text(edited := shop.read_text().replace("module shop", "// mine\nmodule shop"))
+    top.unlink()
+    done = sparring("export", "--out", ".")
+    assert (done.returncode, "was edited" in done.stderr) == (2, True)
+    assert shop.read_text() == edited and not top.exists()
 
 
 def test_export_leaves_somebodys_own_verilog_alone(sparring, tmp_path):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NoReturn
@@ -12,12 +13,13 @@ import click
 from sparring_sim.cli import INTERRUPTED
 from sparring_sim.games import rulebook
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.reports.junit import Case, write_junit
-from sparring_sim.reports.publish import save_reports, withdraw_verdicts
+from sparring_sim.reports.junit import Case, claim_junit, write_junit
+from sparring_sim.reports.publish import save_reports, withdraw_junit, withdraw_verdicts
 from sparring_sim.reports.regression import print_outcome
 from sparring_sim.results.outcome import FORMAT, Outcome
 from sparring_sim.support import console, interrupts
-from sparring_sim.support.errors import SparringError, describe_failure
+from sparring_sim.support.errors import InputError, SparringError, describe_failure
+from sparring_sim.support.outputs import is_replaceable, record_output, remove_output
 from sparring_sim.testbench.testbench import Testbench
 
 
@@ -35,17 +37,11 @@ class GivesVerdict(click.Command):
         **extra: object,
     ) -> click.Context:
         self._wants_json, self._junit = "--json" in args, _value(args, "--junit")
-        if {"-h", "--help", "--list"}.isdisjoint(args):
-            if self._junit and self._junit.is_file():
-                self._junit.unlink()
-            usual = next((param.default for param in self.params if param.name == "out"), None)
-            if self.owns_out and (
-                out := _value(args, "--out") or (isinstance(usual, str) and Path(usual))
-            ):
-                withdraw_verdicts(out)
         try:
+            if {"-h", "--help", "--list"}.isdisjoint(args):
+                self._withdraw(_value(args, "--out"))
             return super().make_context(info_name, args, parent, **extra)
-        except (click.UsageError, SparringError) as error:
+        except (click.UsageError, SparringError, OSError) as error:
             self._answer(error)
             raise
 
@@ -57,6 +53,17 @@ class GivesVerdict(click.Command):
             self._answer(error)
             raise
 
+    def _withdraw(self, out: Path | None) -> None:
+        """This comes before the options are parsed, so that it also happens when they are wrong."""
+        if self._junit:
+            withdraw_junit(self._junit)
+        usual = next((param.default for param in self.params if param.name == "out"), None)
+        out = out or (Path(usual) if isinstance(usual, str) else None)
+        if self.owns_out and out:
+            withdraw_verdicts(out, self._junit)
+        elif self._junit:
+            claim_junit(self._junit)
+
     def _answer(self, error: Exception) -> None:
         message = (
             error.format_message()
@@ -64,7 +71,7 @@ class GivesVerdict(click.Command):
             else describe_failure(error)
         )
         if self._junit:
-            with suppress(OSError):  # that may be the very error
+            with suppress(OSError, InputError):  # that may be the very error
                 write_junit(
                     self._junit,
                     [
@@ -107,8 +114,10 @@ def mention_logs(settings: Settings, benches: Iterable[Testbench]) -> None:
 
 
 def clear_logs(settings: Settings, benches: Iterable[Testbench]) -> None:
-    for log in map(settings.log, benches):
-        log.unlink(missing_ok=True)
+    """Remove the last run's logs, and record this run's as ours however the command ends."""
+    for log in filter(is_replaceable, map(settings.log, benches)):
+        remove_output(log)
+        click.get_current_context().call_on_close(partial(record_output, log))
 
 
 def publish(

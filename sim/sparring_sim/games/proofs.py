@@ -24,6 +24,7 @@ from sparring_sim.results.outcome import FORMAT, FoundFailure, Outcome
 from sparring_sim.scenarios.file import SUFFIX, save_scenario
 from sparring_sim.scenarios.game import Scenario
 from sparring_sim.scenarios.selection import select
+from sparring_sim.support.outputs import remove_output
 from sparring_sim.support.workers import in_parallel
 from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
@@ -102,7 +103,7 @@ def prove_all(subjects: Subjects, out: Path, limits: Limits) -> Proofs:
     out.mkdir(parents=True, exist_ok=True)
     for pattern in _SAVED:
         for stale in out.glob(pattern + SUFFIX):
-            stale.unlink()
+            remove_output(stale)
     is_ours, is_tuned = (subjects.design == our_name(tuned) for tuned in (False, True))
     benches = subjects.benches
     ruled = [bench for bench in benches if bench.name in _RULED and not is_tuned]
@@ -176,8 +177,7 @@ def _by_rule(bench: Testbench, out: Path, limits: Limits) -> Proofs:
 
 
 def _saved(out: Path, scenario: Scenario) -> Path:
-    save_scenario(scenario, path := out / f"{scenario.name}{SUFFIX}")
-    return path
+    return save_scenario(scenario, out / f"{scenario.name}{SUFFIX}")
 
 
 def _withhold_if_in_doubt(proofs: Proofs, bench: Testbench, settings: Settings) -> None:

@@ -15,15 +15,15 @@ from rich.console import Group, RenderableType
 
 from sparring_sim.grading.results import BROKEN, HELD, LATE, Checked, GradedClass
 from sparring_sim.reports import text
+from sparring_sim.reports.html import FILE_NAME as REPORT
 from sparring_sim.reports.html import render
-from sparring_sim.reports.junit import Case, Outcome, write_junit
-from sparring_sim.reports.publish import JUNIT, withdraw_verdicts
+from sparring_sim.reports.junit import Case, Outcome, claim_junit, write_junit
+from sparring_sim.reports.publish import JUNIT
 from sparring_sim.results.outcome import FILE_NAME
-from sparring_sim.support.files import write_whole
+from sparring_sim.support.outputs import claim, remove_output, write_output
 
 GRADES, CLASS_PAGE, FEEDBACK = "grades.csv", "class.html", "feedback"
 
-_OUR_PAGE = b'<meta name="generator" content="sparring grade">'
 _LONGEST_STEM = 50
 
 
@@ -39,13 +39,18 @@ class _Difficulty:
     counted: int
 
 
-def withdraw_grades(out: Path) -> None:
-    withdraw_verdicts(out)
-    for name in (GRADES, CLASS_PAGE) if out.is_dir() else ():
-        (out / name).unlink(missing_ok=True)
+def claim_class(
+    roster: Iterable[str], graded: Iterable[str], out: Path, junit: Path | None
+) -> None:
+    """Raises InputError if saving the `graded` part of `roster` would lose a teacher's work."""
+    pages = page_names(roster)
+    claim(out / GRADES, out / CLASS_PAGE, out / FILE_NAME)
+    claim(*(out / FEEDBACK / pages[name] for name in graded))
+    claim_junit(junit or out / JUNIT)
 
 
 def save_class(graded: GradedClass, out: Path, junit: Path | None = None) -> None:
+    claim_class(graded.roster, graded.submissions, out, junit)
     scores, pages = graded.scores, page_names(graded.roster)
     for name, checked in graded.submissions.items():
         page = render(
@@ -58,11 +63,13 @@ def save_class(graded: GradedClass, out: Path, junit: Path | None = None) -> Non
             title=graded.title,
             waived=graded.waived,
         )
-        write_whole(out / FEEDBACK / pages[name], page)
+        write_output(out / FEEDBACK / pages[name], page)
     current = {pages[name] for name in graded.submissions}
     for path in (out / FEEDBACK).glob("*.html"):
-        if path.name not in current and _OUR_PAGE in path.read_bytes():
-            path.unlink()
+        if path.name not in current:
+            remove_output(path)
+    for name in (JUNIT, REPORT):
+        remove_output(out / name)
     bands = Counter(int(score // 10) for score in scores.values())
     overview = render(
         "grade_class.html",
@@ -74,10 +81,10 @@ def save_class(graded: GradedClass, out: Path, junit: Path | None = None) -> Non
         bands=[bands[band] for band in range(11)],
         difficulties=_difficulties(graded),
     )
-    write_whole(out / CLASS_PAGE, overview)
-    write_whole(out / GRADES, _spreadsheet(graded, pages))
+    write_output(out / CLASS_PAGE, overview)
+    write_output(out / GRADES, _spreadsheet(graded, pages))
     write_junit(junit or out / JUNIT, _cases(graded))
-    write_whole(out / FILE_NAME, json.dumps(graded.document(), indent=1) + "\n")
+    write_output(out / FILE_NAME, json.dumps(graded.document(), indent=1) + "\n")
 
 
 def page_names(names: Iterable[str]) -> dict[str, str]:

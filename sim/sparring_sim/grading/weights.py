@@ -44,7 +44,8 @@ def _entries(file: Path | None, stated: Sequence[str]) -> Iterator[tuple[str, st
         try:
             table = tomli.loads(read_text(file, MEGABYTE))
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{file}: {error}; each line is NAME = WEIGHT") from None
+            form = 'each line is NAME = WEIGHT, with a name that holds * in quotes: "z*" = 2'
+            raise InputError(f"{file}: {error}; {form}") from None
         yield from ((f"{file}: {name}", name, value) for name, value in table.items())
     for entry in (entry for entries in stated for entry in entries.split(",")):
         name, equals, value = entry.partition("=")

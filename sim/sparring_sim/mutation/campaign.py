@@ -15,7 +15,7 @@ from sparring_sim.results.score import MutantOutcome, Result, Score
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import InputError
-from sparring_sim.support.files import write_whole
+from sparring_sim.support.outputs import free_name, remove_output, write_output
 from sparring_sim.support.workers import in_parallel
 from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
@@ -59,7 +59,7 @@ def measure(
         raise InputError("nothing would be mutated: the games chosen have no RTL")
     for stem in _FILE_STEMS.values():
         for stale in out.glob(f"{stem}-[0-9]*.v"):
-            stale.unlink()
+            remove_output(stale)
     subjects = [Subject(bench, Settings(out), seed, catalog) for bench in benches]
     entries = _drawn(subjects, count, seed)
     campaign = _Campaign(subjects, entries, jobs)
@@ -77,7 +77,7 @@ def measure(
         notes.append(f"there are only {len(entries)} faults to plant, and all were tried")
     listed = dict.fromkeys(entry.subject for entry in entries if entry.result in _FILE_STEMS)
     for name, text in (each for s in listed for each in s.design.generated_sources().items()):
-        write_whole(path := out / "generated" / name, text)
+        path = write_output(free_name(out / "generated" / name), text)
         notes.append(f"{name} is generated; its lines are those of {path}")
     outcomes = [_outcome(entry, number, out) for number, entry in enumerate(entries, start=1)]
     return Score(
@@ -187,7 +187,7 @@ def _first_stages(subject: Subject) -> Iterator[tuple[Result, Callable[[list[Mut
 def _outcome(entry: _Entry, number: int, out: Path) -> MutantOutcome:
     design, path = entry.subject.design, None
     if stem := _FILE_STEMS.get(entry.result):
-        write_whole(path := out / f"{stem}-{number}.v", design.verilog(entry.mutant))
+        path = write_output(free_name(out / f"{stem}-{number}.v"), design.verilog(entry.mutant))
     doubt = _doubt(entry) if entry.result in (Result.RETIMED, Result.SURVIVED) else ""
     place = design.place(entry.mutant)
     return MutantOutcome(entry.subject.bench.module, place, entry.result, doubt, path)

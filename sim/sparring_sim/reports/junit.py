@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 
 from sparring_sim.reports.text import as_plain_text, failure_report, printable
 from sparring_sim.results.suite import Suite
-from sparring_sim.support.files import write_whole
+from sparring_sim.support.errors import InputError
+from sparring_sim.support.outputs import JUNIT_SIGNATURE, claim, opens_with, write_output
 from sparring_sim.support.verdict import Check
 
 Outcome = Literal["passed", "failure", "error", "skipped"]
@@ -49,7 +50,18 @@ def check_cases(sections: Mapping[str, Sequence[Check]]) -> Iterator[Case]:
             yield Case(heading, check.name, outcome, check.detail.partition("\n")[0], check.detail)
 
 
+def claim_junit(path: Path) -> None:
+    """Raises InputError unless only an earlier report, unedited, would be replaced."""
+    if path.is_file() and path.stat().st_size and not opens_with(path, JUNIT_SIGNATURE):
+        raise InputError(
+            f"{path}: is not a JUnit report of Sparring's, so it is not replaced; "
+            "move it, or name another file after --junit"
+        )
+    claim(path)
+
+
 def write_junit(path: Path, cases: Iterable[Case]) -> None:
+    claim_junit(path)
     cases = list(_distinct(cases))
     root = ElementTree.Element("testsuites", _counts(cases), name="sparring")
     for group in dict.fromkeys(case.group for case in cases):
@@ -64,7 +76,7 @@ def write_junit(path: Path, cases: Iterable[Case]) -> None:
                 body = ElementTree.SubElement(test, case.outcome, message=printable(case.message))
             body.text = printable(case.details)
     ElementTree.indent(root)
-    write_whole(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
+    write_output(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
 def _distinct(cases: Iterable[Case]) -> Iterator[Case]:

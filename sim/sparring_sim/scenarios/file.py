@@ -14,7 +14,8 @@ from sparring_sim.scenarios import fields
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.scenarios.game import Game, Scenario, Step
 from sparring_sim.support.errors import InputError, located, unknown
-from sparring_sim.support.files import MEGABYTE, read_text, write_whole
+from sparring_sim.support.files import MEGABYTE, read_text
+from sparring_sim.support.outputs import free_name, write_output
 
 SUFFIX = ".toml"
 LARGEST_FILE = 5 * MEGABYTE
@@ -40,7 +41,8 @@ def load_scenarios(path: Path, catalog: Catalog) -> list[Scenario]:
         return [_read_scenario(_parse(text), path, catalog)]
 
 
-def save_scenario(scenario: Scenario, path: Path) -> None:
+def save_scenario(scenario: Scenario, path: Path) -> Path:
+    """Gives where it was saved, which is a numbered name if `path` is the user's own file."""
     game = scenario.game
     heading = {
         game.key: game.name,
@@ -59,7 +61,7 @@ def save_scenario(scenario: Scenario, path: Path) -> None:
         body |= {"expect": step.expect} if step.expect else {"repeat": repeat > 1 and repeat}
         text = f"[[step]]\n{_lines({key: value for key, value in body.items() if value})}"
         parts += [text] * (repeat if step.expect else 1)
-    write_whole(path, "\n".join(parts))
+    return write_output(free_name(path), "\n".join(parts))
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -154,13 +156,18 @@ def _texts(value: object) -> tuple[str, ...]:
 
 
 def _lines(table: Mapping[str, object]) -> str:
-    return "".join(f"{key} = {_inline(value)}\n" for key, value in table.items())
+    return "".join(f"{_pair(key, value)}\n" for key, value in table.items())
+
+
+def _pair(key: str, value: object) -> str:
+    """The key is quoted where TOML needs that, as for a port named `y$o`."""
+    return tomli_w.dumps({key: 0}).removesuffix("0\n") + _inline(value)
 
 
 def _inline(value: object) -> str:
     """A TOML value on one line, or one item a line where a list is long."""
     if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{key} = {_inline(item)}' for key, item in value.items())} }}"
+        return f"{{ {', '.join(_pair(key, item) for key, item in value.items())} }}"
     if isinstance(value, list | tuple):
         items = [_inline(item) for item in value]
         if len(line := f"[{', '.join(items)}]") <= 90:

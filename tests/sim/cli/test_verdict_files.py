@@ -10,6 +10,13 @@ import pytest
 
 SHORT = ["--game", "shop", "--cycles", 500]
 VERDICTS = ("results.json", "junit.xml", "report.html")
+# How the files of a release that kept no manifest begin.
+OLD = {
+    "shop.log": "an old warning",
+    "junit.xml": '<testsuites tests="1" failures="0" errors="0" skipped="0" name="sparring">',
+    "report.html": "<title>PASS · Sparring report</title>",
+    "results.json": '{\n "format": 1,\n "verdict": "proved"',
+}
 
 
 def test_a_run_that_ends_in_an_error_leaves_no_old_pass(sparring, design, tmp_path):
@@ -23,9 +30,46 @@ def test_a_run_that_ends_in_an_error_leaves_no_old_pass(sparring, design, tmp_pa
 
 def test_junit_elsewhere_leaves_no_old_one_in_the_folder(sparring, tmp_path):
     (tmp_path / "D").mkdir()
-    (tmp_path / "D" / "junit.xml").write_text("an old pass")
+    (tmp_path / "D" / "junit.xml").write_text(OLD["junit.xml"])
     assert sparring("regress", *SHORT, "--out=D", "--junit", "F.xml").returncode == 0
     assert not (tmp_path / "D" / "junit.xml").exists()
+
+
+def test_verdicts_with_no_manifest_do_not_outlive_a_run(sparring, tmp_path):
+    for name, text in OLD.items():
+        (tmp_path / name).write_text(text)
+    assert "absent.v" in sparring("check", "absent.v", "--out", ".").stderr
+    assert not any((tmp_path / name).exists() for name in VERDICTS)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("mine.v", ["check", "--junit", "mine.v"]),
+        ("mine.v", ["run", "--junit=mine.v"]),
+        ("junit.xml", ["regress", "--out", "."]),
+        ("report.html", ["signoff", "--out", "."]),
+        ("results.json", ["merge", "no/shard", "--out", "."]),
+    ],
+)
+def test_a_user_s_file_in_the_way_is_refused_and_kept(verdict, tmp_path, name, arguments):
+    (tmp_path / name).write_text("mine")
+    assert f"{name}: is not" in verdict(*arguments, status=2)["errors"][0]
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
+
+
+def test_a_failure_of_an_oddly_named_port_replays_and_survives_an_edit(sparring, tmp_path):
+    for name, value in (("ref.v", "a"), ("d.v", "~a")):
+        (tmp_path / name).write_text(
+            f"module d(input a, output y$o); assign y$o = {value}; endmodule"
+        )
+    check = ("check", "d.v", "--reference", "ref.v", "--out", ".")
+    assert sparring(*check).returncode == 1
+    (saved,) = tmp_path.glob("failures/*.toml")
+    assert sparring("run", saved, "--reference", "ref.v", "--rtl", "d.v").returncode == 1
+    saved.write_text(edited := f"# mine\n{saved.read_text()}")
+    assert sparring(*check).returncode == 1
+    assert saved.read_text() == edited
 
 
 @pytest.mark.slow

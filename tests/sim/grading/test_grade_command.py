@@ -100,6 +100,31 @@ def test_a_second_run_checks_only_what_changed(graded, tmp_path, write):
     assert "typo.html" not in pages and "mine.html" in pages
 
 
+@pytest.mark.parametrize(
+    ("edited", "arguments", "complaint"),
+    [
+        (None, ["grade", "class", "--reference", "secret_answer.v", "--weight", "no=2"], "'no'"),
+        (None, ["check", "absent.v"], "holds the grades"),
+        (None, ["merge", "absent"], "holds the grades"),
+        ("grades.csv", ["grade", "class"], "grades.csv: was edited"),
+        ("feedback/ada.html", ["grade", "class"], "ada.html: was edited"),
+    ],
+)
+def test_a_refused_command_changes_no_grade(
+    graded, tmp_path, sparring, edited, arguments, complaint
+):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.glob("out/**/*") if path.is_file()}
+
+    subprocess.run(["cp", "-r", f"{graded[0]}/.", tmp_path], check=True)
+    if edited:
+        with (tmp_path / "out" / edited).open("a") as file:
+            file.write("see me after class")
+    before, done = files(), sparring(*arguments, "--out", "out")
+    assert done.returncode == 2 and complaint in done.stderr
+    assert files() == before
+
+
 @pytest.fixture
 def lab(tmp_path, write, counter):
     """Python bench, and a class of one right design."""
@@ -109,7 +134,6 @@ def lab(tmp_path, write, counter):
 
 def test_a_fault_of_the_model_is_the_teacher_s(lab, write):
     write(lab, {"counter_model.py": MODEL.replace("% 16", "% 16 + 0 // (self.count - 9)")})
-    write(lab / "build" / "grade", {"grades.csv": "of an earlier run"})
     done = grade(lab, "--bench", "bench.py")
     assert done.returncode == 2 and "counter_model.py:9" in done.stderr
     assert not (lab / "build" / "grade" / "grades.csv").exists()

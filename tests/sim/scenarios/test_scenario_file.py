@@ -108,5 +108,13 @@ def test_repeat_multiplies_the_actions_of_a_step(load):
 
 def test_a_saved_scenario_reads_back_with_its_text_intact(load, tmp_path):
     scenario = replace(load(CLEAN), title='"quoted" \\ [[step]]\n[[step]] = True')
-    save_scenario(scenario, scenario.path)
-    assert load_scenarios(scenario.path) == [scenario]
+    scenario = replace(scenario, name="saved", path=tmp_path / "saved.toml")
+    assert load_scenarios(save_scenario(scenario, scenario.path)) == [scenario]
+
+
+def test_saving_leaves_an_edited_scenario_alone(load, tmp_path):
+    path = save_scenario(load(CLEAN), tmp_path / "saved.toml")
+    assert save_scenario(replace(load(CLEAN), title="again"), path) == path
+    path.write_text(edited := f"# mine\n{path.read_text()}")
+    assert save_scenario(load(CLEAN), path) == tmp_path / "saved-2.toml"
+    assert path.read_text() == edited

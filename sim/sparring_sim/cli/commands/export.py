@@ -1,12 +1,10 @@
 """`sparring export`"""
 
-import shutil
 from pathlib import Path
 
 import click
 
-from sparring_sim.games.exports import exported
-from sparring_sim.support.errors import InputError
+from sparring_sim.games.exports import export_to, exported
 
 
 @click.command()
@@ -32,16 +30,5 @@ def command(out: Path, game: str, tuned: bool) -> None:
     """
     if tuned and game != "fighter":
         raise click.UsageError(f"only the fighter has a tuned build; leave out --tuned for {game}")
-    sources = exported(tuned=tuned, game=game)
-    for source in sources:
-        _refuse_to_replace_other_work(source, out / source.name)
-    out.mkdir(parents=True, exist_ok=True)
-    for source in sources:
-        click.echo(shutil.copyfile(source, out / source.name))
-
-
-def _refuse_to_replace_other_work(source: Path, target: Path) -> None:
-    """An earlier export is known by its first line, which says that it is generated."""
-    banner = source.read_bytes().splitlines()[0]
-    if target.is_file() and target.stat().st_size and banner not in target.read_bytes():
-        raise InputError(f"{target}: is not an earlier export; move it, or choose another --out")
+    for path in export_to(out, exported(tuned=tuned, game=game)):
+        click.echo(path)

@@ -19,9 +19,9 @@ from sparring_sim.grading.pages import (
     CLASS_PAGE,
     FEEDBACK,
     GRADES,
+    claim_class,
     class_text,
     save_class,
-    withdraw_grades,
 )
 from sparring_sim.grading.results import GradedClass, Rubric
 from sparring_sim.grading.submissions import as_text, submissions_in
@@ -36,7 +36,11 @@ DEFAULT_OUT = "build/grade"
 CLASS_BUDGET = 30.0
 
 
-@click.command(cls=TakesRtl)
+class _Grades(TakesRtl):
+    owns_out = False  # earlier grades stay until there are new ones
+
+
+@click.command(cls=_Grades)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @with_choice
 @click.option(
@@ -103,10 +107,11 @@ def command(
 
     Exit status: 0 the class was graded, whatever its scores; 2 a fault of the bench or an option.
     """
-    withdraw_grades(out)
     submissions, passed_over = submissions_in(folder, out)
     if passed_over:
         console.notice(f"Not submissions: {text.listed(list(map(as_text, passed_over)))}")
+    roster, ours = [each.name for each in submissions], submissions[shard[0] - 1 :: shard[1]]
+    claim_class(roster, [each.name for each in ours], out, junit)
     benches = _benches(choice)
     exams = set_exams(benches, seed)
     caps = Caps(max_time or Caps.seconds + budget, max_memory, max_size)
@@ -127,9 +132,9 @@ def command(
         digest,
         rubric,
         {name: what for bench in benches for name, what in bench.waived.items()},
-        [submission.name for submission in submissions],
+        roster,
         shard,
-        check_class(assignment, digest, submissions[shard[0] - 1 :: shard[1]], jobs, out),
+        check_class(assignment, digest, ours, jobs, out),
     )
     publish_class(graded, out, junit, as_json=as_json)
 

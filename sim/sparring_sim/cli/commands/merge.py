@@ -7,7 +7,6 @@ import click
 from sparring_sim.cli import options
 from sparring_sim.cli.commands import grade
 from sparring_sim.cli.verdicts import GivesVerdict, publish
-from sparring_sim.grading.pages import withdraw_grades
 from sparring_sim.grading.results import holds_a_class
 from sparring_sim.grading.shards import merge_class
 from sparring_sim.reports.publish import withdraw_verdicts
@@ -40,10 +39,9 @@ def command(shards: tuple[Path, ...], out: Path | None, junit: Path | None, as_j
     out = out or Path(grade.DEFAULT_OUT if classes else "build/regress")
     if not classes:
         if not holds_a_shard(shards, out):
-            withdraw_verdicts(out)
+            withdraw_verdicts(out, junit)
         publish(merge(shards, out), out, junit, as_json=as_json)
     keep_shards_safe(shards, out)
-    withdraw_grades(out)
     if others := [shard for shard in shards if shard not in classes]:
         raise InputError(f"{others[0]}: holds no shard of a class, as {classes[0]} does")
     grade.publish_class(merge_class(shards), out, junit, as_json=as_json)

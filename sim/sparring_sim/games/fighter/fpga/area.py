@@ -11,6 +11,7 @@ from sparring_sim.games.exports import exported
 from sparring_sim.games.fighter.fpga.nextpnr import REPORTING, read_report
 from sparring_sim.support.cache import cached
 from sparring_sim.support.console import notice
+from sparring_sim.support.outputs import write_output
 from sparring_sim.support.verdict import Check
 from sparring_sim.support.yosys import run_yosys, run_yowasp, tool_versions
 
@@ -80,7 +81,7 @@ def measure_builds(out: Path) -> dict[str, Figures]:
     for name in BUILDS:
         notice(f"Measuring the {name} build")
         builds[name] = measure(name)
-    (out / BASELINE.name).write_text(json.dumps(as_document(builds), indent=2) + "\n")
+    write_output(out / BASELINE.name, json.dumps(as_document(builds), indent=2) + "\n")
     return builds
 
 

@@ -1,7 +1,6 @@
 """From the Amaranth source to a board's bitstream."""
 
 import json
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from sparring_sim.games.fighter.fpga.boards import Board
 from sparring_sim.games.fighter.fpga.nextpnr import REPORTING, read_report
 from sparring_sim.support.cache import cached
 from sparring_sim.support.console import notice
+from sparring_sim.support.outputs import free_name, write_output
 from sparring_sim.support.verdict import Check
 from sparring_sim.support.yosys import run_yowasp, tool_versions
 
@@ -48,10 +48,11 @@ def build_bitstream(board: Board, out: Path) -> Bitstream:
             run_yowasp(tool, arguments, folder)
 
     folder = cached("bitstream", [plan.digest(), *tool_versions()], build)
-    path = out / f"{board.name}{board.suffix}"
-    shutil.copyfile(folder / f"{_TOP}{board.suffix}", path)
+    bits = (folder / f"{_TOP}{board.suffix}").read_bytes()
+    path = write_output(out / f"{board.name}{board.suffix}", bits)
     for suffix, tool in _LOGS.items():
-        shutil.copyfile(folder / f"{_TOP}{suffix}", out / f"{board.name}-{tool}.log")
+        log = free_name(out / f"{board.name}-{tool}.log")
+        write_output(log, (folder / f"{_TOP}{suffix}").read_bytes())
 
     report = read_report(folder)
     area = {name: report.usage[cell] for name, cell in board.resources.items()}
