@@ -1,15 +1,16 @@
 """Checking every submission of a class, but none that was checked before as it is."""
 
+import errno
 import hashlib
 import json
 import re
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+import uuid
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 from sparring_sim.grading.assignment import (
@@ -20,16 +21,18 @@ from sparring_sim.grading.assignment import (
 )
 from sparring_sim.grading.containment import Caps, Ended, Overdue, run_contained
 from sparring_sim.grading.exam import Exam, set_exam
-from sparring_sim.grading.results import FORMAT, Checked
+from sparring_sim.grading.results import Checked
+from sparring_sim.grading.reuse import tool_versions, unseen_input
 from sparring_sim.grading.submissions import Contents, Submission, as_text
 from sparring_sim.search.engine import Engine
 from sparring_sim.support import console
-from sparring_sim.support.errors import describe, is_users_file
+from sparring_sim.support.errors import SparringError, describe, describe_failure
 from sparring_sim.support.files import MEGABYTE, write_whole
 from sparring_sim.support.yosys import prepare
 from sparring_sim.testbench.testbench import Testbench
 
 _STORE = ".checked"
+_FAULTS_OF_THE_MACHINE = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS, errno.ENFILE)
 _OUT_OF_MEMORY = re.compile(r"bad_alloc|MemoryError|(?:out of|allocate) memory|malloc|calloc", re.I)
 
 
@@ -48,36 +51,17 @@ def set_exams(benches: Sequence[Testbench], seed: int) -> list[Exam]:
     return exams
 
 
-def assignment_digest(assignment: Assignment, packages: Sequence[Path]) -> str:
-    """Of all but the submission that bears on a result, wherever it lies. `packages` are ours."""
-    facts: list[object] = [FORMAT, version("sparring"), assignment.seed, assignment.budget]
-    facts += [assignment.top, assignment.may_inline, assignment.headers]
-    files = [path for package in packages for path in sorted(package.rglob("*"))]
-    files = [path for path in files if "__pycache__" not in path.parts]
-    for exam in assignment.exams:
-        bench, own = exam.bench, exam.bench.design.own
-        facts += [bench.module, bench.model_hash, bench.interface, bench.waived, exam.digest]
-        facts += [own.parameters, own.sources.defines]
-        files += sorted(bench.scenarios.rglob("*.toml")) if bench.scenarios else []
-    files += _imported_by_the_user()
-    facts += [hashlib.sha256(path.read_bytes()).hexdigest() for path in files if path.is_file()]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]
-
-
-def _imported_by_the_user() -> Iterator[Path]:
-    for name, module in sorted(sys.modules.items()):
-        is_ours = name.startswith(("sparring_", "__")) and not name.startswith("sparring_bench_")
-        file = None if is_ours else getattr(module, "__dict__", {}).get("__file__")
-        if isinstance(file, str) and is_users_file(file):
-            yield Path(file)
-
-
 def check_class(
     assignment: Assignment, digest: str, submissions: Sequence[Submission], jobs: int, out: Path
 ) -> dict[str, Checked]:
     """Each result is stored under `out` as it comes, so an interrupted run loses little."""
     caps, store = assignment.caps, out / _STORE
-    keys = {each.name: _key(each, digest, caps) for each in submissions}
+    setting = [digest, *tool_versions()]
+    if unseen := unseen_input():
+        setting.append(uuid.uuid4().hex)  # no other run has these keys
+        if store.exists():
+            console.notice(f"Every submission is checked again, because {unseen}.")
+    keys = {each.name: _key(each, setting, caps) for each in submissions}
     known = {key: checked for key in keys.values() if (checked := _stored(store / key, caps))}
     tasks = {
         key: partial(_answer, assignment, each)
@@ -107,14 +91,14 @@ def check_class(
     return {name: known[key] for name, key in keys.items()}
 
 
-def _key(submission: Submission, digest: str, caps: Caps) -> str:
+def _key(submission: Submission, setting: Sequence[str], caps: Caps) -> str:
     contents = Contents(submission, caps.unpacked_mb * MEGABYTE).digest()
-    facts = (digest, contents, caps.memory_mb, caps.unpacked_mb)
+    facts = (setting, contents, caps.memory_mb, caps.unpacked_mb)
     return f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}.json"
 
 
 def _stored(path: Path, caps: Caps) -> Checked | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         document = json.loads(path.read_text("utf-8"))
         if caps.seconds <= document.get("overdue", caps.seconds):
             return Checked.from_document(document["checked"])
@@ -131,6 +115,8 @@ def _answer(assignment: Assignment, submission: Submission, folder: Path) -> str
     except Overdue as error:
         checked, more = Checked("error", str(error)), {"overdue": assignment.caps.seconds}
     except Exception as error:  # whatever one submission brings about stops nobody else
+        if isinstance(error, OSError) and error.errno in _FAULTS_OF_THE_MACHINE:
+            return json.dumps({"fault": f"grading stopped: {describe_failure(error)}"})
         checked = Checked("error", f"it could not be checked: {describe(error)}")
         more = {"may_differ": True}
     if checked.verdict == "error" and _OUT_OF_MEMORY.search(checked.reason):
@@ -158,7 +144,10 @@ def _without_paths(value: object, folder: Path) -> object:
 
 
 def _kept(ended: Ended, caps: Caps, path: Path) -> Checked:
-    """Its result, which is stored if another try would give the same. Raises BenchFault."""
+    """Its result, which is stored if another try would give the same.
+
+    Raises SparringError for a fault of the bench or the machine.
+    """
     if ended.answer is not None:
         answer = json.loads(ended.answer)
     elif ended.is_overdue:
@@ -168,7 +157,7 @@ def _kept(ended: Ended, caps: Caps, path: Path) -> Checked:
         reason = f"its check died; it may need more memory than the limit of {caps.memory_mb:,} MB"
         return Checked("error", reason)
     if "fault" in answer:
-        raise BenchFault(answer["fault"])
+        raise SparringError(answer["fault"])
     if "may_differ" not in answer:
         write_whole(path, json.dumps(answer))
     return Checked.from_document(answer["checked"])

@@ -1,5 +1,6 @@
 """Running tasks side by side, each in a process session of its own with caps, killed whole."""
 
+import errno
 import multiprocessing
 import os
 import resource
@@ -14,12 +15,17 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+import psutil
+
 from sparring_sim.support import interrupts
+from sparring_sim.support.cache import cache_root
+from sparring_sim.support.errors import ToolError
 from sparring_sim.support.files import MEGABYTE
 
 _LARGEST_FILE = 1000 * MEGABYTE
 _POLL_SECONDS = 0.25
 _ANSWER = "answer"
+_ROOM_MB = 16
 
 Task = Callable[[Path], str]
 """Works in the empty folder that it is given, which is then removed."""
@@ -73,7 +79,10 @@ def time_limit(seconds: float, doing: str) -> Iterator[None]:
 def run_contained(
     tasks: Mapping[str, Task], jobs: int, caps: Caps
 ) -> Generator[Ended | None, None, None]:
-    """Each as it ends, and None now and then meanwhile. Closing it kills those that run."""
+    """Each as it ends, and None now and then meanwhile. Closing it kills those that run.
+
+    Raises ToolError if a disk is full as a task ends, since its answer then means nothing.
+    """
     waiting = list(tasks.items())[::-1]
     running: dict[_Running, ExitStack] = {}
     try:
@@ -85,6 +94,7 @@ def run_contained(
                 is_alive = each.process.is_alive()
                 if is_alive and time.monotonic() < each.deadline:
                     continue
+                _require_room(each.folder, cache_root())
                 file = each.folder / _ANSWER
                 answer = file.read_text("utf-8") if file.exists() else None
                 running.pop(each).close()
@@ -94,6 +104,20 @@ def run_contained(
         with interrupts.ignored():
             for cleanup in running.values():
                 cleanup.close()
+
+
+def _require_room(*folders: Path) -> None:
+    """Tools blame their input for a full disk, and only a write also finds a spent quota."""
+    for folder in folders:
+        try:
+            with tempfile.TemporaryFile(dir=folder) as probe:
+                probe.write(os.urandom(MEGABYTE) * _ROOM_MB)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise ToolError(
+                    f"the disk that holds {folder} is full ({error.strerror}), so grading stopped; "
+                    "make room and run it again"
+                ) from None
 
 
 def _start(key: str, task: Task, caps: Caps, running: dict[_Running, ExitStack]) -> None:
@@ -142,8 +166,8 @@ def _kill_session(leader: BaseProcess) -> None:
     leader.kill()
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader.pid, signal.SIGKILL)
-    for entry in Path("/proc").glob("[0-9]*"):
+    for pid in psutil.pids():
         with suppress(ProcessLookupError, PermissionError):
-            if os.getsid(pid := int(entry.name)) == leader.pid:
+            if pid and os.getsid(pid) == leader.pid:
                 os.killpg(os.getpgid(pid), signal.SIGKILL)
     leader.join()

@@ -1,15 +1,16 @@
 """Who hears Ctrl-C and SIGTERM, and when."""
 
-import ctypes
+import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
+from sparring_sim.support import reaper
+
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
-_PR_SET_PDEATHSIG = 1
 _SECONDS_TO_LEAVE_A_FINALIZER = 0.1
 
 
@@ -55,6 +56,7 @@ def postponed() -> Iterator[None]:
 
     A signal mask would not do: another thread takes the signal, and the handler runs all the same.
     """
+    reaper.start()
     heard: list[int] = []
     handled = [number for number in SIGNALS if callable(signal.getsignal(number))]
     try:
@@ -66,9 +68,8 @@ def postponed() -> Iterator[None]:
 
 
 def die_with_parent() -> None:
-    """So that a hung simulator does not outlive a harness that was killed outright."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    """Call this in a child, so that it does not outlive a parent that is killed outright."""
+    reaper.watch(os.getpid(), os.getppid())
 
 
 def _hears_signals() -> bool:

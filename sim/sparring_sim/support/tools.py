@@ -5,11 +5,13 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from sparring_sim.support import reaper
 from sparring_sim.support.cache import cache_root, cached
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import ToolError
@@ -41,19 +43,26 @@ def run_tool(
     command: Sequence[str | Path], *, cwd: Path | None = None, timeout: float | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run a program to its end; `stdout` holds everything that it printed."""
-    try:
-        return subprocess.run(
-            command,
-            cwd=cwd,
-            timeout=timeout,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
-    except subprocess.TimeoutExpired:
-        raise ToolError(f"{Path(command[0]).name} did not finish in {timeout:g} s") from None
+    reaper.start()
+    with subprocess.Popen(
+        command,
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as process:
+        try:
+            reaper.watch(process.pid, os.getpid())
+            printed, _ = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            raise ToolError(f"{Path(command[0]).name} did not finish in {timeout:g} s") from None
+        finally:
+            if process.poll() is None:  # a compiler does its work in programs that it starts
+                reaper.kill_tree(process.pid)
+                process.wait()
+    return subprocess.CompletedProcess(command, process.returncode, printed)
 
 
 @cache
@@ -114,12 +123,14 @@ def _from_conda_forge(package: str, version: str) -> Path:
 async def _install(package: str, version: str, prefix: Path) -> None:
     import rattler  # slow to import, and needed once
 
-    downloads = cache_root() / "downloads"
-    records = await rattler.solve(
-        ["conda-forge"],
-        [f"{package} =={version}"],
-        gateway=rattler.Gateway(cache_dir=downloads / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    wanted = [r for r in records if r.name.normalized in {package, *_RUNTIME_LIBRARIES}]
-    await rattler.install(wanted, prefix, cache_dir=downloads / "packages", show_progress=False)
+    # Downloads are not kept: installed files are hard links to them, so damage would reach both.
+    with tempfile.TemporaryDirectory(dir=prefix) as downloads:
+        records = await rattler.solve(
+            ["conda-forge"],
+            [f"{package} =={version}"],
+            gateway=rattler.Gateway(cache_dir=Path(downloads, "index")),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        wanted = [r for r in records if r.name.normalized in {package, *_RUNTIME_LIBRARIES}]
+        packages = Path(downloads, "packages")
+        await rattler.install(wanted, prefix, cache_dir=packages, show_progress=False)

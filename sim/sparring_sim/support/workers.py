@@ -48,6 +48,7 @@ def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, title: str) -> Iter
 def _work(
     tasks: Sequence[Callable[[], object]], results: Connection, parents_ends: Sequence[Connection]
 ) -> None:
+    interrupts.die_with_parent()
     # The parent alone decides what Ctrl-C means. Its SIGTERM must unwind the stack, so that a
     # running simulator is killed.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -55,7 +56,7 @@ def _work(
     report = sys.unraisablehook  # an exit that Python drops is asked for again, and is no news
     sys.unraisablehook = lambda lost: None if lost.exc_type is SystemExit else report(lost)
     for end in parents_ends:
-        end.close()  # so that sending fails, and ends this worker, if the parent is killed
+        end.close()  # so that sending fails, rather than blocks, once the parent has gone
     try:
         for task in tasks:
             results.send(task())

@@ -1,12 +1,15 @@
 import csv
 import json
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
+from sparring_sim.support.tools import icarus
 
 EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
 BENCH = """\
@@ -155,6 +158,30 @@ def test_a_change_in_what_the_bench_imports_checks_again(lab, write):
     done = grade(lab, "--bench", "bench.py")
     assert done.scores["ada"] < 100 and "your own" in done.stderr
     assert grade(lab, "--bench", "bench.py", "--waive", "last").scores == {"ada": 100}
+
+
+@pytest.mark.slow
+def test_a_grade_is_not_reused_after_a_file_that_the_model_reads_has_changed(lab, write):
+    reads = 'import pathlib\nLAST = int(pathlib.Path("last.txt").read_text())\n'
+    write(lab, {"counter_model.py": reads + MODEL.replace("15", "LAST"), "last.txt": "15"})
+    assert grade(lab, "--bench", "bench.py").scores == {"ada": 100}
+    done = grade(lab, "--bench", "bench.py")
+    assert done.checked == ["ada"] and "counter_model.py:1 imports pathlib" in done.stderr
+    assert grade(write(lab, {"last.txt": "14"}), "--bench", "bench.py").scores["ada"] < 100
+
+
+@pytest.mark.slow
+def test_a_submission_that_cannot_be_written_to_disk_gets_no_0(lab, write, counter):
+    write(lab / "class", {"ada.v": counter(more=f"// {'x' * 9_000_000}")})
+
+    def small_files_only():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8_000_000, 8_000_000))
+
+    icarus()
+    command = [sys.executable, "-m", "sparring_sim", "grade", "class", "--reference", "solution.v"]
+    done = subprocess.run(command, cwd=lab, capture_output=True, preexec_fn=small_files_only)
+    assert done.returncode == 2 and b"is full" in done.stderr
+    assert not list(lab.glob("build/grade/**/*.*"))
 
 
 @pytest.mark.slow

@@ -35,6 +35,40 @@ def test_an_interrupted_build_is_never_used():
     assert [path.name for path in folder.glob("[a-z]*")] == ["whole"]
 
 
+def same_size(path):
+    path.write_bytes(bytes(path.stat().st_size))
+
+
+@pytest.mark.parametrize("size", [10, 3_000_000])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        same_size,
+        lambda path: path.unlink(),
+        lambda path: path.write_bytes(b""),
+        lambda path: path.chmod(0o644),
+        lambda path: (path.parents[1] / ".contents").write_text("{}"),
+    ],
+)
+def test_a_damaged_entry_is_built_again(size, damage):
+    builds = []
+
+    def build(folder):
+        builds.append(path := folder / "bin" / "tool")
+        path.parent.mkdir()
+        path.write_bytes(b"x" * size)
+        path.chmod(0o755)
+        os.utime(path, (1, 1))
+
+    cached("test", [], build)
+    os.utime(builds[0], (2, 2))  # as a restored CI cache has it
+    cached("test", [], build)
+    assert len(builds) == 1
+    damage(builds[0])
+    cached("test", [], build)
+    assert len(builds) == 2 and builds[1].read_bytes() == b"x" * size
+
+
 def test_icarus_on_path_is_preferred(tmp_path, monkeypatch):
     for name in ("iverilog", "vvp"):
         (tmp_path / name).touch(mode=0o755)

@@ -12,7 +12,7 @@ from sparring_sim.cli.subjects import Choice, TakesRtl, with_choice
 from sparring_sim.games.exports import exported, golden_folder
 from sparring_sim.games.hardware import FIGHTING, HARDWARE, bundled_subjects
 from sparring_sim.grading.assignment import Assignment
-from sparring_sim.grading.classroom import assignment_digest, check_class, set_exams
+from sparring_sim.grading.classroom import check_class, set_exams
 from sparring_sim.grading.containment import Caps
 from sparring_sim.grading.headers import headers_in
 from sparring_sim.grading.pages import (
@@ -24,6 +24,7 @@ from sparring_sim.grading.pages import (
     save_class,
 )
 from sparring_sim.grading.results import GradedClass, Rubric
+from sparring_sim.grading.reuse import assignment_digest
 from sparring_sim.grading.submissions import as_text, submissions_in
 from sparring_sim.grading.weights import read_weights
 from sparring_sim.reports import text
