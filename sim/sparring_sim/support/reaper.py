@@ -32,7 +32,12 @@ def start() -> None:
         atexit.register(_pipe.unlink, missing_ok=True)
         # The pipe is open from the start, so nothing is lost while the reaper loads.
         with os.fdopen(os.open(_pipe, os.O_RDWR | os.O_NONBLOCK), "rb") as end:
-            program = [sys.executable, "-P", __file__, _pipe, str(end.fileno()), str(os.getpid())]
+            program = [
+                sys.executable,
+                "-P",
+                __file__,
+                *map(str, [_pipe, end.fileno(), os.getpid()]),
+            ]
             nowhere = subprocess.DEVNULL
             subprocess.run(
                 ["/bin/sh", "-c", '"$@" &', "sh", *program],
