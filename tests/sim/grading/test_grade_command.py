@@ -128,6 +128,20 @@ def test_a_refused_command_changes_no_grade(
     assert files() == before
 
 
+def test_a_canvas_zip_gives_a_row_for_each_student(tmp_path, write, counter, verdict):
+    uses = counter(("assign odd = count[0];", '`include "odd.vh"'))
+    files = {
+        "ada_LATE_101_9001_counter-1.v": uses,
+        "ada_LATE_101_9002_odd-1.vh": "assign odd = count[0];",
+        "bo_102_9003_report.pdf": bytes(2_000_000),
+    }
+    write(tmp_path, {"solution.v": counter()})
+    arguments = [write(tmp_path / "submissions.zip", files), "--reference", "solution.v"]
+    ada, bo = verdict("grade", *arguments, status=0)["submissions"]
+    assert (ada["name"], ada["score"], ada["notes"]) == ("ada", 100, ["Canvas marks it as late"])
+    assert (bo["name"], bo["score"]) == ("bo", 0) and "only report.pdf" in bo["reason"]
+
+
 @pytest.fixture
 def lab(tmp_path, write, counter):
     """Python bench, and a class of one right design."""

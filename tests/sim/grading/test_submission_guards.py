@@ -11,7 +11,7 @@ import pytest
 from sparring_sim.backends.icarus import compile_design
 from sparring_sim.grading.containment import Caps, run_contained
 from sparring_sim.grading.headers import headers_in
-from sparring_sim.grading.submissions import Contents, Submission, submissions_in
+from sparring_sim.grading.submissions import Contents, Submission
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.tools import icarus
 
@@ -86,7 +86,7 @@ def test_readmem_loads_its_own_file_and_no_computed_one(find, counter, tmp_path)
 
 
 def copied(path, tmp_path, most_bytes=1_000_000):
-    contents = Contents(Submission("one", path), most_bytes)
+    contents = Contents(Submission("one", [("", path)]), most_bytes)
     contents.copy_to(copy := tmp_path / "deep" / "copy")
     files = sorted(str(file.relative_to(copy)) for file in copy.rglob("*") if not file.is_dir())
     return files, contents.notes
@@ -153,14 +153,6 @@ def test_a_damaged_zip_is_refused(tmp_path):
     (tmp_path / "one.zip").write_text("not a zip")
     with pytest.raises(InputError, match=r"one\.zip cannot be unpacked"):
         copied(tmp_path / "one.zip", tmp_path)
-
-
-def test_every_submission_has_a_name_of_its_own(tmp_path, write):
-    files = ["ann/a.v", "ann.zip", "bo.b.v", "cy.rar", "roster.csv", ".git/x", "out/grades.csv"]
-    write(tmp_path, dict.fromkeys([*files, "d\n.v", "d\t.v"], ""))
-    submissions, passed_over = submissions_in(tmp_path, tmp_path / "out")
-    assert [each.name for each in submissions] == ["ann", "ann.zip", "bo.b", "cy", "d ", "d  (2)"]
-    assert passed_over == ["roster.csv"]
 
 
 def is_running(pid):

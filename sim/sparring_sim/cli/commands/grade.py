@@ -25,11 +25,13 @@ from sparring_sim.grading.pages import (
 )
 from sparring_sim.grading.results import GradedClass, Rubric
 from sparring_sim.grading.reuse import assignment_digest
-from sparring_sim.grading.submissions import as_text, submissions_in
+from sparring_sim.grading.roster import open_class
+from sparring_sim.grading.submissions import as_text
 from sparring_sim.grading.weights import read_weights
 from sparring_sim.reports import text
 from sparring_sim.support import console, interrupts
 from sparring_sim.support.errors import InputError
+from sparring_sim.support.files import MEGABYTE
 from sparring_sim.testbench.description import prepare
 from sparring_sim.testbench.testbench import Testbench
 
@@ -42,7 +44,7 @@ class _Grades(TakesRtl):
 
 
 @click.command(cls=_Grades)
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", metavar="CLASS", type=click.Path(exists=True, path_type=Path))
 @with_choice
 @click.option(
     "--weight",
@@ -103,14 +105,19 @@ def command(
 ) -> None:
     """Check a whole class, with partial credit and a page of feedback for each.
 
-    Each subfolder, zip file or Verilog file in FOLDER is a submission. With no --bench or
+    CLASS is a folder or a zip file: the download of Canvas, Moodle, Blackboard or Gradescope, or
+    one in which each subfolder, zip file or Verilog file is a submission. With no --bench or
     --reference the assignment is the fighting game.
 
     Exit status: 0 the class was graded, whatever its scores; 2 a fault of the bench or an option.
     """
-    submissions, passed_over = submissions_in(folder, out)
-    if passed_over:
-        console.notice(f"Not submissions: {text.listed(list(map(as_text, passed_over)))}")
+    opened = open_class(folder, out, max_size * MEGABYTE)
+    handed_in = click.get_current_context().with_resource(opened)
+    submissions = handed_in.submissions
+    if handed_in.site:
+        console.notice(f"Reading {folder} as a {handed_in.site} export.")
+    if handed_in.passed_over:
+        console.notice(f"Not submissions: {text.listed(list(map(as_text, handed_in.passed_over)))}")
     roster, ours = [each.name for each in submissions], submissions[shard[0] - 1 :: shard[1]]
     claim_class(roster, [each.name for each in ours], out, junit)
     benches = _benches(choice)
@@ -119,7 +126,7 @@ def command(
     designs = [benches[0].design, *filter(None, [benches[0].reference])]
     headers = headers_in(
         designs[0].sources.includes,
-        [submission.path for submission in submissions],
+        [path for each in submissions for _, path in each.parts] + [folder] * folder.is_file(),
         [path for design in designs for path in design.unit.files],
     )
     assignment = Assignment(exams, seed, budget, caps, choice.top, not choice.games, headers)
@@ -153,7 +160,7 @@ def publish_class(graded: GradedClass, out: Path, junit: Path | None, *, as_json
 def _benches(choice: Choice) -> list[Testbench]:
     """With the teacher's own design, whose ports every submission must have."""
     if choice.rtl or choice.tuned:
-        raise InputError("--rtl and --tuned name a design; grade takes its designs from FOLDER")
+        raise InputError("--rtl and --tuned name a design; grade takes its designs from CLASS")
     changes = replace(choice.changes, top=None)
     if not choice.is_bundled:
         try:
