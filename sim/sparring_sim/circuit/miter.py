@@ -2,10 +2,12 @@
 
 Every circuit here takes the rows of an interface as its inputs, and starts after the opening reset.
 A *model circuit* has the outputs "model:PORT" and "care:PORT" (the bits that are judged), and may
-have "assume", "raises", "overflow:model", "overflow:monitor", "cover:NAME" and "steer:PORT".
+have "assume", "raises", "overflow:model", "overflow:monitor", "cover:NAME", "steer:PORT" and
+"floats:PORT" (the bits that must be Z).
 """
 
 from collections.abc import Sequence
+from itertools import repeat
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register, Word
 from sparring_sim.circuit.wiring import (
@@ -20,6 +22,8 @@ from sparring_sim.circuit.wiring import (
 from sparring_sim.dut.interface import Interface
 
 ASSERTION = "@assertion"
+BRANCHES = "@branches"
+FLOATS = "@floats:"
 STEER = "@steer"
 
 
@@ -53,17 +57,18 @@ def on_the_bench(gates: Circuit, interface: Interface) -> Circuit:
             }
     outputs = embed(whole, gates, levels, state=state, seen=seen)
     whole.outputs = {port.name: outputs[port.name] for port in interface.outputs}
-    whole.outputs[ASSERTION] = outputs.get(ASSERTION, [FALSE])
+    whole.outputs[ASSERTION] = [FALSE]
+    whole.outputs |= {name: word for name, word in outputs.items() if name.startswith("@")}
     return whole
 
 
 def judged_now(circuit: Circuit, interface: Interface) -> Literal:
     """Whether outputs are compared on this clock."""
-    return TRUE if interface.is_asynchronous else reset_literals(circuit, interface)[0] ^ 1
+    return TRUE if interface.compares_in_reset else reset_literals(circuit, interface)[0] ^ 1
 
 
 def reference_model(design: Circuit, interface: Interface) -> Circuit:
-    """The model circuit of reference RTL that is on the bench. Its X is not judged."""
+    """The model circuit of reference RTL that is on the bench. Its X is not judged, but Z is."""
     whole = with_inputs(interface.inputs.ports)
     outputs = embed(whole, with_unknowns(design), whole.inputs, "model.")
     judged = judged_now(whole, interface)
@@ -72,6 +77,8 @@ def reference_model(design: Circuit, interface: Interface) -> Circuit:
         whole.outputs[f"care:{name}"] = [
             whole.aig.and_(known, judged) for known in outputs[f"@known:{name}"]
         ]
+        if floats := outputs.get(FLOATS + name):
+            whole.outputs[f"floats:{name}"] = [whole.aig.and_(bit, judged) for bit in floats]
     return whole.keeping(whole.outputs)
 
 
@@ -102,9 +109,17 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
             for outputs in shown
             for *pair, judged in zip(outputs[name], golden, care, strict=True)
         )
+        floats = expected.get(f"floats:{name}", [])
+        driven = aig.any(
+            aig.and_(must_float, does_float ^ 1)
+            for outputs in shown
+            for must_float, does_float in zip(
+                floats, outputs.get(FLOATS + name, repeat(FALSE)), strict=False
+            )
+        )
         trusted = aig.or_(lost, expected.get("raises", [FALSE])[0]) ^ 1
-        whole.outputs[f"differs:{name}"] = [aig.and_(wrong, trusted)]
-        whole.outputs[f"compared:{name}"] = [aig.any(care)]
+        whole.outputs[f"differs:{name}"] = [aig.and_(aig.or_(wrong, driven), trusted)]
+        whole.outputs[f"compared:{name}"] = [aig.any([*care, *floats])]
         if shown:
             whole.outputs[f"design:{name}"] = shown[0][name]
     whole.outputs["assertion"] = [aig.any(outputs[ASSERTION][0] for outputs in shown)]

@@ -164,7 +164,8 @@ _OPTIONS = (
         "--waive",
         multiple=True,
         metavar="NAME",
-        help="Do not judge this ruling or output. The fighter's rulings: "
+        help="Do not judge this ruling, output or skipped assertion. Against a reference: reset, "
+        "undefined. The fighter's rulings: "
         "SHOP-RESET, GAME-SPEND, GAME-COUNT, GAME-STOCK, GAME-DRAW.",
     ),
     click.option("--game", "games", multiple=True, help="Only this bundled game; may be repeated."),

@@ -302,6 +302,8 @@ def _plainest(bench: Testbench, cause: Cause) -> Case:
 
 
 def _vouch_for_the_model(bench: Testbench, judge: Lockstep, symptom: Symptom) -> None:
+    if bench.reference:
+        return
     comparison, mismatch = judge.compare(Episodes.of([symptom.case.episode])), symptom.mismatch
     for name, value in mismatch.differences.items():
         moments = (False, True) if name in bench.interface.sampled_after else (False,)
@@ -309,7 +311,7 @@ def _vouch_for_the_model(bench: Testbench, judge: Lockstep, symptom: Symptom) ->
         is_alike = any(
             each.care and not (each.golden ^ value.golden) & value.care for each in judged
         )
-        if not is_alike and not bench.reference and not mismatch.remark:
+        if not is_alike and not mismatch.remark:
             raise _our_fault(
                 bench, f"on clock {mismatch.clock} it gives another {name} than CPython does"
             )

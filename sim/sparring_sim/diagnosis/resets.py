@@ -33,6 +33,11 @@ def experiments(interface: Interface, episode: Words) -> list[Experiment]:
         calm[:, 0] &= ~pulse
         text = f"a reset of the wrong kind: {reset.name} needs no edge; reset is synchronous"
         tried.append(Experiment(calm, Kind("reset kind", text)))
+    if interface.exact_reset and not reset.asynchronous and interface.renews(episode[-1:])[0]:
+        released = episode.copy()
+        released[-1, 0] &= ~np.uint64(interface.reset_bit)
+        text = f"it differs while {reset.name} is asserted; the reference's reset is synchronous"
+        tried.append(Experiment(released, Kind("reset kind", text)))
     if len(resets := np.flatnonzero(interface.renews(episode))):
         last = int(resets[-1])
         if reset.asynchronous:

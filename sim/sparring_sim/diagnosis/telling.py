@@ -47,10 +47,22 @@ def _outputs(comparison: Comparison, rows: slice) -> Iterator[Outputs]:
 
 def sides(bench: Testbench, name: str, value: Value) -> tuple[str, str]:
     """What the model says of a port, and what the RTL shows."""
-    golden = show_value(bench, name, value.golden) if value.care else "any"
+    port = bench.interface.outputs[name]
+    if 0 < value.floats < port.mask:
+        unjudged = port.mask & ~value.care
+        return (
+            _digits(port.width, value.golden, unjudged),
+            _digits(port.width, value.rtl, value.unknown),
+        )
+    golden = show_value(bench, name, value.golden) if value.care else "Z" if value.floats else "any"
     if value.unknown:
         return golden, "Z" if value.rtl & value.unknown == value.unknown else "X"
     return golden, show_value(bench, name, value.rtl)
+
+
+def _digits(width: int, values: int, unknown: int) -> str:
+    digits = ("01XZ"[(values >> bit & 1) + 2 * (unknown >> bit & 1)] for bit in range(width))
+    return "0b" + "".join(digits)[::-1]
 
 
 def summary_of(bench: Testbench, symptom: Symptom) -> str:
@@ -59,6 +71,9 @@ def summary_of(bench: Testbench, symptom: Symptom) -> str:
         return mismatch.moment
     shown = {name: sides(bench, name, value)[1] for name, value in mismatch.differences.items()}
     unknown = [name for name, value in mismatch.differences.items() if value.unknown & value.care]
+    driven = [n for n, v in mismatch.differences.items() if v.floats & ~(v.unknown & v.rtl)]
+    if driven:
+        return f"RTL drives {_listed(driven)} where the reference is Z {mismatch.moment}".strip()
     if unknown:
         found = f"{_listed([f'{name} is {shown[name]}' for name in unknown])} {mismatch.moment}"
         why = "never reset, not driven, or behind a long # delay"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -53,6 +53,8 @@ class Interface:
     """Outputs that depend on no input."""
     both_phases: bool = False
     """Whether every output is also compared while the clock is high."""
+    exact_reset: bool = False
+    """Whether outputs are compared during a reset even if it is synchronous."""
 
     @property
     def sampled_after(self) -> tuple[str, ...]:
@@ -62,8 +64,12 @@ class Interface:
     @property
     def pulse(self) -> str | None:
         """Not a port: the reset comes and goes before the edge. Only if its kind is judged."""
-        judged = self.reset and self.reset.asynchronous is not None
-        return f"{self.reset.name}_pulse" if self.reset and judged else None
+        if not self.reset or self.reset.asynchronous is None:
+            return None
+        name = f"{self.reset.name}_pulse"
+        while name in self.outputs or any(port.name == name for port in self.data):
+            name += "_"
+        return name
 
     @cached_property
     def resets(self) -> tuple[str, ...]:
@@ -90,6 +96,11 @@ class Interface:
     @property
     def is_asynchronous(self) -> bool:
         return bool(self.reset and self.reset.asynchronous)
+
+    @property
+    def compares_in_reset(self) -> bool:
+        """Whether outputs are compared on a cycle in which the reset is asserted."""
+        return self.exact_reset or self.is_asynchronous
 
     @cached_property
     def renewing(self) -> int:
@@ -162,6 +173,20 @@ def find_interface(
     special = {clock, found and found.name}
     data = tuple(port for name, port in inputs.items() if name not in special)
     return Interface(clock or None, found, data, Layout(outputs))
+
+
+def with_exact_reset(interface: Interface, code: str) -> Interface:
+    """The interface, with its reset checked against the reference whose text is `code`.
+
+    Both sides get the same pulses between edges, so the comparison does not rest on the kind that
+    is found here. That only words the diagnosis, and tells the bench's hooks when state is lost.
+    """
+    if not (reset := interface.reset):
+        return interface
+    if reset.asynchronous is None:
+        has_two_edges = any(len(_EDGE.findall(event)) > 1 for event in _EVENTS.findall(code))
+        reset = replace(reset, asynchronous=has_two_edges)
+    return replace(interface, reset=reset, exact_reset=True)
 
 
 def is_reset_name(name: str) -> bool:

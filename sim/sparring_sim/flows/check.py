@@ -1,5 +1,6 @@
 """The front door: scenarios, random search, then a proof. One verdict."""
 
+import shlex
 import time
 from dataclasses import replace
 
@@ -8,15 +9,20 @@ from sparring_sim.flows.regression import Regression, Request
 from sparring_sim.flows.suite import play_scenarios
 from sparring_sim.flows.trial import Trial
 from sparring_sim.formal.engine import Status
+from sparring_sim.formal.engine.process import Crash
 from sparring_sim.formal.ports import attempt, obstacle, prove_at_ports
+from sparring_sim.formal.targets import described
+from sparring_sim.formal.witnesses import find_witnesses
+from sparring_sim.reports.text import listed
 from sparring_sim.results.outcome import Outcome, ProofOutcome
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.scenarios.selection import select
 from sparring_sim.search.plan import FEWEST_SLICES, Slice
 from sparring_sim.search.tally import Lead
 from sparring_sim.support import interrupts
-from sparring_sim.support.console import notice
+from sparring_sim.support.console import notice, status
 from sparring_sim.support.errors import InputError
+from sparring_sim.testbench.testbench import UNDEFINED, skipped_assertion
 
 _SHARE_OF_A_REGRESSION = 3
 """A check searches every third slice of a default regression; the proof does the rest."""
@@ -49,7 +55,7 @@ def check(
                     _prove(
                         trial,
                         budget and max(0.001, round(deadline - time.monotonic(), 1)),
-                        request.jobs,
+                        request,
                     )
     except KeyboardInterrupt:
         notice("Interrupted: keeping what was found so far.")
@@ -109,15 +115,18 @@ def _solve_holes(trial: Trial, deadline: float, jobs: int) -> None:
                 trial.sampled += trial.witness(comparison)
 
 
-def _prove(trial: Trial, seconds: float, jobs: int) -> None:
+def _prove(trial: Trial, seconds: float, request: Request) -> None:
     if not seconds:
         trial.proof = ProofOutcome(False, "the budget is 0")
         return
-    tried = prove_at_ports(trial.engine, seconds, jobs)
+    deadline = time.monotonic() + seconds
+    tried = prove_at_ports(trial.engine, seconds, request.jobs)
     trial.proof = tried.outcome
     if tried.trace is not None:
         trial.tally.first[tried.what] = Lead(tried.trace)
-    elif tried.outcome.proved and (doubt := _doubt(trial)):
+    elif tried.outcome.proved and (
+        doubt := _doubt(trial) or _replay(trial, request.seed, deadline)
+    ):
         trial.proof = replace(
             tried.outcome, proved=False, statement=f"the gates are proved right, but {doubt}"
         )
@@ -132,6 +141,34 @@ def _doubt(trial: Trial) -> str | None:
         if view in obstacles:
             return f"the design has no circuit as {view} reads it: {obstacles[view]}"
     for hazard in trial.hazards:
+        if label := skipped_assertion(hazard):
+            waiver = shlex.join(["--waive", label])
+            return f"the assertion at {hazard.place} was not checked; {waiver} accepts that"
         if hazard.unsound:
             return f"a simulator may do otherwise: {hazard.place}: {hazard.text}"
+    return None
+
+
+def _replay(trial: Trial, seed: int, deadline: float) -> str | None:
+    """Play what the sample missed on the judges. Gives the reason if the proof cannot stand."""
+    bench, judge, proof = trial.bench, trial.engine.judge, trial.proof
+    assert judge and proof
+    with status(f"Replaying the rare behaviour of {bench.name}"):
+        try:
+            found = find_witnesses(trial.engine, trial.tally.samples, seed, deadline)
+        except Crash as crash:
+            return f"the search for traces to replay on Icarus stopped: {crash}"
+        if found.episodes:
+            trial.sampled += trial.witness(judge.compare(Episodes.of(found.episodes), most_stops=1))
+    if trial.is_failing:
+        return "a replay on Icarus fails, so the gates do not do what the source does"
+    if found.never_compared and bench.reference and UNDEFINED not in bench.waived:
+        bits = listed(described(found.never_compared, "{}"))
+        return (
+            f"the reference is X in {bits} on every cycle that could be reached, so nothing is "
+            f"proved of that. Reset it there, or accept this with --waive {UNDEFINED}"
+        )
+    if missed := described(found.missed):
+        proof.not_replayed = missed
+        proof.statement += f". No short trace was found to replay on Icarus for: {listed(missed)}"
     return None

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from sparring_sim.circuit.hazards import Hazard, hazards
+from sparring_sim.circuit.hazards import Hazard
 from sparring_sim.diagnosis.investigation import investigate
 from sparring_sim.diagnosis.rules import rule_verdicts
 from sparring_sim.dut.episodes import Episodes
@@ -17,6 +17,7 @@ from sparring_sim.search.plan import LONGEST_EPISODE, Slice
 from sparring_sim.search.shrink import OVERFLOW
 from sparring_sim.search.tally import Tally, tally_of
 from sparring_sim.support.workers import in_parallel
+from sparring_sim.testbench.testbench import hazards_of, skipped_assertion
 
 _SLICES_AFTER_A_FAILURE = 3
 
@@ -101,14 +102,10 @@ class Trial:
 
     @cached_property
     def hazards(self) -> list[Hazard]:
-        reference = self.bench.reference
-        designs = [
-            (self.bench.design, self.bench.module),
-            *([(reference, reference.top)] if reference else []),
-        ]
-        return list(
-            dict.fromkeys(each for design, top in designs for each in hazards(design.sources, top))
-        )
+        """Of the design and its reference, less the assertions that are waived."""
+        bench = self.bench
+        found = hazards_of(bench.design.own, bench.reference)
+        return [hazard for hazard in found if skipped_assertion(hazard) not in bench.waived]
 
     @property
     def holes(self) -> list[str]:
@@ -157,6 +154,7 @@ class Trial:
             )
         outcome.warnings = [f"{hazard.place}: {hazard.text}" for hazard in self.hazards]
         outcome.problems = self.problems
+        outcome.changed = bool(tally.changed.difference(self.bench.unjudged))
         return outcome
 
     def demand_a_comparison(self) -> None:

@@ -29,6 +29,8 @@ class Value(NamedTuple):
     care: int
     rtl: int
     unknown: int
+    floats: int = 0
+    """The bits that the reference leaves at Z."""
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,12 @@ class Comparison:
 
     @cached_property
     def wrong_before(self) -> Words:
-        return self._wrong(self.expected.before, self.samples.before)
+        return self._wrong(self.expected.before, self.samples.before, self.expected.floats_before)
 
     @cached_property
     def wrong_after(self) -> Words | None:
         wanted, shown = self.expected.after, self.samples.after
-        return self._wrong(wanted, shown) if wanted and shown else None
+        return self._wrong(wanted, shown, self.expected.floats_after) if wanted and shown else None
 
     @cached_property
     def wrong(self) -> Words:
@@ -82,11 +84,13 @@ class Comparison:
             self.wrong_before if self.wrong_after is None else self.wrong_before | self.wrong_after
         )
 
-    def _wrong(self, wanted: Wanted, shown: Signals) -> Words:
+    def _wrong(self, wanted: Wanted, shown: Signals, floats: Words | None) -> Words:
         wrong = wanted.values ^ shown.values
         if shown.unknown is not None:
             wrong |= shown.unknown
         wrong &= wanted.care
+        if floats is not None and shown.unknown is not None:
+            wrong |= floats & ~(shown.unknown & shown.values)
         for rows in self.stopped_rows():
             wrong[rows] = 0
         return wrong
@@ -99,7 +103,9 @@ class Comparison:
 
     def judged_outputs(self) -> list[str]:
         """Those that the model gave a value for, on some clock."""
-        return self.interface.outputs.named(row_of(np.bitwise_or.reduce(self.expected.before.care)))
+        care, floats = self.expected.before.care, self.expected.floats_before
+        judged = care if floats is None else care | floats
+        return self.interface.outputs.named(row_of(np.bitwise_or.reduce(judged)))
 
     def wrong_outputs(self, ignoring: Collection[str] = ()) -> list[str]:
         """Those that differ on some clock."""
@@ -145,7 +151,8 @@ class Comparison:
         wanted = self.expected.after if after else self.expected.before
         shown = self.samples.after if after else self.samples.before
         assert wanted and shown
-        planes = (wanted.values, wanted.care, shown.values, shown.unknown)
+        floats = self.expected.floats_after if after else self.expected.floats_before
+        planes = (wanted.values, wanted.care, shown.values, shown.unknown, floats)
         layout = self.interface.outputs
         return Value(*(0 if p is None else layout.bits(row_of(p[row]), name) for p in planes))
 

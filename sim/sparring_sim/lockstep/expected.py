@@ -34,6 +34,19 @@ class Expected:
     """By row: what a difference there means."""
     hits: Counter[str] = field(default_factory=Counter)
     """Of coverage points; lower bounds."""
+    floats_before: Words | None = None
+    """The bits that must be Z. They are outside `care`, since only four states can show them."""
+    floats_after: Words | None = None
+
+    def judge_only(self, bits: Words) -> None:
+        """Stop judging every bit outside this mask, which is broadcast over the rows."""
+        self.before = Wanted(self.before.values, self.before.care & bits)
+        if self.after:
+            self.after = Wanted(self.after.values, self.after.care & bits)
+        if self.floats_before is not None:
+            self.floats_before = self.floats_before & bits
+        if self.floats_after is not None:
+            self.floats_after = self.floats_after & bits
 
 
 class Predictor(Protocol):
@@ -53,7 +66,5 @@ def judged_until(expected: Expected, episodes: Episodes, ends: dict[int, int]) -
     chosen = np.fromiter(ends, np.int64)
     np.add.at(marks, episodes.starts[chosen] + np.fromiter(ends.values(), np.int64) - 1, 1)
     np.add.at(marks, episodes.starts[chosen + 1], -1)
-    judged = (np.cumsum(marks[:-1]) == 0)[:, np.newaxis]
-    expected.before = Wanted(expected.before.values, expected.before.care * judged)
-    if expected.after:
-        expected.after = Wanted(expected.after.values, expected.after.care * judged)
+    is_judged = (np.cumsum(marks[:-1]) == 0)[:, np.newaxis]
+    expected.judge_only(is_judged * ~np.uint64(0))

@@ -10,7 +10,7 @@ from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.ports import Words
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
-from sparring_sim.lockstep.expected import Expected, Predictor, Wanted
+from sparring_sim.lockstep.expected import Expected, Predictor
 from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.lockstep.settling import Settling
 from sparring_sim.support.errors import InputError
@@ -99,11 +99,7 @@ class Lockstep:
         expected = expected or self.predictor.predict(episodes, samples, covering)
         if unjudged := self.bench.unjudged:
             layout = self.bench.interface.outputs
-            judged = ~layout.array([layout.mask(unjudged)])
-            expected.before = Wanted(expected.before.values, expected.before.care & judged)
-            expected.after = expected.after and Wanted(
-                expected.after.values, expected.after.care & judged
-            )
+            expected.judge_only(~layout.array([layout.mask(unjudged)]))
         settled = None
         if self.settling:
             samples, settled = self.settling.folded(episodes, expected, samples)

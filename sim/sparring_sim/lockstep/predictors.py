@@ -1,6 +1,6 @@
 """The other sources of expected values: a model's circuit, and reference RTL on a simulator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from sparring_sim.circuit.miter import with_after_edge
 from sparring_sim.circuit.rows import RowPlayer, row_of_outputs
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.ports import Words
 from sparring_sim.lockstep.comparison import MODEL_FAULT
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.lockstep.expected import Expected, Wanted, judged_until
@@ -63,7 +64,7 @@ class CircuitModel:
 
 
 class ReferenceModel:
-    """Reference RTL on a four-state simulator. Its X and Z are not judged."""
+    """Reference RTL on a four-state simulator. Its X is not judged, and its Z must be Z."""
 
     def __init__(self, backend: Backend, hooks: PythonModel) -> None:
         self._backend, self._hooks = backend, hooks
@@ -76,15 +77,20 @@ class ReferenceModel:
         shown, interface = self._backend.run(episodes, most_stops=1), self._backend.job.interface
         for stop in shown.stops.values():
             raise InputError(f"{self._backend.job.design}: in the reference, {stop.reason}")
-        judged = ~(episodes.inputs[:, :1] & np.uint64(interface.reset_bit)).astype(bool)
+        layout = interface.outputs
 
-        def wanted(signals: Signals, names: Sequence[str]) -> Wanted:
+        def wanted(signals: Signals, names: Iterable[str]) -> tuple[Wanted, Words]:
             assert signals.unknown is not None
-            care = ~signals.unknown & interface.outputs.array([interface.outputs.mask(names)])
-            return Wanted(signals.values, care if interface.is_asynchronous else care * judged)
+            mask = layout.array([layout.mask(names)])
+            floats = signals.unknown & signals.values & mask
+            return Wanted(signals.values, ~signals.unknown & mask), floats
 
-        expected.before = wanted(shown.before, list(interface.outputs.offsets))
-        expected.after = wanted(shown.after, interface.sampled_after) if shown.after else None
+        expected.before, expected.floats_before = wanted(shown.before, layout.offsets)
+        if shown.after:
+            expected.after, expected.floats_after = wanted(shown.after, interface.sampled_after)
+        if not interface.compares_in_reset:
+            is_running = episodes.inputs[:, :1] & np.uint64(interface.reset_bit) == 0
+            expected.judge_only(is_running * ~np.uint64(0))
         faults = {episode: clock for episode, (clock, _) in expected.faults.items()}
         judged_until(expected, episodes, expected.illegal | faults)
         return expected

@@ -16,6 +16,8 @@ from sparring_sim.support import console
 MOST_WARNINGS_LISTED = 4
 MOST_HOLES_LISTED = 10
 """For a run that they do not fail; the report and the JSON have them all."""
+_FEW_TOGGLED = 0.5
+_FAST_BACKENDS = ("lanes", "batch")
 
 
 def replay_command(failure: FoundFailure) -> str:
@@ -47,7 +49,24 @@ def conclusion(outcome: Outcome) -> str:
         parts.append(f"coverage holes in {', '.join(outcome.uncovered)}")
     if not outcome.complete:
         parts.append("stopped before its end")
-    return ", ".join(parts)
+    weaknesses = list(_weaknesses(outcome)) if outcome.passed else []
+    return "; but ".join(filter(None, [", ".join(parts), " and ".join(weaknesses)]))
+
+
+def _weaknesses(outcome: Outcome) -> Iterator[str]:
+    """Why a pass says less than it might seem to."""
+    for name, bench in outcome.benches.items():
+        where = f" in {name}" * (len(outcome.benches) > 1)
+        total = len(bench.toggles)
+        toggled = total - len(bench.untoggled)
+        if bench.proof and bench.is_proved:
+            if bench.proof.not_replayed:
+                yield f"some behaviour{where} was not replayed on Icarus"
+        elif toggled < _FEW_TOGGLED * total:
+            yield f"only {toggled} of {total} bits toggled{where}"
+    slow = [name for name in outcome.run.backend.split(", ") if name not in _FAST_BACKENDS]
+    if slow and not all(bench.is_proved for bench in outcome.benches.values()):
+        yield f"only a slow simulator ran ({', '.join(slow)})"
 
 
 def facts(bench: BenchOutcome, name: str) -> Iterator[str]:
@@ -97,7 +116,8 @@ def outcome_cases(outcome: Outcome, *, must_prove: bool = False) -> Iterator[Cas
             yield Case(name, "coverage", details=covered(game))
     for name, bench in outcome.benches.items():
         yield from (
-            Case(name, "something was compared", "failure", each) for each in bench.problems
+            Case(name, "something was compared", "failure", each)
+            for each in outcome.problems_of(name)
         )
         if (proof := bench.proof) and proof.proved:
             yield Case(name, "proof", details=proof.statement)

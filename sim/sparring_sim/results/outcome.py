@@ -90,6 +90,8 @@ class ProofOutcome:
     depth: int = 0
     """Where there is no proof: no failure of up to this many clocks exists."""
     seconds: float = 0.0
+    not_replayed: list[str] = field(default_factory=list)
+    """What the reference simulator never saw happen, although it may be reachable."""
 
 
 @dataclass
@@ -115,6 +117,12 @@ class BenchOutcome:
     scenarios: int = 0
     """That were played."""
     proof: ProofOutcome | None = None
+    changed: bool = True
+    """Whether some output that is not waived took more than one value."""
+
+    @property
+    def is_proved(self) -> bool:
+        return bool(self.proof and self.proof.proved)
 
     @property
     def untoggled(self) -> list[str]:
@@ -147,14 +155,27 @@ class Outcome:
     @property
     def uncovered(self) -> list[str]:
         """The games whose holes fail the run."""
-        whole = self.complete and len(self.shards_done) == self.run.shards
-        return [
-            name for name, game in self.games.items() if whole and game.must_cover and game.holes
-        ]
+        games = self.games if self._is_whole else {}
+        return [name for name, game in games.items() if game.must_cover and game.holes]
+
+    @property
+    def _is_whole(self) -> bool:
+        return self.complete and len(self.shards_done) == self.run.shards
 
     @property
     def problems(self) -> list[str]:
-        return [problem for bench in self.benches.values() for problem in bench.problems]
+        return [problem for name in self.benches for problem in self.problems_of(name)]
+
+    def problems_of(self, name: str) -> list[str]:
+        """A run that moved no output is judged once all its shards are in."""
+        bench = self.benches[name]
+        is_explained = bench.is_proved or bench.problems or self.failures
+        if bench.changed or is_explained or not self._is_whole:
+            return bench.problems
+        return [
+            f"{name}: no output ever changed and there is no proof, so this run shows nothing. "
+            "Prove it, or steer the inputs so that one changes"
+        ]
 
     @property
     def passed(self) -> bool:
@@ -164,7 +185,7 @@ class Outcome:
     def verdict(self) -> str:
         if not self.passed:
             return "interrupted" if self.interrupted else "failed"
-        proofs = [bench.proof and bench.proof.proved for bench in self.benches.values()]
+        proofs = [bench.is_proved for bench in self.benches.values()]
         return "proved" if len(proofs) == len(self.games) and all(proofs) else "tested"
 
     def document(self) -> dict[str, Any]:

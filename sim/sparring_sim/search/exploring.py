@@ -73,15 +73,21 @@ class CircuitSearch:
         later = {name: alarm for name, alarm in found.later.items() if name not in _OTHER_ALARMS}
         # The model's own trouble counts even where the design went wrong before it.
         first = {n: a for n, a in found.later.items() if n in _OTHER_ALARMS and n != "assertion"}
+        toggles = self._toggles(found)
         return Tally(
             min(found.clocks, piece.size),  # the lanes finish their last step together
             found.longest,
             Counter({name: count for (kind, name), count in hits.items() if kind == "cover"}),
             {name for kind, name in hits if kind == "compared"},
-            self._toggles(found),
+            toggles,
             self._leads(first | found.first),
             self._leads(later),
             self._as_driven(for_the_judges(episodes)),
+            changed={
+                port.name
+                for port in self._interface.outputs
+                if any(toggles.get(bit_name(port.name, n, port.width)) for n in range(port.width))
+            },
         )
 
     def stimulus(self, piece: Slice, longest: int) -> Episodes | None:

@@ -41,12 +41,15 @@ class Tally:
     samples: list[Words] = field(default_factory=list)
     """Episodes that exercise the design, for the judges."""
     hung: bool = False
+    changed: set[str] = field(default_factory=set)
+    """The outputs that took more than one value."""
 
     def add(self, other: "Tally") -> None:
         self.clocks += other.clocks
         self.longest = max(self.longest, other.longest)
         self.hits += other.hits
         self.compared |= other.compared
+        self.changed |= other.changed
         self.hung |= other.hung
         self.samples = self.samples or other.samples
         for name, seen in other.toggles.items():
@@ -72,6 +75,9 @@ def tally_of(comparison: Comparison, stretch: int = 1, ignoring: Collection[str]
     tally.compared = set(comparison.judged_outputs())
     shown = comparison.samples.before
     tally.toggles = toggles_of(episodes, shown.values, layout, shown.unknown)
+    not_low = shown.values if shown.unknown is None else shown.values | shown.unknown
+    high, low = np.bitwise_or.reduce(shown.values), ~np.bitwise_and.reduce(not_low)
+    tally.changed = set(layout.named(row_of(high & low)))
 
     wrong = comparison.wrong_outputs(ignoring)
     firsts, bits = (

@@ -82,6 +82,7 @@ class Circuits:
         """The same model circuit, changed so that it judges no output that is waived whole."""
         for name in self._bench.unjudged:
             model.outputs[f"care:{name}"] = [FALSE] * self._interface.outputs[name].width
+            model.outputs.pop(f"floats:{name}", None)
         return model
 
     def widen(self, episode: Words) -> None:

@@ -8,15 +8,22 @@ from typing import Any
 
 from sparring_sim.backends.icarus import compile_design
 from sparring_sim.dut.design import Design, Verilog, choose_top, name_of
-from sparring_sim.dut.interface import Interface, Pins, Reset, find_interface
+from sparring_sim.dut.interface import Interface, Pins, Reset, find_interface, with_exact_reset
 from sparring_sim.dut.sources import Sources
 from sparring_sim.dut.values import ANY
 from sparring_sim.scenarios.clocked import ClockedGame, PortNotation
 from sparring_sim.support.errors import InputError, blamed_on_the_user, located, shown, unknown
 from sparring_sim.testbench.behaviour import Behaviour, behaviour_of, waiving
+from sparring_sim.testbench.reference import apart_from
 from sparring_sim.testbench.rules import Predicate, Rule
 from sparring_sim.testbench.stream import Stream, Transactions, match_ports, with_driver
-from sparring_sim.testbench.testbench import Testbench
+from sparring_sim.testbench.testbench import (
+    REFERENCE_WAIVERS,
+    RESET,
+    Testbench,
+    hazards_of,
+    skipped_assertion,
+)
 
 
 @dataclass(frozen=True)
@@ -70,9 +77,10 @@ def prepare(
     if is_reference:
         shared = Changes(includes=changes.includes, defines=changes.defines)
         reference, pins = _design(described.model, shared, changes.top)
-    design, own_pins = _design(described.design, changes, reference.top if reference else None)
+    design, own_pins = _design(described.design, changes, reference=reference)
     place = f"{shown(described.file)}:{described.line}" if described.file else reference or design
     interface = interface or (described.notation.interface if described.notation else None)
+    is_found = interface is None
     if interface is None:
         source = reference or design
         pins = (pins if reference else own_pins) or compile_design(source).pins
@@ -83,7 +91,12 @@ def prepare(
     module = design.top
     with located(place):
         _check_outputs(described, interface)
-        waived = _waived(described, interface, changes.waive)
+        waived = _waived(described, interface, changes.waive, design, reference)
+        if reference and is_found:
+            if waived.get(RESET) != REFERENCE_WAIVERS[RESET]:
+                interface = with_exact_reset(interface, reference.unit.text)
+            elif interface.reset:
+                interface = replace(interface, reset=replace(interface.reset, asynchronous=None))
         if reference:  # the hooks still work, on a model that leaves every output to it
             silent = dict.fromkeys(interface.outputs.offsets, ANY)
             described = replace(described, model=lambda _: silent)
@@ -114,7 +127,9 @@ def compared_with(reference: Design | None, design: Design, interface: Interface
     return interface
 
 
-def _design(given: Any, changes: Changes, preferred: str | None) -> tuple[Design, Pins | None]:
+def _design(
+    given: Any, changes: Changes, preferred: str | None = None, reference: Design | None = None
+) -> tuple[Design, Pins | None]:
     """With its ports, if they are known without a compiler."""
     if not isinstance(given, Verilog):
         if not hasattr(given, "elaborate") or isinstance(given, type):
@@ -132,11 +147,16 @@ def _design(given: Any, changes: Changes, preferred: str | None) -> tuple[Design
         tuple((dict(own.defines) | dict(changes.defines)).items()),
         strings=tuple(value for value in given._parameters.values() if isinstance(value, str)),
     )
-    if changes.files:
-        top = choose_top(sources, changes.top, given._top or preferred or _own_top(own))
+    name = name_of(sources)
+    if reference:
+        is_named = given._top and (not changes.files or given._top in sources.unit().modules)
+        stated = changes.top or (given._top if is_named else None)
+        sources, top = apart_from(reference, sources, stated)
+    elif changes.files:
+        top = choose_top(sources, changes.top, given._top or _own_top(own))
     else:
         top = choose_top(sources, changes.top or given._top, preferred)
-    return Design(name_of(sources), sources, top, given._parameters), None
+    return Design(name, sources, top, given._parameters), None
 
 
 def _own_top(sources: Sources) -> str | None:
@@ -153,14 +173,25 @@ def _check_outputs(described: Description, interface: Interface) -> None:
             raise unknown("output", name, interface.outputs.offsets)
 
 
-def _waived(described: Description, interface: Interface, names: Sequence[str]) -> dict[str, str]:
-    choices = dict.fromkeys(interface.outputs.offsets, "this output, on every clock")
+def _waived(
+    described: Description,
+    interface: Interface,
+    names: Sequence[str],
+    design: Design,
+    reference: Design | None,
+) -> dict[str, str]:
+    choices = dict(REFERENCE_WAIVERS) if reference else {}
+    choices |= dict.fromkeys(interface.outputs.offsets, "this output, on every clock")
     choices |= {name: ruling.summary for name, ruling in described.rulings.items()}
+    if not choices.keys() >= set(names):
+        for hazard in hazards_of(design, reference):
+            if label := skipped_assertion(hazard):
+                choices.setdefault(label, f"the assertion at {hazard.place}, which is not checked")
     folded = {name.casefold(): name for name in choices}
     waived = {}
     for name in names:
         if (found := name if name in choices else folded.get(name.casefold())) is None:
-            raise unknown("ruling or output, given to --waive:", name, reversed(choices))
+            raise unknown("ruling, output or assertion, given to --waive:", name, reversed(choices))
         waived[found] = choices[found]
     return waived
 

@@ -5,12 +5,30 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sparring_sim.circuit.hazards import Hazard, hazards
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.interface import Interface
 from sparring_sim.scenarios.clocked import ClockedGame
 from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.rules import Rule
 from sparring_sim.testbench.stream import Transactions
+
+RESET, UNDEFINED = "reset", "undefined"
+REFERENCE_WAIVERS = {
+    RESET: "the outputs during reset, and whether the reset is asynchronous",
+    UNDEFINED: "output bits that the reference leaves X for ever",
+}
+"""What `--waive` can leave out of a comparison with reference RTL."""
+
+
+def hazards_of(*designs: Design | None) -> list[Hazard]:
+    found = (each for design in designs if design for each in hazards(design.sources, design.top))
+    return list(dict.fromkeys(found))
+
+
+def skipped_assertion(hazard: Hazard) -> str | None:
+    """The label by which `--waive` names it, if the hazard is an assertion that is not checked."""
+    return getattr(hazard, "label", None) if hazard.kind == "assertion" else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +46,7 @@ class Testbench:
     """How its scenarios are written."""
     rules: Mapping[str, Rule] = field(default_factory=dict)
     waived: Mapping[str, str] = field(default_factory=dict)
-    """What is not judged: a ruling or an output, to its summary."""
+    """What is not judged: a ruling, an output, an assertion or a reference waiver, to a summary."""
     scenarios: Path | None = None
     options: Sequence[str] = ()
     """With which a command checks the same thing."""

@@ -122,10 +122,12 @@ def test_a_function_models_wide_and_signed_ports_with_no_clock(verilog):
 
 
 def test_assume_binds_stimulus_and_shrinking(verilog):
-    design = verilog("module m(input [7:0] a, output y); assign y = a < 10 || a > 200; endmodule")
-    Bench(design, lambda i: dict(y=0), assume=lambda m, i: 10 <= i.a <= 200).regress(CLOCKS)
+    design = verilog(
+        "module m(input [7:0] a, output y); assign y = a[0] ^ (a < 10 || a > 200); endmodule"
+    )
+    Bench(design, lambda i: dict(y=i.a & 1), assume=lambda m, i: 10 <= i.a <= 200).regress(CLOCKS)
     with pytest.raises(AssertionError, match=r"a = 2\d\d"):
-        Bench(design, lambda i: dict(y=0), assume=lambda m, i: i.a >= 10).regress(CLOCKS)
+        Bench(design, lambda i: dict(y=i.a & 1), assume=lambda m, i: i.a >= 10).regress(CLOCKS)
 
 
 @pytest.mark.parametrize(

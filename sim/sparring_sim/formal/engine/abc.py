@@ -21,9 +21,12 @@ T = TypeVar("T")
 Waiting = Generator[Run | None, None, T]
 
 _MOST_DOUBLINGS = 18
+_DEEPEST_REACH = 2000
 
 # At the default limit on conflicts, two forms of one multiplier stay unmerged.
 _REDUCE = ("&get", "&scl", "&fraig -x -C 500", "&scl", "&put", "dc2", "scorr -C 1000000", "dc2")
+# After a heading come the registers' first values, and then the inputs of each cycle.
+_WITNESS = re.compile(r"^(?:b\d+|#)\n[01]+\n((?:[01]+\n)+)", re.MULTILINE)
 _STATUS = re.compile(
     r"snl_(?:(?P<proved>UNSAT -?\d+)|UNK (?P<frame>-?\d+)) unknown\nNULL\nNULL\n"
     r"|snl_SAT (?P<last>-?\d+) unknown \d+(?: (?P<failing>\d+))?\n[01]*\n(?P<inputs>[01]*)\n"
@@ -36,6 +39,13 @@ class Answer:
     trace: Rows | None = None
     clocks: int = 0
     """How many a bounded search got through with no failure."""
+
+
+@dataclass(frozen=True)
+class Reached:
+    traces: list[Rows]
+    unreachable: set[int]
+    """The numbers of the goals that can never fire."""
 
 
 def reduce(
@@ -99,6 +109,29 @@ def search(
                 return answer.trace if answer else None
             cleared(depth)
     return None
+
+
+def reach(circuit: Circuit, seconds: int, *, bounded: bool) -> Waiting[Reached]:
+    """A trace for each goal that ABC can raise in about that time, however many there are.
+
+    The bounded search goes deeper, and the other kind also shows goals to be unreachable.
+    """
+    goals, width = circuit.outputs[GOALS], circuit.input_layout.width
+    if bounded:
+        script = [f"bmc3 -a -x -F {_DEEPEST_REACH} -H 500 -T {seconds}", "write_cex -a all.aiw"]
+    else:
+        script = [f"pdr -a -l -X goal -T {seconds}"]
+    with _abc(circuit, goals, script) as (run, folder):
+        while not run.is_over:
+            yield run
+        printed = run.printed
+        written = "".join(file.read_text("ascii") for file in sorted(folder.glob("*.aiw")))
+    traces = [
+        [int(f"0{row[:width][::-1]}", 2) for row in rows.split()]
+        for rows in _WITNESS.findall(written)
+    ]
+    unreachable = {int(number) for number in re.findall(r"^Proved output (\d+)", printed, re.M)}
+    return Reached(traces, unreachable)
 
 
 def read_status(file: Path, width: int) -> Answer | None:

@@ -25,13 +25,16 @@ class Run:
     folder: Path
 
     @property
+    def printed(self) -> str:
+        return (self.folder / "printed").read_text("utf-8", "replace")
+
+    @property
     def is_over(self) -> bool:
         """Whether it has ended. Raises Crash if it ended abnormally."""
         status = self.process.poll()
         if status:
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            printed = (self.folder / "printed").read_text("utf-8", "replace").strip()
-            last_line = printed.rpartition("\n")[2][:200]
+            last_line = self.printed.strip().rpartition("\n")[2][:200]
             raise Crash(f"ABC crashed ({': '.join(filter(None, [how, last_line]))})")
         return status is not None
 
