@@ -70,7 +70,7 @@ def test_a_fault_in_the_rtl_stops_the_game(monkeypatch, tmp_path):
     monkeypatch.setattr(session, "keyboard", lambda: nullcontext(P1_WINS))
     result = CliRunner().invoke(command, ["--record", tmp_path / "m.toml"])
     assert result.exit_code == 1
-    assert "clock 13 (p1 punch):\n  p2_health: golden 1, RTL 2" in result.stderr
+    assert "cycle 13 (p1 punch):\n  p2_health: golden 1, RTL 2" in result.stderr
     assert len(recorded(tmp_path / "m.toml")) == 13
 
 
@@ -99,7 +99,9 @@ def test_on_a_terminal_every_ending_restores_it_and_saves_the_match(tmp_path, en
     )
     try:
         read_until(ours, b"New match")
-        os.write(ours, b"1\x1b[3~\r")  # 1, Delete, Enter
+        os.write(ours, b"12\x7f\x1b[3~")  # 1, 2, Backspace, Delete
+        read_until(ours, b"Key 'delete' does nothing")
+        os.write(ours, b"\ry")
         read_until(ours, b"Fight!")
         if isinstance(ending, bytes):
             os.write(ours, ending)

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from rich.console import Console
 
@@ -9,8 +12,9 @@ from sparring_sim.games.fighter.play.screen import frame
 P1_WINS = "4422" + "88" + "s" + "rlrlpp"
 
 
-def after(keys):
+def after(keys, *, is_typed=False):
     match = Match(Referee())
+    match.is_typed = is_typed
     for key in keys:
         match.press(key)
     return match
@@ -32,7 +36,7 @@ def test_each_number_buys_its_move_for_its_player():
     ("keys", "turn"),
     [
         ("5500s", 0),
-        ("5500\n", 0),
+        ("5500\ny", 0),
         ("5500sw", 1),
         ("5500sww", 0),
         ("5500sk", 0),  # refused
@@ -64,7 +68,9 @@ def test_what_happened_is_told(keys, news):
     assert after(keys).news[-1] == news
 
 
-@pytest.mark.parametrize(("keys", "stray"), [("", "k"), ("", "x"), ("s", "1"), ("s", "s")])
+@pytest.mark.parametrize(
+    ("keys", "stray"), [("", "k"), ("", "x"), ("s", "1"), ("s", "s"), ("", "u"), ("1s", "u")]
+)
 def test_a_key_that_means_nothing_now_gets_a_hint_and_no_clock(keys, stray):
     before, match = after(keys), after(keys + stray)
     assert match.referee.steps == before.referee.steps
@@ -93,9 +99,47 @@ def test_dead_ends_are_noticed(keys, dead_end):
     assert ("Press n for a new match" in screen(match)) == bool(dead_end)
 
 
+@pytest.mark.parametrize("start", ["\n", "s"])
+@pytest.mark.parametrize(
+    ("bought", "answer", "phase"),
+    [("", "", Phase.SHOP), ("22", "n", Phase.SHOP), ("", "\n", Phase.SHOP), ("", "y", Phase.PLAY),
+     ("22", "o", Phase.PLAY), ("442288", "", Phase.PLAY)],
+)  # fmt: skip
+def test_a_round_that_nobody_could_win_starts_only_after_a_yes(start, bought, answer, phase):
+    match = after(bought + start + answer, is_typed=True)
+    assert match.state.phase is phase
+    assert sum(sum(player.hand) for player in match.state.players) == len(bought)
+    assert ("Start the round anyway?" in screen(match)) == (not bought + answer)
+
+
+@pytest.mark.parametrize(
+    ("keys", "same_as"),
+    [("1u", ""), ("162uu", "1"), ("2222u", "22"), ("1n6u", "1n"),
+     (P1_WINS + "12uuu2", P1_WINS + "2")],
+)  # fmt: skip
+def test_an_undone_purchase_leaves_no_trace(keys, same_as):
+    match, expected = after(keys + "4s"), after(same_as + "4s")
+    assert (match.state, match.wins) == (expected.state, expected.wins)
+    assert match.referee.steps == expected.referee.steps
+
+
+@pytest.mark.parametrize("key", "?h")
+def test_help_fits_the_screen_and_the_key_that_closes_it_does_nothing_else(key):
+    shown = screen(after("1" + key))
+    assert "undo the last purchase" in shown and len(shown.splitlines()) <= 21
+    assert screen(after("1" + key + "n", is_typed=True)) == screen(after("1"))
+
+
 def test_a_new_match_starts_afresh():
     match = after(P1_WINS * 2 + "n")
     assert (match.state, match.wins, match.dead_end) == (after("").state, [0, 0], "")
+
+
+def test_the_manual_shows_the_real_screen():
+    page = (Path(__file__).parents[3] / "docs" / "play.md").read_text(encoding="utf-8")
+    keys, shown = re.search(r"\$ echo (.*?) \|.*?\n(.*?)```", page, re.DOTALL).groups()
+    printed = screen(after(keys.replace(" ", "")))
+    assert [line.rstrip() for line in printed.splitlines()] == shown.splitlines()
 
 
 def test_the_screen_shows_the_winners_prices():
@@ -103,6 +147,8 @@ def test_the_screen_shows_the_winners_prices():
     assert ["punch", "[2]", "120", "2", "1", "[7]", "150", "5", "-"] in rows
 
 
-@pytest.mark.parametrize("keys", ["k", "s", P1_WINS[:-1], P1_WINS * 2, "33333555559999900000"])
+@pytest.mark.parametrize(
+    "keys", ["k", "s", "\n", P1_WINS[:-1], P1_WINS * 2, "33333555559999900000"]
+)
 def test_no_line_wraps_on_an_80_by_24_terminal(keys):
     assert len(screen(after(keys)).splitlines()) == 21

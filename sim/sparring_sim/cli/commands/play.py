@@ -26,15 +26,16 @@ from sparring_sim.support.errors import InputError
 def command(computer: bool, seed: int | None, record: Path | None) -> None:
     """Play the fighting game on the simulated RTL.
 
-    Two people share the keyboard, or one plays the computer. Every clock is also given to the
+    Two people share the keyboard, or one plays the computer. Every cycle is also given to the
     golden model; if the two ever differ, the game stops with exit status 1.
 
     \b
     SHOP  1 2 3 4 5  P1 buys kick, punch, left, right, wait
           6 7 8 9 0  P2 buys the same
+          u          undo the last purchase
           s, Enter   start the round
     PLAY  k p l r w  kick, punch, left, right, wait, in turns
-          n, q       new match, quit
+    Both  n, q, ?    new match, quit, help
     """
     if record:
         _claim(record)

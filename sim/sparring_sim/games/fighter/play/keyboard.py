@@ -11,25 +11,43 @@ from contextlib import contextmanager
 
 _CTRL_D = "\x04"
 _POLL_SECONDS = 0.2
-# Delete sends ESC [ 3 ~, which must not buy a move.
-_ESCAPE_SEQUENCE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|O.)?")
+# Delete sends ESC [ 3 ~, which is one key and must not buy a move.
+_KEY = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|O.)?|.", re.DOTALL)
+_NAMES = {
+    "\r": "\n",
+    "\n": "\n",
+    " ": "space",
+    "\t": "tab",
+    "\x1b": "escape",
+    "\x7f": "backspace",
+    "\b": "backspace",
+    "\x1b[3~": "delete",
+    **{
+        f"\x1b{mode}{letter}": arrow
+        for mode in "[O"
+        for letter, arrow in zip("ABCD", ("up", "down", "right", "left"), strict=True)
+    },
+}
 
 
 @contextmanager
 def keyboard() -> Iterator[Iterator[str]]:
-    """Lower-case keys until the input ends. A terminal is left as it was found."""
+    """Keys until the input ends: a lower-case character, or a name such as "backspace".
+
+    A terminal is left as it was found.
+    """
     if sys.stdin is None:
         yield iter(())
         return
     descriptor = sys.stdin.fileno()
     if not os.isatty(descriptor):
-        # A line end only lays a file out; it is not somebody pressing Enter.
-        yield (key for key in _keys(descriptor) if key != "\n")
+        # Spaces and line ends only lay a file out; they are not somebody pressing a key.
+        yield (key for key in _keys(descriptor, "ascii") if len(key) == 1 and key != "\n")
         return
     saved = termios.tcgetattr(descriptor)
     try:
         _take_single_keys(descriptor)
-        yield _keys(descriptor)
+        yield _keys(descriptor, sys.stdin.encoding)
     finally:
         # After a hang-up there is no terminal to restore.
         if os.isatty(descriptor):
@@ -52,11 +70,9 @@ def _read(descriptor: int) -> bytes:
     return os.read(descriptor, 4096)
 
 
-def _keys(descriptor: int) -> Iterator[str]:
+def _keys(descriptor: int, encoding: str) -> Iterator[str]:
     while data := _read(descriptor):
-        text = data.decode("ascii", "ignore").replace("\r", "\n")
-        for key in _ESCAPE_SEQUENCE.sub("", text).lower():
+        for key in _KEY.findall(data.decode(encoding, "ignore")):
             if key == _CTRL_D:
                 return
-            if key == "\n" or (key.isprintable() and key != " "):
-                yield key
+            yield _NAMES.get(key) or (key.lower() if key.isprintable() else "special")

@@ -1,6 +1,7 @@
 """A match as players know it: keys, alternating turns, and words for what happened."""
 
 from collections import Counter, deque
+from typing import NamedTuple
 
 from sparring_golden.fighter import Answer, GameObservation, GameState, Move, Phase, Slip
 from sparring_golden.fighter.game import DAMAGE, P1, P2, REACH
@@ -18,15 +19,28 @@ MOVE_KEYS = "kplrw"
 START_KEYS = "s\n"
 NEW_MATCH_KEY = "n"
 QUIT_KEY = "q"
+HELP_KEYS = "?h"
+UNDO_KEYS = ("u", "backspace")
 NEWS_LINES = 3
 
+_YES_KEYS = "yo"
+_ARROWS = {"left": "l", "right": "r"}
 _PURCHASES = {key: (who, Move(code)) for who in (P1, P2) for code, key in enumerate(BUY_KEYS[who])}
+
+
+class _Purchase(NamedTuple):
+    who: int
+    move: Move
+    cycles_before: int
 
 
 class Match:
     def __init__(self, referee: Referee, computer: Computer | None = None) -> None:
         self.referee = referee
         self.computer = computer
+        self.is_typed = False
+        """Whether a person is at the keyboard. A script is never asked a question."""
+        self.shows_help = self.is_asking = False
         self.news: deque[str] = deque(maxlen=NEWS_LINES)
         self._new_match()
 
@@ -39,6 +53,10 @@ class Match:
         return outlook.dead_end(self.state, self._due)
 
     @property
+    def can_undo(self) -> bool:
+        return bool(self._purchases)
+
+    @property
     def computer_is_due(self) -> bool:
         holds_a_move = any(self.state.players[self.turn].hand)
         return self.state.phase is Phase.PLAY and self.is_computer(self.turn) and holds_a_move
@@ -47,24 +65,40 @@ class Match:
         return self.computer is not None and self.computer.who == who
 
     def press(self, key: str) -> None:
-        """Act on one lower-case key. One that means nothing now gets a hint and no clock."""
+        """Acts on one key, as `keyboard` names it. One that means nothing now gets a hint."""
         in_shop = self.state.phase is Phase.SHOP
-        if key == NEW_MATCH_KEY:
+        was_asking, showed_help = self.is_asking, self.shows_help
+        self.is_asking = self.shows_help = False
+        key = _ARROWS.get(key, key)
+        if showed_help and (self.is_typed or key in HELP_KEYS):
+            return
+        if key in HELP_KEYS:
+            self.shows_help = True
+        elif was_asking and key in _YES_KEYS:
+            self._start()
+        elif was_asking and key not in (*_PURCHASES, *UNDO_KEYS):
+            self.news.append("The round has not started. Buy moves with the number keys.")
+        elif key == NEW_MATCH_KEY:
             self._new_match()
+        elif key in UNDO_KEYS:
+            self._undo()
         elif key in _PURCHASES and in_shop:
             self._buy(*_PURCHASES[key])
         elif key in START_KEYS and in_shop:
-            self._start()
+            may_ask = self.is_typed or key == "\n"
+            self.is_asking = may_ask and not outlook.can_finish_if_started(self.state)
+            if not self.is_asking:
+                self._start()
         elif key in MOVE_KEYS and not in_shop:
             self._move(Move(MOVE_KEYS.index(key)))
         elif key in _PURCHASES:
             self.news.append("The shops are shut until somebody wins the round.")
         elif key in START_KEYS:
-            self.news.append("The round has started already.")
+            self.news.append("The round has started already. Move with k, p, l, r or w.")
         elif key in MOVE_KEYS:
             self.news.append("Buy moves with the number keys, then press s to start the round.")
         else:
-            self.news.append(f"Key {key!r} does nothing.")
+            self.news.append(f"Key {key!r} does nothing. Press ? for help.")
 
     def let_computer_move(self) -> None:
         assert self.computer is not None
@@ -79,6 +113,7 @@ class Match:
         self._clock({RESET: 1})
         self._due = P1
         self.wins = [0, 0]
+        self._purchases: list[_Purchase] = []
         self.news.clear()
         self.news.append("New match. To win, get close and take all 3 of your rival's health.")
         self._let_computer_shop()
@@ -100,6 +135,7 @@ class Match:
         quote = self._clock(buying(who, move)).quotes[who]
         assert quote is not None
         if quote.answer is Answer.SUCCESS:
+            self._purchases.append(_Purchase(who, move, len(self.referee.steps) - 1))
             self.news.append(f"{name} buys {item} for {quote.cost}.")
         elif quote.answer is Answer.NO_CREDIT:
             credit = self.state.players[who].credit
@@ -107,7 +143,17 @@ class Match:
         else:
             self.news.append(f"Refused: {name}'s shop has sold out of {item}.")
 
+    def _undo(self) -> None:
+        if not self._purchases:
+            self.news.append("Nothing to undo. A purchase can be undone until the round starts.")
+            return
+        who, move, cycles_before = self._purchases.pop()
+        self.state = self.referee.rewind(cycles_before).state
+        refund = outlook.cost(self.state, who, move)
+        self.news.append(f"{NAMES[who]} returns {MOVES[move]} and gets {refund} back.")
+
     def _start(self) -> None:
+        self._purchases.clear()
         self._clock({"start_round": 1})
         self._due = P1
         self.news.append(f"Round {sum(self.wins) + 1}. Fight!")

@@ -59,6 +59,11 @@ def can_finish(state: GameState, due: int) -> bool:
     return any(can_finish(after, 1 - who) for _, after in outcomes(state, who))
 
 
+def can_finish_if_started(state: GameState) -> bool:
+    """In SHOP: whether the moves bought so far are enough for somebody to win."""
+    return can_finish(Game(state).step(GameInputs(start_round=True)).state, P1)
+
+
 def cost(state: GameState, who: int, move: Move) -> int:
     return discounted(DEFAULT_PRICES[move], state.multiplier(who))
 

@@ -8,6 +8,7 @@ from sparring_hdl import GameTop
 from sparring_sim.backends.amaranth import LiveDesign
 from sparring_sim.dut.ports import row_of
 from sparring_sim.games.fighter import GAME
+from sparring_sim.games.shop.ports import RESET
 from sparring_sim.scenarios.file import save_scenario
 from sparring_sim.scenarios.game import Scenario, Step
 from sparring_sim.scenarios.vocabulary import Clock
@@ -44,10 +45,21 @@ class Referee:
             if value != rtl[name]
         ]
         if differences:
-            place = f"clock {len(self.steps)} ({GAME.write_action(clock)})"
+            place = f"cycle {len(self.steps)} ({GAME.write_action(clock)})"
             heading = f"The RTL and the golden model differ at {place}:"
             raise Disagreement("\n".join([heading, *differences]))
         return seen
+
+    def rewind(self, cycles: int) -> GameObservation:
+        """Goes back to just after cycle number `cycles`, and forgets the later ones.
+
+        The hardware cannot run backwards, so this repeats the match from its last reset.
+        """
+        kept = self.steps[:cycles]
+        reset = max(at for at, step in enumerate(kept) if RESET in step.actions[0])
+        seen = [self.clock(step.actions[0]) for step in kept[reset:]]
+        self.steps = kept
+        return seen[-1]
 
     def save(self, path: Path) -> None:
         steps = tuple(self.steps)

@@ -21,9 +21,30 @@ _EFFECTS = {
     Move.RIGHT: "P1 steps in, P2 out",
     Move.WAIT: "passes the turn",
 }
+_HELP = """\
+Buy moves in the shop, then spend them in turns. Take all 3 of your rival's
+health to win the round. Steps and blows are used up, even when they miss.
+
+A kick takes 1 health at distance 1, and a punch takes 2 at distance 0.
+You start at distance 4, and each player can take two steps to the centre:
+right for P1, and left for P2.
+
+In the shop   1 2 3 4 5      P1 buys kick, punch, left, right, wait
+              6 7 8 9 0      P2 buys the same
+              u, Backspace   undo the last purchase
+              s, Enter       start the round
+In a round    k p l r w      kick, punch, left, right, wait
+              arrow keys     left, right
+At any time   n  new match      q  quit      ? or h  this help
+
+For a first win with two players, type 4422 88 s rlrl pp.
+
+Press any key to go back, or q to quit."""
 
 
 def frame(match: Match) -> Group:
+    if match.shows_help:
+        return Group(_heading(match), Text(), Text(_HELP))
     news = [*match.news, *[""] * NEWS_LINES][:NEWS_LINES]
     return Group(
         _heading(match),
@@ -42,7 +63,7 @@ def _heading(match: Match) -> Text:
     return Text.assemble(
         (f" {match.state.phase.name} ", "bold reverse"),
         f"  rounds won: P1 {match.wins[P1]}, P2 {match.wins[P2]}   ",
-        (f"RTL = golden model at clock {len(match.referee.steps)}", "dim"),
+        (f"RTL = golden model at cycle {len(match.referee.steps)}", "dim"),
     )
 
 
@@ -106,14 +127,18 @@ def _stall(state: GameState, who: int, move: Move) -> tuple[Text, Text, Text]:
 
 
 def _prompt(match: Match) -> tuple[Text, Text]:
-    always = "[n] new match  [q] quit"
+    always = "[n] new  [q] quit  [?] help"
+    if match.is_asking:
+        question = "Nobody could win with the moves bought so far. Start the round anyway?"
+        return Text(question, "bold yellow"), Text("[y] start  [n] go on shopping")
     if dead_end := match.dead_end:
-        return Text(f"{dead_end} Press n for a new match.", "bold yellow"), Text(always)
+        undo = "[u] undo the last purchase  " if match.can_undo else ""
+        return Text(f"{dead_end} Press n for a new match.", "bold yellow"), Text(undo + always)
     if match.state.phase is Phase.SHOP:
         advice = "Buy steps toward the centre, and enough kicks and punches to win."
         buyers = [who for who in (P1, P2) if not match.is_computer(who)]
-        keys = [f"[{BUY_KEYS[who]}] {NAMES[who]} buys" for who in buyers]
-        return Text(advice, "bold"), Text("  ".join([*keys, "[s] start", always]))
+        keys = [f"[{BUY_KEYS[who]}] {NAMES[who]}" for who in buyers]
+        return Text(advice, "bold"), Text("  ".join([*keys, "[u] undo", "[s] start", always]))
     turn = Text(f"{NAMES[match.turn]} to move.", f"bold {_COLOURS[match.turn]}")
     keys = [f"[{key}] {move}" for key, move in zip(MOVE_KEYS, MOVES, strict=True)]
-    return turn, Text("  ".join([*keys, always]))
+    return turn, Text(f"{' '.join(keys)}  {always}")

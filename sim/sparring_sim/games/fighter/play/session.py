@@ -1,5 +1,6 @@
 """The loop of `sparring play`: show the match, take a key, let the computer answer."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ _SECONDS_BEFORE_COMPUTER_MOVES = 0.4
 
 
 def play(match: Match) -> None:
+    match.is_typed = sys.stdin is not None and sys.stdin.isatty()
     with keyboard() as keys, _display(match) as show:
         show()
         for key in keys:
