@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import pty
+import re
 import select
 import signal
 import subprocess
@@ -52,6 +53,31 @@ def score(sheet):
         ("nous 162", Round("A", (162, 0))),
         ("b 90 annonces 20", Round("B", (72, 90), declarations=(0, 20))),
         ("a 90 decl 20 les zèbres 50", Round("A", (90, 72), declarations=(20, 50))),
+        ("nous dedans", Round("A", (0, 162))),
+        ("b went down with belote", Round("B", (162, 0), belote="B")),
+        ("on est dedans, capot", Round("A", (0, 162), capot="B")),
+        ("b a chuté 70", Round("B", (92, 70))),
+        ("b litige", Round("B", (81, 81))),
+        ("b litige belote", Round("B", (91, 71), belote="B")),
+        ("we tied, b cinquante", Round("A", (106, 56), declarations=(0, 50))),
+        ("nous 92 + belote", Round("A", (92, 70), belote="A")),
+        ("nous 92+belote-rebelote, b 70.", Round("A", (92, 70), belote="A")),
+        ("b 100 tierce", Round("B", (62, 100), declarations=(0, 20))),
+        ("b 100 with a tierce", Round("B", (62, 100), declarations=(0, 20))),
+        ("b 100 deux tierces, cent pour nous", Round("B", (62, 100), declarations=(100, 40))),
+        ("b 100 tierce, nous quarte au roi", Round("B", (62, 100), declarations=(50, 20))),
+        ("b 100 carré de valets", Round("B", (62, 100), declarations=(0, 200))),
+        ("b 100 four nines and run of 5", Round("B", (62, 100), declarations=(0, 250))),
+        ("b 100 carré d'as nous", Round("B", (62, 100), declarations=(100, 0))),
+        ("b 100 et 20 d'annonces pour nous", Round("B", (62, 100), declarations=(20, 0))),
+        ("b 100 nous annonces 20", Round("B", (62, 100), declarations=(20, 0))),
+        ("nous 90 belote le", Round("A", (90, 72), belote="B")),
+        ("b 100 pique", Round("B", (62, 100))),
+        ("b 100 belote à cœur", Round("B", (62, 100), belote="B")),
+        ("b prend a trefle, fait 100pts", Round("B", (62, 100))),
+        ("b a pris 100♥", Round("B", (62, 100))),
+        ("b made 100 to 62 in spades", Round("B", (62, 100))),
+        ("b 100 à 62", Round("B", (62, 100))),
         ("B takes 0-162, belote A, capot B, declarations 20-0",
          Round("B", (0, 162), "A", "B", (20, 0))),
     ],
@@ -65,12 +91,32 @@ def test_a_round_as_it_is_typed(line, played):
     ["90", "nuos 90", "nous", "nous 900", "nous 90-90", "nous -90", "nous 9.0", "nous 9o", ",",
      "nous 90 20", "nous 90 belot3", "nous 90 decl", "nous 90 b", "nous 90 belote a b",
      "nous 90 capot", "nous 90 nous 90", "nous 90 decl 20 decl 50", "nous 90 x", "nous belote b 90",
-     "nous 90 belote non", "nous 90 belote 20", "nous " + "9" * 5000],
+     "nous 90 belote non", "nous 90 belote 20", "nous 90 dedans", "nous 90 litige",
+     "nous dedans litige", "nous litige decl 5", "nous dedans carré de valets", "nous 90 carré",
+     "nous 90 carré de 8", "nous 92 + 20", "nous 90 tierce b belote", "b 90 and a tierce",
+     "nous 90 tierce annonces 20", "nous 90 sans atout", "nous 90 annonces 1,000", "nous cent",
+     "nous 90 belote a, belote b", "nous .90", "b 112 + 50", "b 142 belote 20",
+     "b nous belote 72", "nous " + "9" * 5000],
     ids=lambda line: line[:30],
 )  # fmt: skip
 def test_a_slip_is_no_round(line):
-    with pytest.raises(InputError):
+    with pytest.raises(InputError) as refusal:
         read_typed_round(line, NAMES)
+    examples = re.search("written like '(.*)' or '(.*)'", str(refusal.value)).groups()
+    assert [read_typed_round(it, NAMES).taker for it in examples] == ["A", "B"]
+
+
+def test_an_evening_as_it_is_spoken(sheet):
+    done = keep(sheet, "nous dedans\neux litige\nscore ?\npasse\nnous 92 + belote\neux 100 tierce")
+    assert done.exit_code == 0
+    assert "A 81, B 162, 81 in reserve." in done.stdout
+    assert score(sheet)["totals"] == [81 + 81 + 112 + 62, 162 + 70 + 120]
+
+
+def test_a_pronoun_follows_the_name_and_not_the_order():
+    assert read_typed_round("on fait 90", Names("Eux", "Nous")).taker == "B"
+    with pytest.raises(InputError, match="'nous' is not a team"):
+        read_typed_round("nous 90", Names("Lions", "Tigres"))
 
 
 def test_a_game_is_saved_opened_again_and_scored_alike(sheet):

@@ -70,8 +70,10 @@ def keep(sheet: Path, teams: str | None, target: str | None, start: str | None) 
     \b
       A 90
       B 50-112 belote A declarations 20
-      A capot
-      undo, redo, history, help, quit
+      A 92 + belote
+      B 100 tierce
+      A dedans (or litige, or capot)
+      score, history, undo, redo, help, quit
 
     Piped lines are read alike; the exit status is then 2 if one was refused.
     """

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict
+from itertools import islice
 
 from rich import box
 from rich.table import Table
@@ -19,8 +20,11 @@ _NEXT_ROUND = {
 }
 
 
-def history_table(sheet: ScoredSheet, *, by_round: bool = False) -> Table:
+def history_table(sheet: ScoredSheet, *, by_round: bool = False, last: int | None = None) -> Table:
+    """A row for each round, or only for the `last` so many."""
     names = sheet.names
+    shown = list(islice(reversed(sheet.entries.items()), last))[::-1]
+    hidden = len(sheet.entries) - len(shown)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Round" if by_round else "Row", justify="right", no_wrap=True)
     for heading in ("Taker", "Entered", "Result"):
@@ -29,9 +33,9 @@ def history_table(sheet: ScoredSheet, *, by_round: bool = False) -> Table:
     for name in (names.a, names.b):
         table.add_column(Text(name), justify="right", overflow="fold")
     table.add_column("Reserve", justify="right", no_wrap=True)
-    if any(sheet.start.totals):
+    if any(sheet.start.totals) and not hidden:
         table.add_row("", "", "", "start", "", *_running(sheet.start))
-    for count, (row, entry) in enumerate(sheet.entries.items(), 1):
+    for count, (row, entry) in enumerate(shown, hidden + 1):
         played = entry.entered
         table.add_row(
             str(count if by_round else row),
@@ -74,6 +78,11 @@ def _result(entry: Entry, names: Names) -> str:
         return entry.outcome
     paid = f" + reserve {entry.reserve_won}" if entry.reserve_won else ""
     return f"{entry.outcome}: {names.of(entry.winner)} wins{paid}"
+
+
+def totals(standing: Standing, names: Names) -> str:
+    reserve = f", {standing.reserve} in reserve" if standing.reserve else ""
+    return f"{names.a} {standing.totals[0]}, {names.b} {standing.totals[1]}{reserve}."
 
 
 def conclusion(standing: Standing, names: Names) -> str:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sparring_golden.belote import Round, RoundKind
 from sparring_sim.games.belote.headings import folded, read_heading
-from sparring_sim.games.belote.history import conclusion, entered, history_table, last_round
+from sparring_sim.games.belote.history import conclusion, entered, history_table, last_round, totals
 from sparring_sim.games.belote.kept_sheet import KeptSheet
 from sparring_sim.games.belote.teams import Names, checked_names
 from sparring_sim.games.belote.typed_round import read_typed_round
@@ -13,13 +13,16 @@ from sparring_sim.support import console
 from sparring_sim.support.errors import InputError, quoted
 
 _COMMANDS = {
-    "undo": ("undo", "annuler", "annule"),
-    "redo": ("redo", "refaire"),
+    "undo": ("undo", "oops", "back", "annuler", "annule", "oups", "retour"),
+    "redo": ("redo", "refaire", "retablir"),
+    "score": ("score", "scores", "le score", "total", "totals", "totaux", "points"),
     "history": ("history", "historique"),
-    "help": ("help", "aide", "?"),
-    "quit": ("quit", "quitter", "exit", "q"),
+    "pass": ("pass", "all pass", "passe", "tout le monde passe"),
+    "help": ("help", "aide", "h", "?"),
+    "quit": ("quit", "exit", "q", "stop", "quitter", "fin"),
 }
 _COMMAND_BY_WORD = {word: command for command, words in _COMMANDS.items() for word in words}
+_ROUNDS_SHOWN = 10
 
 
 def read_names(a: str, b: str) -> Names:
@@ -27,7 +30,7 @@ def read_names(a: str, b: str) -> Names:
     for name in (a, b):
         meant, rest, _ = read_heading(name)
         is_topic = meant and not rest and " " not in name.strip() and len(name.strip()) > 4
-        if is_topic or folded(name) in _COMMAND_BY_WORD:
+        if is_topic:
             raise InputError(f"{quoted(name)} is a word of the score keeping; choose another name")
     return checked_names(a, b)
 
@@ -111,11 +114,17 @@ class Keeper:
     def _obey(self, line: str) -> bool:
         line = line.lstrip("\N{BYTE ORDER MARK}").strip()
         names = self._sheet.scored.names
-        match _COMMAND_BY_WORD.get(folded(line)):
+        match _COMMAND_BY_WORD.get(folded(line).rstrip(" ?!.") or line):
             case "quit":
                 return False
             case "help":
                 _say(_help(names))
+            case "score":
+                self._sheet.reload()
+                end = self._sheet.scored.end
+                _say(f"{totals(end, names)}\n{conclusion(end, names)}")
+            case "pass":
+                _say("Nobody took, so there is nothing to score. The next player deals.")
             case "history":
                 self._sheet.reload()
                 self._show_history()
@@ -142,13 +151,13 @@ class Keeper:
     def _show_score(self) -> None:
         scored = self._sheet.scored
         if self._typing and (scored.entries or any(scored.start.totals)):
-            self._show_history()
+            self._show_history(_ROUNDS_SHOWN)
         elif scored.end.next_round not in (RoundKind.NORMAL, None):
             _say(conclusion(scored.end, scored.names))
 
-    def _show_history(self) -> None:
+    def _show_history(self, last: int | None = None) -> None:
         scored = self._sheet.scored
-        console.out.print("", history_table(scored, by_round=True))
+        console.out.print("", history_table(scored, by_round=True, last=last))
         _say(f"\n{conclusion(scored.end, scored.names)}")
 
 
@@ -161,11 +170,13 @@ def _help(names: Names) -> str:
     examples = {
         f"{a} 90": "the taker won 90 in tricks",
         f"{b} 50-112": f"{a} first, whoever took",
-        f"{b} 90 belote {a}": "the taker's, if no team follows",
-        f"{a} capot": "all eight tricks",
+        f"{a} 92 + belote": "the taker's, unless a team follows",
+        f"{b} 100 tierce {a}": "also cinquante, cent, carré de valets",
         f"{a} 90 declarations 20 {b} 50": "20 for the taker, and 50",
-        "undo, redo, history, help, quit": "",
+        f"{a} capot": "all eight tricks",
+        f"{b} dedans": "or litige; neither needs points",
+        "score, history, undo, redo, help, quit": "",
     }
-    width = max(map(len, examples))
+    width = max(len(typed) for typed, means in examples.items() if means)
     lines = [f"  {typed:{width}}  {means}".rstrip() for typed, means in examples.items()]
     return "\n".join(["Type the taker, then the trick points:", *lines])

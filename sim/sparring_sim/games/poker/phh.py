@@ -173,9 +173,13 @@ def _read_history(table: Mapping[str, object]) -> History:
 
 
 def _written_amounts(table: Mapping[str, Any]) -> list[object]:
-    """The stacks, stakes and bets as they are written."""
+    """The stacks, stakes and bets as they are written; none, for speed, if no dot is among them."""
     amounts = [*table["starting_stacks"], *table["blinds_or_straddles"], *table["antes"]]
-    return [*amounts, table["min_bet"], *_BET.findall("\n".join(table["actions"]))]
+    amounts.append(table["min_bet"])
+    actions = "\n".join(table["actions"])
+    if "." not in actions and set(map(type, amounts)) == {int}:
+        return []
+    return [*amounts, *_BET.findall(actions)]
 
 
 def _check_is_holdem(table: Mapping[str, object]) -> None:

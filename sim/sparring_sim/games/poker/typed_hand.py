@@ -36,8 +36,7 @@ class Player:
 
 def is_player(argument: str) -> bool:
     """Tells Ann=200 from the tie Ann=Cy."""
-    _, *rest = re.split("[=:]", words(argument))
-    return bool(rest and _AMOUNT.fullmatch(rest[0].strip()))
+    return bool(re.match(rf" ?(?:{CURRENCY})? ?[-+.,]?\d", amount_of(words(argument))))
 
 
 def one_text_each(arguments: Sequence[str]) -> list[str]:
