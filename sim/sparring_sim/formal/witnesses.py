@@ -5,6 +5,7 @@ small and fixed, so a target that lies too deep, such as the top bit of a long c
 seconds and is reported as not replayed. Every trace is played on the circuit before it counts.
 """
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -31,7 +32,7 @@ _LONGEST_TRACE = 5000
 _SHORT_TRACE = 64
 _MOST_LONG_CYCLES = 15_000
 """Of all the long traces together; Icarus plays that many in about a second."""
-_ABC_SECONDS, _ABC_GRACE_SECONDS = 1, 10
+_ABC_SECONDS = 1
 _TAIL_CYCLES = 12
 _VARIANTS, _MOST_VARIED, _MOST_FLIPS = 8, 24, 1024
 
@@ -116,7 +117,7 @@ class _Hunt:
         goals: dict[str, Word] = {GOALS: [self._goals[number] for number in numbers]}
         circuit = replace(self._circuit, outputs=goals).keeping(goals)
         question = Entrant(abc.reach(circuit, _ABC_SECONDS, bounded=bounded), share=1, delay=0)
-        if answer := race([question], 1, time.monotonic() + _ABC_GRACE_SECONDS, lambda: None):
+        if answer := race([question], 1, math.inf, lambda: None):
             self._choose(answer.traces)
             self.open &= ~sum(1 << numbers[goal] for goal in answer.unreachable)
 

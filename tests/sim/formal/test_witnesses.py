@@ -93,6 +93,19 @@ def test_a_long_counter_keeps_its_proof_and_names_what_was_not_replayed(checked)
     assert conclusion(outcome).endswith("but some behaviour was not replayed on Icarus")
 
 
+@pytest.mark.slow
+def test_a_long_counter_does_not_hide_a_misreading_behind_a_key(checked):
+    class Both(Counter):
+        def tick(self, i):
+            self.count = (self.count + 1) % 2**32
+            self.y = self.count >> 24 << 1 | int(i.key == KEY)
+
+    body = """reg [31:0] count; reg hit; always @* y = {{count[31:24], hit}};
+    always @(posedge clk) count <= rst ? 0 : count + 1;
+    always @(posedge clk) hit <= !rst && key == 32'h1acce551 && {};"""
+    assert checked(body.format(0), Both, misread_as=body.format(1)).verdict == "failed"
+
+
 def test_with_no_proof_a_run_in_which_nothing_changed_fails(checked):
     outcome = checked(LOCK.format(1, 0), Flag, budget=0)
     assert outcome.verdict == "failed"

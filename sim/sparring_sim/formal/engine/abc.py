@@ -22,6 +22,8 @@ Waiting = Generator[Run | None, None, T]
 
 _MOST_DOUBLINGS = 18
 _DEEPEST_REACH = 2000
+_OVERRUN = 4
+"""How many times its limit a bounded search may take, since it writes its traces at the end."""
 
 # At the default limit on conflicts, two forms of one multiplier stay unmerged.
 _REDUCE = ("&get", "&scl", "&fraig -x -C 500", "&scl", "&put", "dc2", "scorr -C 1000000", "dc2")
@@ -120,9 +122,11 @@ def reach(circuit: Circuit, seconds: int, *, bounded: bool) -> Waiting[Reached]:
     if bounded:
         script = [f"bmc3 -a -x -F {_DEEPEST_REACH} -H 500 -T {seconds}", "write_cex -a all.aiw"]
     else:
-        script = [f"pdr -a -l -X goal -T {seconds}"]
+        # This schedule settles goals one by one and writes each trace at once, but ignores -T.
+        script = ["pdr -a -l -X goal"]
+    limit = _OVERRUN * seconds if bounded else seconds
     with _abc(circuit, goals, script) as (run, folder):
-        while not run.is_over:
+        while not run.is_over and run.cpu_seconds < limit:
             yield run
         printed = run.printed
         written = "".join(file.read_text("ascii") for file in sorted(folder.glob("*.aiw")))

@@ -9,6 +9,8 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+import psutil
+
 from sparring_sim.support import interrupts
 from sparring_sim.support.errors import ToolError
 
@@ -27,6 +29,15 @@ class Run:
     @property
     def printed(self) -> str:
         return (self.folder / "printed").read_text("utf-8", "replace")
+
+    @property
+    def cpu_seconds(self) -> float:
+        """The processor time that it has used, or 0 once it has ended."""
+        try:
+            times = psutil.Process(self.process.pid).cpu_times()
+        except psutil.NoSuchProcess:
+            return 0.0
+        return float(times.user + times.system)
 
     @property
     def is_over(self) -> bool:
