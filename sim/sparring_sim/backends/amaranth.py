@@ -1,6 +1,5 @@
-"""Amaranth's own simulator, on Amaranth source or on rebuilt Verilog. It needs no other program."""
+"""Amaranth's own simulator, for designs written in Amaranth. It needs no other program."""
 
-import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -9,35 +8,27 @@ from amaranth import Cat, ClockDomain, Module, Signal
 from amaranth.sim import Simulator
 
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
-from sparring_sim.backends.rebuilt import Json, Rebuilt
 from sparring_sim.backends.samples import Samples, Signals
 from sparring_sim.backends.timing import HALF_CLOCK_NS, PULSE_NS
-from sparring_sim.backends.yosys_reader import read_netlist
 from sparring_sim.dut.amaranth import signals_of
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.interface import Interface
 from sparring_sim.dut.ports import Words, rows_of
+from sparring_sim.support.errors import InputError
 
 _NANOSECOND = 1e-9
 
 
 class LiveDesign:
-    """An Amaranth design, or a Yosys netlist, advanced a clock at a time."""
+    """An Amaranth design, advanced one cycle at a time."""
 
-    def __init__(
-        self, interface: Interface, design: Any = None, netlist: Json | None = None
-    ) -> None:
+    def __init__(self, interface: Interface, design: Any) -> None:
         self._interface = interface
-        self._ports: dict[str, Any]
-        if netlist:
-            rebuilt = Rebuilt(netlist, interface.clock)
-            top, self._ports = rebuilt.top, rebuilt.ports
-        else:
-            domain: Any = ClockDomain("sync", async_reset=interface.is_asynchronous)
-            top = Module()
-            top.domains += domain
-            top.submodules[type(design).__name__] = design
-            self._ports = {"clk": domain.clk, "rst": domain.rst, **signals_of(design)}
+        domain: Any = ClockDomain("sync", async_reset=interface.is_asynchronous)
+        top = Module()
+        top.domains += domain
+        top.submodules[type(design).__name__] = design
+        self._ports = {"clk": domain.clk, "rst": domain.rst, **signals_of(design)}
         self._simulator: Any = Simulator(top)
         self._simulator.add_testbench(self._bench)
         self._row = 0
@@ -95,24 +86,24 @@ class AmaranthBackend(Backend):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self._netlist = None if job.design.amaranth else read_netlist(job)
-        if self._netlist and re.search(r"\bassert\b", job.design.unit.text):
-            self.caveat = "the amaranth backend does not check the design's own assertions"
+        if job.design.amaranth is None:
+            raise InputError(
+                f"{job.design}: the amaranth backend takes only designs written in Amaranth; "
+                "for Verilog, use --backend icarus or --backend lanes"
+            )
+        self._make = job.design.amaranth
 
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
         return self._play(self._design(), episodes)
 
     def record(self, episode: Words, waveform: Path) -> Samples:
-        """With every inner signal of Amaranth source; a netlist has lost most of their names."""
-        if self._netlist:
-            return super().record(episode, waveform)
+        """With every inner signal."""
         design = self._design()
         with design.recording(waveform):
             return self._play(design, Episodes.of([episode]))
 
     def _design(self) -> LiveDesign:
-        make = self.job.design.amaranth
-        return LiveDesign(self.job.interface, make and make(), self._netlist)
+        return LiveDesign(self.job.interface, self._make())
 
     def _play(self, design: LiveDesign, episodes: Episodes) -> Samples:
         interface, sampled = self.job.interface, []

@@ -4,9 +4,8 @@ import ctypes
 import os
 import signal
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NoReturn
@@ -45,7 +44,7 @@ class BatchBackend(Backend):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         recipe = Recipe(
-            driver=partial(_driver, job),
+            driver=_driver(job),
             verilator_flags=("-fno-merge-cond",),  # measured faster on random stimulus
             cxx_flags=("-O2", "-fno-semantic-interposition"),
             link_flags=("-shared",),
@@ -101,7 +100,8 @@ def _pointer(array: NDArray[Any]) -> ctypes.c_void_p:
     return ctypes.c_void_p(array.ctypes.data)
 
 
-def _driver(job: Job, members: Mapping[str, str]) -> str:
+def _driver(job: Job) -> str:
+    members = job.design.top_level.plain_names
     interface, reset = job.interface, job.interface.reset
 
     def pieces(layout: Layout, ports: Sequence[Port]) -> Iterator[tuple[str, int, int]]:

@@ -18,6 +18,7 @@ from sparring_sim.backends.base import Job
 from sparring_sim.backends.exchange import Exchange
 from sparring_sim.backends.samples import Samples
 from sparring_sim.backends.watchdog import supervise
+from sparring_sim.dut.checks import RUNNING, STROBE, TOP, for_simulator
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.support.errors import ToolError
 
@@ -58,7 +59,7 @@ def run_bench(
         @contextmanager
         def launch(episode: int) -> Iterator[int]:
             environment = {
-                **cocotb_environment(job.design.top, "sparring_sim.backends.cocotb_test"),
+                **cocotb_environment(TOP, "sparring_sim.backends.cocotb_test"),
                 **(settings or {}),
                 "SPARRING_BENCH": name,
                 "SPARRING_FIRST_EPISODE": str(episode),
@@ -83,12 +84,15 @@ def run_bench(
 
 
 def _plan(job: Job, episodes: Episodes) -> dict[str, object]:
-    interface = job.interface
+    interface, names = job.interface, job.design.top_level.plain_names
+    offsets, has_strobe = interface.inputs.offsets, STROBE in for_simulator(job.design.unit.text)
     return {
-        "clock": interface.clock,
-        "inputs": [(p.name, interface.inputs.offsets[p.name], p.mask) for p in interface.driven],
-        "outputs": [(port.name, port.width) for port in interface.outputs],
-        "registered": interface.sampled_after,
+        "clock": interface.clock and names[interface.clock],
+        "running": RUNNING,
+        "strobe": has_strobe and STROBE,
+        "inputs": [(names[port.name], offsets[port.name], port.mask) for port in interface.driven],
+        "outputs": [(names[port.name], port.width) for port in interface.outputs],
+        "registered": [names[name] for name in interface.sampled_after],
         "reset": interface.reset_bit,
         "pulse": interface.pulse_bit,
         "inverted": interface.inverted,

@@ -35,7 +35,9 @@ _UNKNOWNS = str.maketrans("01XZUW-LH", "001111100")
 
 class Pins:
     def __init__(self, dut: Any) -> None:
-        self._clock = dut[_plan["clock"]] if _plan["clock"] else None
+        self._clocks = [dut[_plan["clock"]]] if _plan["clock"] else []
+        self._strobes = [dut[_plan["strobe"]]] if _plan["strobe"] else []
+        self._running = dut[_plan["running"]]
         self._inputs = [(dut[name], offset, mask) for name, offset, mask in _plan["inputs"]]
         outputs = _plan["outputs"][::-1]  # as binary digits, the last port comes first
         self._outputs = [dut[name] for name, _ in outputs]
@@ -45,6 +47,7 @@ class Pins:
 
     async def power_on(self) -> None:
         """Idle, and then the opening reset: clock 0."""
+        self._running.value = 0
         self._set_clock(0)
         self._drive(0, everything=True)
         await Timer(PULSE_NS, "ns")
@@ -52,7 +55,8 @@ class Pins:
         await Timer(HALF_CLOCK_NS - PULSE_NS, "ns")
         self._set_clock(1 if _plan["reset"] else 0)
         await self._half_clock
-        _progress[1] = 1
+        self._running.value = _progress[1] = 1
+        self._clocks += self._strobes
 
     async def play(self, episode: int) -> None:
         size, pulse, stagger = _plan["input_bytes"], _plan["pulse"], _plan["stagger"] * STAGGER_NS
@@ -79,8 +83,8 @@ class Pins:
             _progress[0] = index + 1
 
     def _set_clock(self, level: int) -> None:
-        if self._clock is not None:
-            self._clock.value = level
+        for clock in self._clocks:
+            clock.value = level
 
     def _drive(self, row: int, *, everything: bool = False) -> None:
         levels = row ^ _plan["inverted"]

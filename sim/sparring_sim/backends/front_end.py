@@ -1,88 +1,23 @@
-"""What every simulator's front end needs: staged sources, complaints, and ports as specified."""
+"""What every simulator's front end needs: the staged source, complaints, and ports as specified."""
 
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from sparring_sim.dut.design import Design
+from sparring_sim.dut.checks import for_simulator
+from sparring_sim.dut.design import CompileError, Design
 from sparring_sim.dut.interface import Interface, Pins
-from sparring_sim.dut.sources import Unit
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.tools import run_tool
 
 COMPILE_TIMEOUT = 300.0
-STOPPED = "sparring: "
-"""Begins the line that a design prints as its own check ends the simulation."""
-
 _MOST_MESSAGE_LINES = 20
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_CHECK = re.compile(
-    rf"{_STRING}|\\\S+|\b(?:assert\s*(?=\()|(?:unique0?|priority)\s+(?=case|if))|\$(?:fatal|stop)\b"
-)
-_BRACKET = re.compile(rf"{_STRING}|[()]")
-_TASK_AFTER_ELSE = re.compile(rf"\s*(?:;|else\s*\$\w+(?:{_STRING}|[^;\"])*;)")
 
 
-def stage(unit: Unit, folder: Path) -> str:
-    """Write the design for a simulator, and give its file's name."""
-    name = unit.stage(folder)
-    (folder / name).write_text(_with_stopping_checks(unit.text, name), encoding="utf-8")
-    return name
-
-
-def _with_stopping_checks(text: str, name: str) -> str:
-    """Simulators disagree about what a failed assertion does. Here it says where, and finishes.
-
-    A condition that is X does not fail, for it is X in most designs until the first reset.
-    """
-    parts, done = [], 0
-    while found := _CHECK.search(text, done):
-        word, end = found[0], found.end()
-        parts.append(text[done : found.start()])
-        place = f"{name}:{text.count(chr(10), 0, end) + 1}" if word[0] in "a$" else ""
-        if word.startswith("assert"):
-            close = _closing(text, end)
-            failed = f'$display("{STOPPED}its own assertion at {place} failed"); $finish;'
-            word = f"assert ((|{text[end:close]}) !== 1'b0)"
-            if action := _TASK_AFTER_ELSE.match(text, close):
-                word += f" else begin {_printed(action[0])} {failed} end"
-                close = action.end()
-            elif block := re.compile(r"\s*else\s+begin\b(\s*:\s*\w+)?").match(text, close):
-                word, close = f"{word}{block[0]} {failed}", block.end()
-            end = close
-        elif word[0] == "$" and (call := re.compile(rf"(?:{_STRING}|[^;\"])*;").match(text, end)):
-            said = f'$display("{STOPPED}the design called {word} at {place}"); $finish;'
-            is_elaborated = not re.search(
-                r"\b(always\w*|initial|task)\b", text[:end].rpartition("module")[2]
-            )
-            if not is_elaborated:
-                word, end = f"begin {_printed(word + call[0])} {said} end", call.end()
-        elif word.startswith(("unique", "priority")):
-            word = "\n" * word.count("\n")  # Icarus only warns of these
-        parts.append(word)
-        done = end
-    return "".join([*parts, text[done:]])
-
-
-def _closing(text: str, opening: int) -> int:
-    depth = 0
-    for bracket in _BRACKET.finditer(text, opening):
-        depth += {"(": 1, ")": -1}.get(bracket[0], 0)
-        if not depth:
-            return bracket.end()
-    return len(text)
-
-
-def _printed(call: str) -> str:
-    """A $display of the message that a task such as $fatal was given, on as many lines."""
-    message = re.search(r'\$\w+\s*\(\s*(?:\d\s*,\s*)?(".*)\)\s*;', call, re.S)
-    shown = f"$display({message[1]});" if message else ""
-    return shown + "\n" * (call.count("\n") - shown.count("\n"))
-
-
-class CompileError(InputError):
-    """A simulator refused the Verilog."""
+def stage(design: Design, folder: Path) -> str:
+    """Write the design and its wrapper for a simulator, and give their file's name."""
+    return design.unit.stage(folder, for_simulator(design.unit.text) + design.top_level.wrapper)
 
 
 def compile_in_some_dialect(
@@ -95,7 +30,9 @@ def compile_in_some_dialect(
         if done.returncode == 0:
             return design.unit.explain(done.stdout)
         complaints.append(done.stdout)
-    lines = design.unit.explain(max(complaints, key=_progress)).strip().splitlines()
+    # Where slang refuses the design too, its message is the clearer one.
+    complaint = "\n".join(design.hierarchy.errors) or max(complaints, key=_progress)
+    lines = design.unit.explain(complaint).strip().splitlines()
     write_log(log, "\n".join(lines) + "\n")
     if len(lines) > _MOST_MESSAGE_LINES:
         first = next((n for n, line in enumerate(lines) if "error" in line.lower()), 0)
@@ -118,8 +55,8 @@ def write_log(log: Path | None, text: str) -> None:
             file.write(text)
 
 
-def check_ports(design: Design, interface: Interface, found: Pins) -> None:
-    if problems := list(_port_problems(interface, found)):
+def check_ports(design: Design, interface: Interface) -> None:
+    if problems := list(_port_problems(interface, design.pins)):
         raise InputError(
             f"{design}: the ports of module '{design.top}' are not as specified:\n"
             + "\n".join(f"  {problem}" for problem in problems)

@@ -1,6 +1,6 @@
 """cocotb on Icarus Verilog: four-state, so it alone sees X and Z."""
 
-import re
+import math
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -12,7 +12,6 @@ from cocotb_tools import config
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.backends.cocotb_host import run_bench
 from sparring_sim.backends.front_end import (
-    CompileError,
     check_ports,
     compile_in_some_dialect,
     stage,
@@ -20,10 +19,13 @@ from sparring_sim.backends.front_end import (
 )
 from sparring_sim.backends.samples import Samples
 from sparring_sim.backends.vcd import write_vcd
-from sparring_sim.dut.design import Design, literal
+from sparring_sim.dut.checks import TOP, for_simulator
+from sparring_sim.dut.delays import LONGEST_NS, delays_of
+from sparring_sim.dut.design import CompileError, Design
 from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.interface import Pin, Pins
-from sparring_sim.dut.ports import Port, Words
+from sparring_sim.dut.ports import Words
+from sparring_sim.dut.top_level import INSTANCE
+from sparring_sim.dut.unit import spell
 from sparring_sim.support.errors import InputError, SparringError
 from sparring_sim.support.tools import icarus
 
@@ -33,13 +35,10 @@ module sparring_dumper;
   reg [8*4096-1:0] path;
   initial if ($value$plusargs("sparring_vcd=%s", path)) begin
     $dumpfile(path);
-    $dumpvars(0, \\{top} );
+    $dumpvars(0, {scope});
   end
 endmodule
 """
-_PORT = re.compile(r'\.port_info \d+ /(\w+) (\d+) "(.*)";')
-_SIGNED = re.compile(r'\.(?:net|var)/2?[si] "(.*?)"')
-_NO_PARAMETER = re.compile(r"parameter `?(\w+)`? not found in")
 _LOWERED = "Icarus cannot compile this SystemVerilog, so it simulated Yosys's reading of it"
 
 
@@ -48,50 +47,57 @@ class Program:
     """Compiling takes milliseconds, so it is done afresh every time and cannot be stale."""
 
     code: bytes
-    pins: Pins
     caveat: str = ""
 
 
 def compile_design(design: Design, log: Path | None = None) -> Program:
+    _refuse_long_delays(design)
     with tempfile.TemporaryDirectory(prefix="sparring-") as name:
         folder = Path(name)
-        parameters = [f"-P{design.top}.{n}={literal(v)}" for n, v in design.parameters.items()]
         try:
-            return compile_files(design, [*parameters, stage(design.unit, folder)], folder, log)
+            return compile_files(design, [stage(design, folder)], folder, log, f"{TOP}.{INSTANCE}")
         except CompileError as refusal:
-            is_newer = any(path.suffix == ".sv" for path in design.unit.files)
-            if not (is_newer or "sorry" in str(refusal)):
-                raise
             from sparring_sim.circuit.synthesis import Unsynthesizable, lower_to_verilog
 
             try:
                 plain = lower_to_verilog(design.unit, design.top, design.parameters)
-                (folder / "lowered.v").write_text(plain, encoding="utf-8")
-                program = compile_files(design, ["lowered.v"], folder, log)
-            except (Unsynthesizable, SparringError):
+                (folder / "lowered.v").write_text(for_simulator(plain), encoding="utf-8")
+                return Program(compile_files(design, ["lowered.v"], folder, log).code, _LOWERED)
+            except Unsynthesizable as reason:
+                if design.hierarchy.errors:
+                    raise refusal from None
+                raise CompileError(
+                    f"{refusal}\nNor can Yosys read it for Icarus: {reason}"
+                ) from None
+            except SparringError:
                 raise refusal from None
-            return Program(program.code, program.pins, _LOWERED)
 
 
 def compile_files(
-    design: Design, arguments: Sequence[str], folder: Path, log: Path | None
+    design: Design, arguments: Sequence[str], folder: Path, log: Path | None, scope: str = TOP
 ) -> Program:
-    (folder / "dumper.v").write_text(_DUMPER.format(top=design.top))
+    """`scope` is the instance whose signals a waveform shows."""
+    (folder / "dumper.v").write_text(_DUMPER.format(scope=scope))
     # Listed here it is read first, so a design that ends early is not faulted inside it.
     (folder / "options.f").write_text("+timescale+1ns/1ps\ndumper.v\n")
-    command = ["-o", "sim.vvp", "-f", "options.f", "-s", "sparring_dumper", "-s", design.top]
+    command = ["-o", "sim.vvp", "-f", "options.f", "-s", "sparring_dumper", "-s", TOP]
+    command.append("-gstrict-expr-width")  # Without it, constants are wider than the standard's.
     # Verilog-2005 first: under -g2012, generated `always @*` logic can stay X after reset.
-    dialects = [["-g2005"], ["-g2012"]]
-    if re.search(r"\b(assert|assume|cover)\s+property\b", design.unit.text):
-        dialects.append(["-g2012", "-gsupported-assertions"])
-        write_log(log, "Concurrent assertions are not checked on Icarus.\n")
-    commands = ([icarus().iverilog, *d, *command, *arguments] for d in dialects)
-    warnings = compile_in_some_dialect(design, commands, folder, log)
-    if missing := _NO_PARAMETER.search(warnings):
-        raise InputError(f"{design}: module '{design.top}' has no parameter '{missing[1]}'")
-    write_log(log, warnings)
-    code = (folder / "sim.vvp").read_bytes()
-    return Program(code, _pins(code.decode(errors="replace"), design.top))
+    commands = ([icarus().iverilog, year, *command, *arguments] for year in ("-g2005", "-g2012"))
+    write_log(log, compile_in_some_dialect(design, commands, folder, log))
+    return Program((folder / "sim.vvp").read_bytes())
+
+
+def _refuse_long_delays(design: Design) -> None:
+    """A value that arrives after the testbench has sampled it would look like a wrong one."""
+    hierarchy = design.hierarchy
+    for delay in (delay for process in hierarchy.processes for delay in delays_of(process)):
+        if delay.is_inertial and LONGEST_NS <= delay.nanoseconds < math.inf:
+            raise InputError(
+                f"{spell(design.unit.place(hierarchy.line(delay.node)))}: the delay "
+                f"{hierarchy.source.text(delay.node)} lasts {delay.nanoseconds:,g} ns, and outputs "
+                f"are sampled after {LONGEST_NS} ns; remove it, or use `timescale 1ns/1ps"
+            )
 
 
 class IcarusBackend(Backend):
@@ -103,7 +109,7 @@ class IcarusBackend(Backend):
         self._vvp = icarus().vvp
         self._program = self._compile()
         self.caveat = self._program.caveat
-        check_ports(job.design, job.interface, self._program.pins)
+        check_ports(job.design, job.interface)
 
     def _compile(self) -> Program:
         return compile_design(self.job.design, self.job.log)
@@ -130,16 +136,3 @@ class IcarusBackend(Backend):
             if waveform and dump.exists():
                 shutil.move(dump, waveform)
             return samples
-
-
-def _pins(program: str, top: str) -> Pins:
-    """From the compiled program, where they follow the root scope of `top`."""
-    name = re.escape(top)
-    for scope in program.split(" .scope ")[1:]:
-        if re.match(rf'module, "{name}" "{name}" \d+ \d+;', scope):
-            signed = set(_SIGNED.findall(scope))
-            return {
-                port: Pin(way.lower(), Port(port, int(width), port in signed))
-                for way, width, port in _PORT.findall(scope)
-            }
-    return {}

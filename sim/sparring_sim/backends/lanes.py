@@ -1,42 +1,26 @@
 """The design as gates, played on hundreds of bit-parallel lanes at once."""
 
-import re
-from dataclasses import replace
-
 import numpy as np
 
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.backends.front_end import check_ports
 from sparring_sim.backends.samples import Samples, Signals, Stop
 from sparring_sim.circuit.aig import Circuit
-from sparring_sim.circuit.miter import ASSERTION, on_the_bench, with_after_edge
+from sparring_sim.circuit.miter import ASSERTION, FAILS, on_the_bench, with_after_edge
 from sparring_sim.circuit.rows import RowPlayer, row_of_outputs
 from sparring_sim.circuit.synthesis import Unsynthesizable, synthesize
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.interface import Interface, Pin
-from sparring_sim.dut.ports import Port
+from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.ports import any_bit, row_of
 from sparring_sim.dut.sources import Unit
 from sparring_sim.support.errors import InputError
-
-_STOP = "the simulation ended early: an assertion of its own failed, or it called $finish"
-
-
-def with_harmless_errors(unit: Unit) -> Unit:
-    """As on the simulators, $error alone fails nothing."""
-    return replace(unit, text=re.sub(r"\$error\b", "$display", unit.text))
 
 
 def gates_of(design: Design, unit: Unit, interface: Interface) -> Circuit:
     """One reading of the design, on the bench. Raises Unsynthesizable."""
-    clock = interface.clock
-    gates = synthesize(
-        with_harmless_errors(unit), design.top, parameters=design.parameters, clock=clock
-    )
-    pins = {clock: Pin("input", Port(clock))} if clock else {}
-    pins |= {port.name: Pin("input", port) for port in gates.input_layout}
-    pins |= {port.name: Pin("output", port) for port in gates.output_layout}
-    check_ports(design, interface, pins)
+    check_ports(design, interface)
+    gates = synthesize(unit, design.top, parameters=design.parameters, clock=interface.clock)
     return on_the_bench(gates, interface)
 
 
@@ -62,13 +46,18 @@ class LanesBackend(Backend):
             moment: row_of_outputs(whole, interface.outputs, prefix)
             for moment, prefix in (("before", ""), ("after", "after:"))
         }
-        self._player = RowPlayer(whole, {**rows, ASSERTION: whole.outputs[ASSERTION]})
+        failures = [name for name in whole.outputs if name.startswith(FAILS)]
+        self._reasons = [job.design.unit.explain(name.removeprefix(FAILS)) for name in failures]
+        rows[FAILS] = [*(whole.outputs[name][0] for name in failures), *whole.outputs[ASSERTION]]
+        self._player = RowPlayer(whole, rows)
 
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
         rows, _ = self._player.play(episodes, self.seed)
         after = Signals(rows["after"]) if self.job.interface.sampled_after else None
-        clocks = episodes.firsts(rows[ASSERTION][:, 0] != 0)
-        stops = {
-            int(episode): Stop(int(clocks[episode]), _STOP) for episode in np.flatnonzero(clocks)
-        }
+        clocks, stops = episodes.firsts(any_bit(rows[FAILS])), {}
+        reasons = [*self._reasons, "an assertion of its own failed"]
+        for episode in map(int, np.flatnonzero(clocks)):
+            failed = row_of(rows[FAILS][episodes.starts[episode] + clocks[episode] - 1])
+            reason = next(text for bit, text in enumerate(reasons) if failed >> bit & 1)
+            stops[episode] = Stop(int(clocks[episode]), f"the simulation ended early: {reason}")
         return Samples(Signals(rows["before"]), after, stops)

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -15,9 +15,7 @@ from sparring_sim.backends.front_end import (
     stage,
     write_log,
 )
-from sparring_sim.dut.design import literal
-from sparring_sim.dut.interface import Pin
-from sparring_sim.dut.ports import Port
+from sparring_sim.dut.checks import TOP
 from sparring_sim.support.cache import cached
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import ToolError
@@ -27,21 +25,18 @@ _VERILATOR_FLAGS = (
     *("--cc", "--prefix", "Vtop", "-O3", "--no-timing", "--timescale", "1ns/1ps"),
     # Other people's lint is theirs to read in the log; it does not stop a check.
     *("-Wno-fatal", "-Wno-BLKANDNBLK"),
-    "--assert",
 )
 _DIALECTS = ("1800-2017", "1364-2005")
 _CXX_FLAGS = ("-std=c++17", "-fPIC", "-w", "-pthread", "-DVM_TRACE=0", "-DVM_COVERAGE=0")
-_PORT = re.compile(r"VL_(IN|OUT|INOUT)(?:8|16|64|W)?\(\(?&(\w+)\)?,(\d+),(\d+)")
 _STATISTICS = re.compile(r"^- .*\n", re.M)
-_DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
 
 
 @dataclass(frozen=True)
 class Recipe:
     """What is built around the model, whose class is `Vtop`."""
 
-    driver: Callable[[Mapping[str, str]], str]
-    """Gives C++ source, from the C++ name of each port."""
+    driver: str
+    """C++ source."""
     verilator_flags: tuple[str, ...] = ()
     runtime: tuple[str, ...] = ("verilated", "verilated_threads")
     cxx_flags: tuple[str, ...] = ("-O2",)
@@ -60,18 +55,15 @@ def build(job: Job, tool: Verilator, recipe: Recipe) -> Path:
         scratch = Path(name)
         command = [
             *(tool.program, *_VERILATOR_FLAGS, *recipe.verilator_flags),
-            *("--top-module", job.design.top, "--Mdir", "model"),
-            *(f"-G{name}={literal(value)}" for name, value in job.design.parameters.items()),
-            stage(job.design.unit, scratch),
+            *("--top-module", TOP, "--Mdir", "model", stage(job.design, scratch)),
         ]
         dialects = ([*command, "--default-language", dialect] for dialect in _DIALECTS)
         warnings = compile_in_some_dialect(job.design, dialects, scratch, job.log)
         write_log(job.log, _STATISTICS.sub("", warnings))
         paths = [path for kind in ("h", "cpp") for path in scratch.glob(f"model/*.{kind}")]
         model = {path.name: path.read_bytes() for path in sorted(paths)}
-    pins = _pins(model["Vtop.h"].decode(errors="replace"))
-    check_ports(job.design, job.interface, {pin.port.name: pin for pin in pins.values()})
-    driver = recipe.driver({pin.port.name: member for member, pin in pins.items()})
+    check_ports(job.design, job.interface)
+    driver = recipe.driver
 
     def compile_and_link(folder: Path) -> None:
         notice(f"Compiling {job.design.top} with Verilator (once for each design).")
@@ -106,16 +98,3 @@ def _cxx(tool: Verilator, arguments: Sequence[str], folder: Path) -> None:
     done = run_tool([cxx(), *_CXX_FLAGS, *includes, *arguments], cwd=folder)
     if done.returncode != 0:
         raise ToolError(f"{cxx()} could not compile Verilator's output:\n{done.stdout[-2000:]}")
-
-
-def _pins(header: str) -> dict[str, Pin]:
-    """By their names in C++, where keywords and odd characters are spelt otherwise."""
-    return {
-        member: Pin(_DIRECTIONS[way], Port(_unescaped(member), abs(int(high) - int(low)) + 1))
-        for way, member, high, low in _PORT.findall(header)
-    }
-
-
-def _unescaped(member: str) -> str:
-    name = member.removeprefix("__SYM__")
-    return re.sub(r"__0([0-9A-Fa-f]{2})", lambda code: chr(int(code[1], 16)), name)

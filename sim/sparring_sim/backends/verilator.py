@@ -17,7 +17,7 @@ class VerilatorBackend(Backend):
         super().__init__(job)
         libraries = config.libs_dir
         recipe = Recipe(
-            driver=lambda _: (config.share_dir / "lib/verilator/verilator.cpp").read_text(),
+            driver=(config.share_dir / "lib/verilator/verilator.cpp").read_text(),
             verilator_flags=("--vpi", "--public-flat-rw"),
             runtime=(*Recipe.runtime, "verilated_dpi", "verilated_vpi"),
             cxx_flags=("-O1",),
@@ -27,6 +27,4 @@ class VerilatorBackend(Backend):
 
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
         settings = {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
-        # As on Icarus, $error does not end a simulation.
-        command = [str(self._program), f"+verilator+error+limit+{2**31 - 1}"]
-        return run_bench(self.job, command, episodes, most_stops, settings)
+        return run_bench(self.job, [self._program], episodes, most_stops, settings)

@@ -11,8 +11,8 @@ import numpy as np
 
 from sparring_sim.backends.base import Job
 from sparring_sim.backends.exchange import NOT_STARTED, Exchange
-from sparring_sim.backends.front_end import STOPPED
 from sparring_sim.backends.samples import Samples, Stop
+from sparring_sim.dut.checks import FAILURE
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.support.errors import ToolError
 from sparring_sim.support.files import MEGABYTE
@@ -64,11 +64,12 @@ def _reason(job: Job, hung: bool, last_words: str) -> str:
             f"the simulation hung: no clock finished within the time limit of {job.timeout:g} s. "
             "Look for a combinational loop or a loop with no end, or raise --timeout"
         )
-    if said := re.search(f"{STOPPED}(.*)", last_words):
+    if said := re.search(f"{FAILURE}(.*)", last_words):
         return f"the simulation ended early: {said[1].strip()}"
-    return (
-        "the simulation ended early: the design called $finish, $stop or $fatal (at once, if it "
-        f"waited on a # delay under Verilator), or the simulator gave up on it. See {job.log}"
+    # Every way in which a design can end a simulation prints its reason first.
+    raise ToolError(
+        f"the simulator crashed on {job.design}, so nothing is known of the design. "
+        f"The end of {job.log}:\n{last_words[-1000:]}"
     )
 
 

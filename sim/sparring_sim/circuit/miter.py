@@ -24,6 +24,7 @@ from sparring_sim.dut.interface import Interface
 ASSERTION = "@assertion"
 BRANCHES = "@branches"
 FLOATS = "@floats:"
+FAILS = "@fails:"
 STEER = "@steer"
 
 

@@ -1,6 +1,5 @@
 """Telling faults of reset apart, by trying a failing episode with its reset changed."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -64,9 +63,7 @@ def opening_kind(
             Kind("never reset", f"{name} is never reset: it is X from power-on") if is_x else None
         )
     alike = whole[(whole.golden == idle.golden[0]) & (whole.care != 0)]
-    is_register = name in bench.interface.registered or re.search(
-        rf"(?:[;)]|\bbegin|\belse)\s*{re.escape(name)}\s*<=", bench.design.top_code
-    )
+    is_register = name in {*bench.interface.registered, *bench.design.top_level.registers}
     if is_register or (alike.wrong == 0).mean() >= _SOMETIMES_RIGHT:
         values = f"{show(int(idle.rtl[0]))} after reset, not {show(int(idle.golden[0]))}"
         return Kind("reset value", f"a wrong reset value: {name} is {values}")

@@ -1,117 +1,89 @@
 """The files that $readmemh and $readmemb load, gathered under plain names.
 
 Every call is rewritten so that it can open nothing but what was gathered, whatever name the
-design computes.
+design computes. Each file is cut down to its words, since tools misread comments in different ways.
 """
 
 import re
-from collections.abc import Sequence
-from itertools import islice, product
+from dataclasses import replace
 from pathlib import Path
 
-from sparring_sim.dut.finder import Finder, identity
-from sparring_sim.dut.macros import read_arguments
-from sparring_sim.dut.outline import ESCAPED_NAME, SIMPLE_NAME, STRING
-from sparring_sim.dut.unit import Place, spell
-from sparring_sim.support.errors import InputError, located
+from pyslang.ast import ExpressionKind
+from pyslang.syntax import SyntaxKind
+
+from sparring_sim.dut.accesses import constant
+from sparring_sim.dut.checks import system_calls
+from sparring_sim.dut.finder import Finder
+from sparring_sim.dut.hierarchy import elaborate
+from sparring_sim.dut.parameters import Parameters, literal
+from sparring_sim.dut.preprocessor import words_of
+from sparring_sim.dut.syntax import find, replacing, span
+from sparring_sim.dut.unit import Unit, spell
+from sparring_sim.support.errors import InputError, located, quoted
 
 NOT_FOUND = "data_none.mem"
 """Stands for a name that could not be foreseen. It is as long as the others: none is padded."""
 
-_MOST_NAMES = 200
-_CALL = re.compile(rf"{STRING}|{ESCAPED_NAME}|(?P<call>\$readmem[hb]\s*)\(")
-_VALUE = rf"{STRING}|{SIMPLE_NAME}|\{{[^{{}};]{{1,500}}\}}"
-_ASSIGNED = re.compile(rf"(?<![\w$])({SIMPLE_NAME})\s*=\s*({_VALUE})\s*[,;)]")
-_OVERRIDDEN = re.compile(rf"\.\s*({SIMPLE_NAME})\s*\(\s*({_VALUE})\s*\)")
-_PASSED = re.compile(rf"(?<![\w$]){SIMPLE_NAME}\s*#\s*\([^;.\"]{{0,500}}({STRING})")
+_TASKS = {"$readmemh": "0-9a-f", "$readmemb": "01"}
+_MOST_GUESSES = 200
+_WORD = re.compile(r"//.*|/\*[\s\S]*?\*/|(?P<word>@?(?:(?!//|/\*)[^\s@])+|@)")
 
 
-class DataFiles:
-    def __init__(
-        self, text: str, places: Sequence[Place], finder: Finder, parameters: Sequence[str]
-    ) -> None:
-        self.data: dict[str, bytes] = {}
-        self._text, self._places, self._finder = text, places, finder
-        self._parameters = parameters
-        self._names: dict[Path, str] = {}
-        self._values: dict[str, list[tuple[str, int, bool]]] = {}
-        """By name: each expression given to it, where, and whether it overrides a default."""
-
-    def rewritten(self) -> str:
-        """The text, with as many lines as before. Fills `data`."""
-        text, pieces, at = self._text, [], 0
-        if "$readmem" not in text:
-            return text
-        for call in _CALL.finditer(text):
-            if not call["call"]:
-                continue
-            with located(spell(self._place(call.start()))):
-                if call.start() < at:
-                    raise InputError("a $readmem cannot be an argument of another")
-                (name, *rest), end = read_arguments(text, call.end() - 1)
-                if any("$readmem" in argument for argument in (name, *rest)):
-                    raise InputError("a $readmem cannot be an argument of another")
-            arguments = ", ".join([self._choice(name, call.start()), *rest]).replace("\n", " ")
-            pieces += [text[at : call.end()], arguments, "\n" * text.count("\n", call.end(), end)]
-            pieces.append(")")
-            at = end
-        return "".join([*pieces, text[at:]])
-
-    def _choice(self, expression: str, at: int) -> str:
-        """An expression that gives the gathered file's name for each value of `expression`."""
-        if re.fullmatch(STRING, expression):
-            name = expression[1:-1]
-            return f'"{self._gather(name, at, at) or self._refuse(name, at)}"'
-        if not self._values:
-            for pattern in (_ASSIGNED, _OVERRIDDEN):
-                for found in pattern.finditer(self._text):
-                    given = (found[2], found.start(2), pattern is _OVERRIDDEN)
-                    self._values.setdefault(found[1], []).append(given)
-        expected = [entry for entry in self._strings(expression, at, set()) if entry[0]]
-        possible = [(name, at, False) for name in self._parameters]
-        possible += [(s[1][1:-1], s.start(1), False) for s in _PASSED.finditer(self._text)]
+def with_data_files(unit: Unit, top: str, parameters: Parameters, finder: Finder) -> Unit:
+    if "$readmem" not in unit.text:
+        return unit
+    hierarchy = elaborate(unit.text, top, parameters)
+    source = hierarchy.source
+    calls = [call for call in system_calls(source.tree.root) if call[0] in _TASKS and call[2]]
+    if len(calls) != sum(word in _TASKS for word in words_of(unit.text)):
+        raise InputError(unit.explain("\n".join(hierarchy.errors) or "$readmem needs arguments"))
+    # By the offset of each call, the names that its instances give it. None is one that varies.
+    wanted: dict[int, set[str | None]] = {}
+    for process in hierarchy.processes:
+        for node in process.nodes:
+            if node.kind == ExpressionKind.Call and node.subroutineName in _TASKS:
+                value = constant(node.arguments[0], process.node)
+                name = value.convertToStr().value if value else None
+                wanted.setdefault(span(node)[0], set()).add(name)
+    strings = find(source.tree.root, SyntaxKind.StringLiteralExpression)
+    guesses = [each.literal.valueText for each in strings[:_MOST_GUESSES]]
+    guesses += [value for value in parameters.values() if isinstance(value, str)]
+    gathered: dict[bytes, str] = {}
+    edits, originals = [], dict(unit.originals)
+    for task, call, (argument, *_) in calls:
+        place, written = unit.place(source.line(span(call)[0])), source.text(argument)
+        names = wanted.get(span(call)[0], {None} if hierarchy.errors else set())
         chosen = {}
-        for name, written, overrides in [*expected, *possible[:_MOST_NAMES]]:
-            if gathered := self._gather(name, written, at):
-                chosen[name] = gathered
-            elif overrides:
-                self._refuse(name, written)
-        if expected and not chosen:  # a default need not exist where something overrides it
-            self._refuse(*expected[-1][:2])
-        tests = [f'({expression}) == "{name}" ? "{new}" : ' for name, new in chosen.items()]
-        return f'{"".join(tests)}"{NOT_FOUND}"'
+        with located(spell(place)):
+            if "$readmem" in written or source.complaints(source.tree.diagnostics):
+                names -= {None}  # Only an expression that parsed can be copied safely.
+            for name in sorted(filter(None, {*names, *guesses} if None in names else names)):
+                homes = (place[0], *(file for file, text in unit.originals.items() if name in text))
+                if path := next(filter(None, (finder.find(name, file) for file in homes)), None):
+                    originals[path] = finder.read(path)
+                    words = _words(path, originals[path], task)
+                    chosen[name] = gathered.setdefault(words, f"data_{len(gathered):04}.mem")
+                elif name in names:
+                    raise finder.missing("data file", name, place[0])
+        if len(names) == len(chosen) == 1 and None not in names:
+            edits.append(replacing(argument, literal(*chosen.values())))
+        else:
+            tests = "".join(
+                f'({written}) == {literal(n)} ? "{new}" : ' for n, new in chosen.items()
+            )
+            edits.append(replacing(argument, f'{tests}"{NOT_FOUND}"'))
+    data = {name: words for words, name in gathered.items()}
+    return replace(unit, text=source.edited(edits), data=data, originals=originals)
 
-    def _strings(self, expression: str, at: int, seen: set[str]) -> list[tuple[str, int, bool]]:
-        """The values that it may have, each with where it is written and if it overrides."""
-        if re.fullmatch(STRING, expression):
-            return [(expression[1:-1], at, False)]
-        if expression.startswith("{"):
-            parts = [self._strings(part, at, seen) for part in read_arguments(expression, 0)[0]]
-            joined = ("".join(part[0] for part in choice) for choice in product(*parts))
-            return [(name[:4096], at, False) for name in islice(joined, _MOST_NAMES)]
-        if expression in seen or len(seen) > _MOST_NAMES:
-            return []
-        if expression not in self._values:
-            return [(s[1:-1], at, False) for s in re.findall(STRING, expression)][:_MOST_NAMES]
-        seen.add(expression)
-        return [
-            (name, written, overrides or (is_override and value.startswith('"')))
-            for value, given, is_override in self._values[expression][:_MOST_NAMES]
-            for name, written, overrides in self._strings(value, given, seen)
-        ][:_MOST_NAMES]
 
-    def _gather(self, name: str, written: int, called: int) -> str | None:
-        name = name.replace("\\\\", "\\")
-        path = self._finder.find(name, self._place(written)[0])
-        if not (path := path or self._finder.find(name, self._place(called)[0])):
-            return None
-        new = self._names.setdefault(identity(path), f"data_{len(self._names):04}.mem")
-        self.data[new] = self._finder.read(path).encode()
-        return new
-
-    def _refuse(self, name: str, written: int) -> str:
-        with located(spell(place := self._place(written))):
-            raise self._finder.missing("data file", name, place[0])
-
-    def _place(self, at: int) -> Place:
-        return self._places[self._text.count("\n", 0, at)]
+def _words(path: Path, text: str, task: str) -> bytes:
+    """The numbers and addresses of a data file, one on each line (IEEE 1800, section 21.4)."""
+    valid = re.compile(rf"@[0-9a-f][0-9a-f_]*|_*[{_TASKS[task]}xz][{_TASKS[task]}xz_]*")
+    words = []
+    for found in _WORD.finditer(text):
+        if word := (found["word"] or "").lower():
+            if not valid.fullmatch(word):
+                line = text.count("\n", 0, found.start()) + 1
+                raise InputError(f"{path}:{line}: {task} cannot read {quoted(found['word'])}")
+            words.append(word.replace("_", ""))
+    return "".join(f"{word}\n" for word in words).encode()

@@ -9,11 +9,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from sparring_sim.dut.interface import is_reset_name
-from sparring_sim.dut.sources import Sources, Unit
-from sparring_sim.support.errors import InputError, quoted, shown, unknown
+from sparring_sim.dut.checks import for_circuit
+from sparring_sim.dut.hierarchy import Hierarchy, elaborate
+from sparring_sim.dut.interface import Pins, is_reset_name
+from sparring_sim.dut.parameters import Parameters, checked
+from sparring_sim.dut.sources import Sources, Unit, View
+from sparring_sim.dut.syntax import parse
+from sparring_sim.dut.top_level import TopLevel, wrap
+from sparring_sim.support.errors import InputError, quoted, unknown
 
-Parameters = Mapping[str, int | str]
 PathLike = str | os.PathLike[str]
 
 
@@ -47,7 +51,7 @@ class Verilog:
             _defines(defines),
         )
         self._top = top
-        self._parameters = {name: _parameter(name, v) for name, v in (parameters or {}).items()}
+        self._parameters = {name: checked(name, v) for name, v in (parameters or {}).items()}
 
     def __repr__(self) -> str:
         return f"Verilog({', '.join(repr(str(path)) for path in self._sources.paths)})"
@@ -77,18 +81,8 @@ def read_define(text: str) -> tuple[str, str]:
     return name.strip(), value if equals else "1"
 
 
-def _parameter(name: str, value: object) -> int | str:
-    if not re.fullmatch(r"[A-Za-z_][\w$]*", name) or not isinstance(value, int | str):
-        raise InputError(f"parameter {quoted(name)}: {quoted(value)} is not an int or a str")
-    return int(value) if isinstance(value, int) else value
-
-
-def literal(value: int | str) -> str:
-    """A parameter's value in Verilog. A str is a string, unless it reads like 8'hff."""
-    if isinstance(value, str):
-        is_number = re.fullmatch(r"\d*'[sS]?[bodhBODH][\da-fA-F_]+", value)
-        return value if is_number else '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
-    return str(int(value)) if value < 1 << 31 else f"{value.bit_length()}'d{value}"
+class CompileError(InputError):
+    """The Verilog is not valid."""
 
 
 @dataclass(frozen=True)
@@ -116,65 +110,60 @@ class Design:
     @cached_property
     def unit(self) -> Unit:
         """As a simulator reads it."""
-        return self._wrapped(self.sources.unit())
+        return self._unit("simulation")
 
     @cached_property
     def synthesis_unit(self) -> Unit:
-        return self._wrapped(self.sources.unit("synthesis"))
+        return self._unit("synthesis")
 
     @property
     def fingerprint(self) -> str:
         facts = (self.unit.fingerprint, self.synthesis_unit.fingerprint, self.top, self.parameters)
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
+    @property
+    def hierarchy(self) -> Hierarchy:
+        return elaborate(for_circuit(self.unit.text), self.top, self.parameters)
+
     @cached_property
-    def top_code(self) -> str:
-        pattern = rf"\bmodule\s+(?:automatic\s+)?\\?{re.escape(self.top)}(?![\w$]).*?\bendmodule\b"
-        found = re.search(pattern, self.unit.text, re.S)
-        return found[0] if found else ""
+    def top_level(self) -> TopLevel:
+        try:
+            return wrap(self.hierarchy, self.parameters)
+        except InputError as error:
+            kind = CompileError if self.hierarchy.errors else InputError
+            verdict = "does not compile:\n" if self.hierarchy.errors else ""
+            raise kind(f"{self}: {verdict}{self.unit.explain(str(error))}") from None
+
+    @property
+    def pins(self) -> Pins:
+        return self.top_level.pins
 
     def heeds_low_clock(self, clock: str | None) -> bool:
         """Whether inputs that change as the clock falls could race it."""
-        text, name = self.unit.text, re.escape(clock or "")
-        falling = re.findall(r"negedge\s*\(?\s*(\w+)", text)
-        as_level = re.search(
-            rf"if\s*\(\s*[!~]?\s*{name}\b|\b{name}\s*[?&|^]|[&|^~!]\s*{name}\b", text
-        )
-        return bool(clock and (as_level or not all(map(is_reset_name, falling))))
+        top = self.top_level
+        falling = [name for edges in top.edges for edge, name in edges if edge == "neg"]
+        is_read = clock in top.levels or top.has_inner_edges
+        return bool(clock and (is_read or not all(map(is_reset_name, falling))))
 
-    def _wrapped(self, unit: Unit) -> Unit:
+    def _unit(self, view: View) -> Unit:
+        unit = self.sources.unit_of(self.own.top, self.own.parameters, view)
         return unit.appending(self.wrapper, "the stream driver") if self.wrapper else unit
-
-
-def name_of(sources: Sources) -> str:
-    return ", ".join(str(shown(path)) for path in sources.paths)
 
 
 def choose_top(sources: Sources, stated: str | None, preferred: str | None = None) -> str:
     """`stated` must be there. `preferred` is taken if it is."""
-    unit, name = sources.unit(), name_of(sources)
-    if stated and stated not in unit.modules:
-        raise InputError(f"{name}: {unknown('module', stated, unit.modules)}")
-    if top := stated or (preferred in unit.modules and preferred):
+    unit = sources.unit()
+    source = parse(unit.text)
+    modules, tops = source.modules, source.tops
+    if (top := stated or preferred) and top in modules:
         return top
-    if not unit.modules:
-        raise InputError(f"{name}: holds no module")
-    # A module with no ports is somebody's testbench, and what it instantiates is then a top.
-    codes = {module: Design(name, sources, module) for module in unit.modules}
-    texts = {m: d.top_code for m, d in codes.items()} if len(unit.modules) < 50 else {}
-    real = {m: text for m, text in texts.items() if re.search(r"\b(input|output)\b", text)}
-    tops = list(unit.tops)
-    if real and not set(tops) <= real.keys():
-        tops = [
-            module
-            for module in real
-            if not any(
-                re.search(rf"\b{re.escape(module)}\s*(#|\w+\s*[(\[])", text)
-                for other, text in real.items()
-                if other != module
-            )
-        ]
-    if len(tops) != 1:
-        choices = ", ".join(tops or unit.modules)
-        raise InputError(f"{name}: which of {choices} is the top module? Say top= or --top")
-    return tops[0]
+    if len(tops) == 1 and not stated:
+        return tops[0]
+    if errors := source.complaints(source.tree.diagnostics):
+        raise CompileError(f"{sources}: does not compile:\n{unit.explain(errors[0])}")
+    if stated:
+        raise InputError(f"{sources}: {unknown('module', stated, modules)}")
+    if not modules:
+        raise InputError(f"{sources}: holds no module")
+    choices = ", ".join(tops or modules)
+    raise InputError(f"{sources}: which of {choices} is the top module? Say top= or --top")

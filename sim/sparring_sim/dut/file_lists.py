@@ -14,13 +14,31 @@ HEADER_SUFFIXES = (".vh", ".svh")
 VERILOG_SUFFIXES = (".v", ".sv", *HEADER_SUFFIXES)
 LIST_SUFFIXES = (".f", ".flist", ".vc")
 
+_NOT_VERILOG = (".c", ".cc", ".cpp", ".vlt")
+"""A simulator's own testbench and settings, which a list for it may name."""
 _DEEPEST_LIST = 20
-_WORD = re.compile(r"""/\*[\s\S]*?\*/|(?://|#).*|(?P<word>(?:"[^"\n]*"|\S)+)""")
+# A backslash at the end of a line only continues it.
+_WORD = re.compile(
+    r"""/\*[\s\S]*?\*/|(?://|#).*|(?P<word>(?:"[^"\n]*"|(?!\\[ \t]*$)\S)+)""", re.MULTILINE
+)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")
 _DEFINES_SOMETHING = re.compile(r"\bend(?:module|package|interface|program|primitive)\b")
 _IGNORED_WITH_A_VALUE = {"-top", "--top", "--top-module", "-s", "-timescale", "--timescale"}
-_IGNORED_WITH_A_VALUE |= {"-o", "-l", "-work", "--Mdir", "--default-language"}
-_TAKE_A_VALUE = {"-f", "-F", "-v", "-y", "-I", "-D", "-incdir", *_IGNORED_WITH_A_VALUE}
+_IGNORED_WITH_A_VALUE |= {
+    "-o",
+    "-l",
+    "-work",
+    "--Mdir",
+    "--default-language",
+    "--compat",
+    "--std",
+    "-j",
+    "-t",
+}
+_IGNORED_WITH_A_VALUE |= {"-CFLAGS", "-LDFLAGS", "--prefix", "--threads", "--unroll-count", "-W"}
+_IGNORED_WITH_A_VALUE |= {"--x-assign", "--x-initial", "--language", "-L", "-override_timescale"}
+_TAKE_A_VALUE = {"-f", "-F", "-v", "-y", "-I", "-D", "-incdir", "-Y", "--libext", "-define"}
+_TAKE_A_VALUE |= _IGNORED_WITH_A_VALUE
 
 
 @dataclass
@@ -31,6 +49,7 @@ class Listing:
     """Found in a folder: read only when included, or for a macro that nothing else defines."""
     libraries: list[Path] = field(default_factory=list)
     """Folders given with -y, which hold a file for each module."""
+    library_suffixes: list[str] = field(default_factory=list)
     includes: list[Path] = field(default_factory=list)
     defines: list[tuple[str, str]] = field(default_factory=list)
     _lists: set[Path] = field(default_factory=set)
@@ -71,15 +90,19 @@ class Listing:
     def _add_entry(self, word: str, value: str | None, at: Path, within: tuple[Path, ...]) -> None:
         if word in ("-f", "-F"):
             self._add_list(self._path(value or "", at), within)
-        elif word == "-y":
-            self.libraries.append(self._path(value or "", at))
+        elif word.startswith("-y"):
+            self.libraries.append(self._path(value or word[2:], at))
+        elif word.startswith("+libdir+"):
+            self.libraries += [self._path(name, at) for name in word.split("+")[2:] if name]
+        elif word.startswith("+libext+") or word in ("-Y", "--libext"):
+            self.library_suffixes += [value] if value else filter(None, word.split("+")[2:])
         elif word.startswith("+incdir+"):
             self.includes += [self._path(name, at) for name in word.split("+")[2:] if name]
         elif word.startswith("-I") or word == "-incdir":
             self.includes.append(self._path(value or word[2:], at))
         elif word.startswith("+define+"):
             self.defines += [_define(text) for text in word.split("+")[2:] if text]
-        elif word.startswith("-D"):
+        elif word.startswith("-D") or word == "-define":
             self.defines.append(_define(value or word[2:]))
         elif word.startswith(("-G", "-P", "+parameter+", "-pvalue+")):
             # Passing over it would check another design than the list describes.
@@ -88,7 +111,7 @@ class Listing:
             path = self._path(value or word, at)
             if path.suffix.lower() in LIST_SUFFIXES:
                 self._add_list(path, within)
-            else:
+            elif path.suffix.lower() not in _NOT_VERILOG:
                 self.add(path)
 
     def _path(self, name: str, at: Path) -> Path:

@@ -1,7 +1,7 @@
 """A module as a bench sees it: its clock, its reset, and the rest of its ports."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -40,6 +40,8 @@ class Pin(NamedTuple):
 
 Pins = Mapping[str, Pin]
 Found = Literal["auto"]
+Events = Sequence[Sequence[tuple[str, str]]]
+"""For each clocked block of a design, its edges of inputs, as in ("pos", "clk")."""
 
 
 @dataclass(frozen=True)
@@ -141,17 +143,14 @@ _PLAIN_WORDS = _LOW_WORDS | set(
     "i in a s m p 0 sys core main wb ap axi axis async sync io".split()  # noqa: SIM905
 )
 _NOT_A_CLOCK = {"en", "ena", "enable", "sel", "div", "gate", "valid"}
-_EVENTS = re.compile(r"@\s*\(([^()]*(?:\([^()]*\)[^()]*)*)\)")
-_EDGE = re.compile(r"(pos|neg)edge\s*\(?\s*(\w+)")
 
 
 def find_interface(
     pins: Pins,
-    code: str,
+    events: Events,
     clock: str | Found | None = "auto",
     reset: Reset | str | Found | None = "auto",
 ) -> Interface:
-    """`code` is the text of the top module."""
     if inouts := [name for name, pin in pins.items() if pin.direction == "inout"]:
         raise InputError(f"inout ports are not supported ({', '.join(inouts)}); split each in two")
     inputs = {name: pin.port for name, pin in pins.items() if pin.direction == "input"}
@@ -159,7 +158,6 @@ def find_interface(
     if not outputs:
         raise InputError("the module has no output, so there is nothing to check")
     bits = [name for name, port in inputs.items() if port.width == 1]
-    events = [_EDGE.findall(event) for event in _EVENTS.findall(code)]
     alone = [edges[0][1] for edges in events if len({name for _, name in edges}) == 1]
     edged = {name: edge for edges in events for edge, name in edges}
     if clock == "auto":
@@ -175,8 +173,8 @@ def find_interface(
     return Interface(clock or None, found, data, Layout(outputs))
 
 
-def with_exact_reset(interface: Interface, code: str) -> Interface:
-    """The interface, with its reset checked against the reference whose text is `code`.
+def with_exact_reset(interface: Interface, events: Events) -> Interface:
+    """The interface, with its reset checked against the reference that has these events.
 
     Both sides get the same pulses between edges, so the comparison does not rest on the kind that
     is found here. That only words the diagnosis, and tells the bench's hooks when state is lost.
@@ -184,7 +182,7 @@ def with_exact_reset(interface: Interface, code: str) -> Interface:
     if not (reset := interface.reset):
         return interface
     if reset.asynchronous is None:
-        has_two_edges = any(len(_EDGE.findall(event)) > 1 for event in _EVENTS.findall(code))
+        has_two_edges = any(len(edges) > 1 for edges in events)
         reset = replace(reset, asynchronous=has_two_edges)
     return replace(interface, reset=reset, exact_reset=True)
 

@@ -1,289 +1,251 @@
-"""Verilog's preprocessor: includes, conditionals, macros, comments and translate_off."""
+"""Running slang's preprocessor over a design's files, and printing what it leaves.
+
+slang opens included files by itself and takes them for UTF-8. So whenever it has opened one, the
+`Finder` reads that file, within its confines, and slang runs again on the decoded text.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sparring_sim.dut.finder import MOST_BYTES, Finder, identity
-from sparring_sim.dut.macros import COMMENT, Macro, read_arguments, read_macro
-from sparring_sim.dut.outline import ESCAPED_NAME, SIMPLE_NAME, STRING
-from sparring_sim.dut.unit import Place, spell
-from sparring_sim.support.errors import InputError
-from sparring_sim.support.files import MEGABYTE
+import pyslang
+from pyslang import BufferKind, Diags, DiagSubsystem
+from pyslang.parsing import LexerOptions, PreprocessorOptions, Token, TokenKind, TriviaKind
+from pyslang.syntax import CommentHandler, SyntaxKind, SyntaxPrinter, SyntaxTree
 
-DEEPEST = 64
-"""Includes and macros, one inside another."""
-MOST_NESTED_EXPANSIONS = 100_000
+from sparring_sim.dut.finder import Finder, identity
+from sparring_sim.dut.syntax import Node, escaped
+from sparring_sim.dut.unit import Line, Place, spell
+from sparring_sim.support.errors import InputError, shown
+
+DEEPEST_INCLUDE = 64
 
 TRANSLATE_PRAGMA = re.compile(
-    r"(?://|/\*)\s*(?:(?:synthesis|synopsys|pragma|cadence|exemplar|ambit|altera|xilinx|rtl_"
-    r"synthesis|synplify|lattice|quartus)\s+)?(?:translate|(?:rtl_)?synthesis)[_ ]+(off|on)\b",
+    r"(//|/\*)[ \t]*(?:(?:synthesis|synopsys|pragma|cadence|exemplar|ambit|altera|xilinx|rtl_"
+    r"synthesis|synplify|lattice|quartus)[ \t]+)?(?:translate|(?:rtl_)?synthesis)[_ ]+(off|on)\b",
     re.IGNORECASE,
 )
 
-_EVENT = re.compile(
-    rf"(?P<comment>{COMMENT})|(?P<string>{STRING})|{ESCAPED_NAME}|``"
-    rf'|`"(?P<quoted>(?:`\\`"|(?!`")[\s\S])*+)`"|`(?P<directive>{SIMPLE_NAME})'
-)
-_GAP = rf"(?:\s|{COMMENT})*+"
-_NAME_AFTER = re.compile(rf"{_GAP}({SIMPLE_NAME})")
-_OPENING = re.compile(rf"{_GAP}\(")
-_PASTED = re.compile(r"``([\w$]*)")
-_FILE_AFTER = re.compile(rf'{_GAP}(?:"([^"\n]*)"|<([^>\n]*)>|(`"[^\n]*`"|`[\w$]+(?:\([^\n]*\))?))')
-_REST_OF_LINE = re.compile(r"(?:(?!//|/\*).)*")
-_TIMESCALE = re.compile(r"\s*[^\s/]+(?:[ \t]+[a-z]+)?\s*/\s*[^\s/]+(?:[ \t]+[munpf]?s\b)?")
-
-_CONDITIONALS = {"ifdef", "ifndef", "elsif", "else", "endif"}
-_IGNORED = {
-    *("celldefine", "endcelldefine", "end_keywords", "nounconnected_drive", "protect"),
-    *("endprotect", "delay_mode_distributed", "delay_mode_path", "delay_mode_unit"),
-    *("delay_mode_zero", "suppress_faults", "nosuppress_faults", "enable_portfaults"),
-    "disable_portfaults",
+_KEYWORDS = {n.removesuffix("Keyword").lower() for n in TokenKind.__members__ if "Keyword" in n}
+_VENDOR_DIRECTIVES = {"suppress_faults", "nosuppress_faults"}
+_VENDOR_DIRECTIVES |= {"enable_portfaults", "disable_portfaults"}
+_KEPT_DIRECTIVES = {
+    SyntaxKind.TimeScaleDirective,
+    SyntaxKind.DefaultNetTypeDirective,
+    SyntaxKind.UnconnectedDriveDirective,
+    SyntaxKind.NoUnconnectedDriveDirective,
 }
-_IGNORED_LINES = {"line", "pragma", "begin_keywords", "default_decay_time"}
-
-Line = tuple[str, Place]
+_IMPLICIT_WIRES = "`default_nettype wire"
+_DIRECTIVE_OR_COMMENT = re.compile(r'[`"]|//|/\*')
 
 
 class UndefinedMacro(InputError):
-    def __init__(self, message: str, name: str = "") -> None:
+    def __init__(self, message: str, name: str = "", file: Path = Path()) -> None:
         super().__init__(message)
-        self.name = name
-
-
-class _Placed(InputError):
-    """Already says where."""
+        self.name, self.file = name, file
 
 
 @dataclass
-class _Conditional:
-    place: Place
-    active: bool
-    settled: bool
-    """No later branch can be taken."""
-    has_else: bool = False
-
-
-@dataclass
-class _Text:
-    """A file or an expansion, as it is being read."""
-
-    text: str
-    path: Path
-    line: int
-    is_file: bool
-    depth: int
-    at: int = 0
-    conditionals: list[_Conditional] = field(default_factory=list)
-
-    @property
-    def place(self) -> Place:
-        return self.path, self.line
-
-    def advance(self, to: int) -> None:
-        if self.is_file:
-            self.line += self.text.count("\n", self.at, to)
-        self.at = to
-
-    def take(self, pattern: re.Pattern[str], lacking: str) -> re.Match[str]:
-        if not (found := pattern.match(self.text, self.at)):
-            raise InputError(lacking)
-        self.advance(found.end())
-        return found
+class Preprocessed:
+    lines: dict[Path, list[Line]] = field(default_factory=dict)
+    """For each listed file, its lines and those of what it includes. None is blank."""
+    includers: dict[Path, Path] = field(default_factory=dict)
+    """For the identity of each included file, the first listed file that leads to it."""
+    unexpanded: str = ""
+    """The whole design with its includes pasted in and its macros left, if it uses any."""
+    tokens: list[tuple[str, Place]] = field(default_factory=list)
 
 
 class Preprocessor:
     """Macros carry over from one file to the next, as they do on a compiler's command line."""
 
     def __init__(
-        self, finder: Finder, defines: Iterable[tuple[str, str]], *, obey_translate_off: bool
+        self, finder: Finder, defines: Sequence[tuple[str, str]], *, obey_translate_off: bool
     ) -> None:
-        self.included: set[Path] = set()
-        self._finder = finder
-        self._macros = {name: Macro(name, body) for name, body in defines}
+        self._finder, self._defines = finder, defines
         self._obey_translate_off = obey_translate_off
-        self._translating = True
-        self._changed_nettype = False
-        self._pieces: list[Line] = []
-        self._characters = self._expansions = 0
+        self._names: dict[Path, Path] = {}
+        """For each path under which slang knows a file, the user's name for that file."""
 
-    def lines_of(self, path: Path) -> list[Line]:
-        """The lines that are not blank, each with the place where its first word was written."""
-        self._pieces, self._translating, self._changed_nettype = [], True, False
-        self._read(_Text(self._finder.read(path), path, 1, is_file=True, depth=0))
-        if self._changed_nettype:  # so that the order of the files does not matter
-            self._pieces.append(("\n`default_nettype wire", self._pieces[-1][1]))
-        lines: list[Line] = []
-        words: list[str] = []
-        start: Place | None = None
-        for piece, place in [*self._pieces, ("\n", (path, 0))]:
-            for number, part in enumerate(piece.split("\n")):
-                if number:
-                    if start:
-                        lines.append(("".join(words).rstrip(), start))
-                    words, start = [], None
-                words.append(part)
-                if start is None and part.strip():
-                    start = place
-        return lines
+    def read(self, files: Sequence[Path]) -> Preprocessed:
+        self._names |= {identity(file): file for file in files}
+        tree = self._settled(files, set())
+        # A Verilog-2005 file may use `logic`, `byte` or `final` as a name.
+        errors = self._errors(tree)
+        older = {self._listed(tree, error.location) for error in errors}
+        if older := {file for file in older if file.suffix.lower() != ".sv"}:
+            again = self._settled(files, older)
+            tree = again if len(self._errors(again)) < len(errors) else tree
+        for error in self._errors(tree):
+            self._refuse_if_unreadable(tree, error)
+        return self._printed(tree, files)
 
-    def _read(self, source: _Text) -> None:
-        try:
-            self._count(source)
-            while event := _EVENT.search(source.text, source.at):
-                self._copy(source, event.start())
-                self._handle(source, event)
-            self._copy(source, len(source.text))
-        except (_Placed, UndefinedMacro):
-            raise
-        except InputError as error:
-            raise _Placed(f"{spell(source.place)}: {error}") from None
-        if source.conditionals:
-            raise _Placed(f"{spell(source.conditionals[-1].place)}: this `ifdef has no `endif")
+    def _settled(self, files: Sequence[Path], older: set[Path]) -> SyntaxTree:
+        while self._learn_includes(tree := self._parse(files, older)):
+            pass
+        return tree
 
-    def _count(self, source: _Text) -> None:
-        self._characters += len(source.text)
-        self._expansions += source.depth > 1
-        if self._characters > 2 * MOST_BYTES or self._expansions > MOST_NESTED_EXPANSIONS:
-            raise InputError(
-                f"macros and includes expand past the limit of {2 * MOST_BYTES // MEGABYTE} MB "
-                f"or {MOST_NESTED_EXPANSIONS:,} nested uses"
-            )
-        if source.depth > DEEPEST:
-            raise InputError(f"includes or macros nest over {DEEPEST} deep; does one use itself?")
+    def _parse(self, files: Sequence[Path], older: set[Path]) -> SyntaxTree:
+        manager = pyslang.SourceManager()
+        buffers = {p: manager.assignText(str(p), self._text(n)) for p, n in self._names.items()}
+        order = [manager.assignText("".join(f"`define {n} {v}\n" for n, v in self._defines))]
+        for file in files:
+            order.append(buffers[identity(file)])
+            if file in older:
+                order.insert(-1, manager.assignText('`begin_keywords "1364-2005"\n'))
+                order.append(manager.assignText("`end_keywords\n"))
+        options, lexing = PreprocessorOptions(), LexerOptions()
+        options.maxIncludeDepth, options.ignoreDirectives = DEEPEST_INCLUDE, _VENDOR_DIRECTIVES
+        folders = filter(self._finder.allows, self._finder.folders)
+        options.additionalIncludePaths = [identity(folder) for folder in folders]
+        if self._obey_translate_off:
+            handler = CommentHandler(CommentHandler.Kind.TranslateOff, "translate_on")
+            lexing.commentHandlers = {"synthesis": {"translate_off": handler}}
+        return SyntaxTree.fromBuffers(order, manager, pyslang.Bag([options, lexing]))
 
-    def _is_active(self, source: _Text) -> bool:
-        return self._translating and (not source.conditionals or source.conditionals[-1].active)
-
-    def _copy(self, source: _Text, to: int) -> None:
-        if to > source.at and self._is_active(source):
-            text = source.text[source.at : to]
-            parts = text.split("\n") if source.is_file else [text]
-            self._pieces += [
-                (part + "\n" * (n < len(parts) - 1), (source.path, source.line + n))
-                for n, part in enumerate(parts)
-            ]
-        source.advance(to)
-
-    def _emit(self, source: _Text, text: str) -> None:
-        if self._is_active(source):
-            self._pieces.append((text, source.place))
-
-    def _handle(self, source: _Text, event: re.Match[str]) -> None:
-        if comment := event["comment"]:
-            if comment.startswith("/*") and not comment.endswith("*/", 2):
-                raise InputError("this comment is never closed")
-            self._emit(source, "\n" if "\n" in comment else " ")
-            pragma = self._obey_translate_off and TRANSLATE_PRAGMA.match(comment)
-            if pragma and (not source.conditionals or source.conditionals[-1].active):
-                self._translating = pragma[1].lower() == "on"
-        elif event["string"]:
-            # In octal, a backtick cannot be taken for a macro by any tool.
-            self._emit(source, event[0].replace("\\\n", "").replace("`", "\\140"))
-        elif event["quoted"] is not None:
-            if self._is_active(source):
-                parts = [self._expanded(part, source) for part in event["quoted"].split('`\\`"')]
-                self._emit(source, '"' + '\\"'.join(parts).replace("\n", " ") + '"')
-        elif event[0].startswith("\\"):
-            self._emit(source, event[0])
-        source.advance(event.end())
-        if (name := event["directive"]) in _CONDITIONALS:
-            self._branch(source, name)
-        elif name == "define":
-            self._define(source)
-        elif name and self._is_active(source):
-            self._directive(source, name)
-
-    def _branch(self, source: _Text, keyword: str) -> None:
-        stack, holds = source.conditionals, True
-        if keyword in ("ifdef", "ifndef"):
-            skipped = bool(stack) and not stack[-1].active
-            stack.append(_Conditional(source.place, active=False, settled=skipped))
-        elif not stack:
-            raise InputError(f"`{keyword} has no `ifdef before it")
-        if keyword == "endif":
-            stack.pop()
-            return
-        if stack[-1].has_else:
-            raise InputError(f"`{keyword} comes after `else")
-        if keyword != "else":
-            name = source.take(_NAME_AFTER, f"`{keyword} needs the name of a macro")[1]
-            holds = (name in self._macros) != (keyword == "ifndef")
-        stack[-1].has_else = keyword == "else"
-        stack[-1].active = holds and not stack[-1].settled
-        stack[-1].settled |= holds
-
-    def _define(self, source: _Text) -> None:
-        name = source.take(_NAME_AFTER, "`define needs a name")[1]
-        macro, end = read_macro(name, source.text, source.at)
-        source.advance(end)
-        if self._is_active(source):
-            self._macros[name] = macro
-
-    def _directive(self, source: _Text, name: str) -> None:
-        if name == "include":
-            self._include(source)
-        elif name == "undef":
-            self._macros.pop(source.take(_NAME_AFTER, "`undef needs the name of a macro")[1], None)
-        elif name == "undefineall":
-            self._macros.clear()
-        elif name == "timescale":
-            found = _TIMESCALE.match(source.text, source.at)
-            scale = source.take(_TIMESCALE if found else _REST_OF_LINE, "")[0]
-            self._emit(source, f"\n`timescale {' '.join(self._expanded(scale, source).split())}\n")
-        elif name == "default_nettype":
-            kind = source.take(_NAME_AFTER, "`default_nettype needs a kind of net, or none")[1]
-            self._emit(source, f"\n`default_nettype {kind}\n")
-            self._changed_nettype = kind != "wire"
-        elif name == "resetall":
-            self._emit(source, "\n`default_nettype wire\n")
-        elif name == "__FILE__":
-            self._emit(source, '"' + re.sub(r"[^\w. -]", "_", source.path.name) + '"')
-        elif name == "__LINE__":
-            self._emit(source, str(source.line))
-        elif name in _IGNORED_LINES and name not in self._macros:
-            source.take(_REST_OF_LINE, "")
-        elif name not in _IGNORED or name in self._macros:
-            self._use(source, name)
-
-    def _include(self, source: _Text) -> None:
-        found = source.take(_FILE_AFTER, "`include needs a file's name in quotes")
-        name = found[1] or found[2] or self._expanded(found[3] or "", source).strip().strip('"')
-        if not (path := self._finder.find(name, source.path)):
-            raise self._finder.missing("include", name, source.path)
-        self.included.add(identity(path))
-        self._expansions += 9 * (source.depth > 0)  # a look at the disk costs about ten macros
-        self._emit(source, "\n")
-        self._read(_Text(self._finder.read(path), path, 1, is_file=True, depth=source.depth + 1))
-        self._emit(source, "\n")
-
-    def _use(self, source: _Text, name: str) -> None:
-        joined, at = name, source.at
-        while pasted := _PASTED.match(source.text, at):
-            joined, at = joined + pasted[1], pasted.end()
-            if joined in self._macros:
-                name = joined
-                source.advance(at)
-        if not (macro := self._macros.get(name)):
-            raise UndefinedMacro(
-                f"{spell(source.place)}: the macro `{joined} is not defined; "
-                f"include the file that defines it, or give -D {joined}=VALUE",
-                joined,
-            )
-        line = source.line
-        arguments: list[str] = []
-        if macro.parameters is not None:
-            source.take(_OPENING, f"`{name} needs its arguments in parentheses")
-            arguments, end = read_arguments(source.text, source.at - 1)
-            source.advance(end)
-        text = macro.expansion(arguments)
-        self._read(_Text(text, source.path, line, is_file=False, depth=source.depth + 1))
-
-    def _expanded(self, text: str, source: _Text) -> str:
-        if "`" not in text:
+    def _text(self, path: Path) -> str:
+        text = self._finder.read(path) + "\n"
+        if not self._obey_translate_off:
             return text
-        outer, self._pieces = self._pieces, []
-        self._read(_Text(text, source.path, source.line, is_file=False, depth=source.depth + 1))
-        inner, self._pieces = self._pieces, outer
-        return "".join(piece for piece, _ in inner)
+        text = TRANSLATE_PRAGMA.sub(lambda m: f"{m[1]} synthesis translate_{m[2].lower()} ", text)
+        return f"{text}// synthesis translate_on\n"
+
+    def _learn_includes(self, tree: SyntaxTree) -> bool:
+        """Take in the included files that are new. Returns whether there were any."""
+        known, manager = len(self._names), tree.sourceManager
+        for include in tree.getIncludeDirectives():
+            place = self._place(tree, include.syntax.sourceRange.start)
+            found = self._finder.find(include.path, place[0])
+            if include.buffer:
+                opened = manager.getFullPath(include.buffer.id)
+                if not self._finder.allows(opened):
+                    raise self._missing(include.path, place)
+                name = found if found and identity(found) == opened else shown(opened)
+                self._names.setdefault(opened, name)
+            elif found and "\\" in include.path:  # slang does not take a backslash for a separator.
+                self._names.setdefault(identity(identity(place[0]).parent / include.path), found)
+        return len(self._names) > known
+
+    def _missing(self, name: str, place: Place) -> InputError:
+        return InputError(f"{spell(place)}: {self._finder.missing('include', name, place[0])}")
+
+    def _errors(self, tree: SyntaxTree) -> list[Node]:
+        return [each for each in tree.diagnostics if each.isError()]
+
+    def _refuse_if_unreadable(self, tree: SyntaxTree, error: Node) -> None:
+        """Errors of the parser are left for later, since a simulator may accept the text."""
+        place = self._place(tree, error.location)
+        if error.code == Diags.CouldNotOpenIncludeFile:
+            raise self._missing(error.args[0], place)
+        if error.code == Diags.UnknownDirective:
+            name = error.args[0].removeprefix("`")
+            raise UndefinedMacro(
+                f"{spell(place)}: the macro `{name} is not defined; "
+                f"include the file that defines it, or give -D {name}=VALUE",
+                name,
+                self._listed(tree, error.location),
+            )
+        if error.code.getSubsystem() in (DiagSubsystem.Lexer, DiagSubsystem.Preprocessor):
+            message = pyslang.DiagnosticEngine(tree.sourceManager).formatMessage(error)
+            raise InputError(f"{spell(place)}: {message}")
+
+    def _place(self, tree: SyntaxTree, location: Node) -> Place:
+        manager = tree.sourceManager
+        location = manager.getFullyExpandedLoc(location)
+        name = self._names.get(manager.getFullPath(location.buffer), Path("-D"))
+        return name, manager.getLineNumber(location)
+
+    def _listed(self, tree: SyntaxTree, location: Node) -> Path:
+        """The listed file that holds this location, or that includes the file which does."""
+        manager = tree.sourceManager
+        while manager.isIncludedFileLoc(location := manager.getFullyExpandedLoc(location)):
+            location = manager.getIncludedFrom(location.buffer)
+        return self._place(tree, location)[0]
+
+    def _printed(self, tree: SyntaxTree, files: Sequence[Path]) -> Preprocessed:
+        result, manager = Preprocessed({file: [] for file in files}), tree.sourceManager
+        for include in tree.getIncludeDirectives():
+            # slang does not open a file again whose guard macro is defined.
+            start = include.syntax.sourceRange.start
+            if included := self._finder.find(include.path, self._place(tree, start)[0]):
+                result.includers.setdefault(identity(included), self._listed(tree, start))
+        lines: list[Line] = []
+        homes: dict[int, tuple[Path, Path]] = {}
+        last: tuple[int, int] | None = None
+        for token, directive in _tokens(tree.root):
+            location = token.location
+            used = manager.getFullyExpandedLoc(location)
+            if (buffer := used.buffer.id) not in homes:
+                homes[buffer] = self._listed(tree, used), self._place(tree, used)[0]
+            listed, file = homes[buffer]
+            place, own = (file, manager.getLineNumber(used)), result.lines[listed]
+            if directive:
+                own.append((directive, place))
+                last = None
+                continue
+            word = _spelled(token, place)
+            result.tokens.append((token.rawText, place))
+            if last and own is lines and own[-1][1] == place:
+                gap = "" if last == (location.buffer.id, location.offset) else " "
+                own[-1] = (f"{own[-1][0]}{gap}{word}", place)
+            else:
+                own.append((word, place))
+            lines, last = own, (location.buffer.id, token.range.end.offset)
+        for lines in result.lines.values():  # The order of the files must not matter.
+            if any(line.startswith("`default_nettype") for line, _ in lines):
+                lines.append((_IMPLICIT_WIRES, lines[-1][1]))
+        if BufferKind.Macro in map(manager.getBufferKind, manager.getAllBuffers()):
+            printer = SyntaxPrinter(manager).setIncludeDirectives(True).setIncludeSkipped(True)
+            result.unexpanded = printer.setExpandIncludes(True).print(tree).str()
+        return result
+
+
+def words_of(text: str) -> list[str]:
+    """The tokens of a text that has no macro or include left in it."""
+    tree = SyntaxTree.fromFileInMemory(text, pyslang.SourceManager())
+    return [token.rawText for token, directive in _tokens(tree.root) if not directive]
+
+
+def _tokens(root: Node) -> list[tuple[Token, str]]:
+    """Every token, those that the parser skipped included. A directive to keep comes as text."""
+    found: list[tuple[Token, str]] = []
+
+    def visit(node: Node) -> None:
+        if not isinstance(node, Token):
+            return
+        for trivia in node.trivia:
+            if trivia.kind == TriviaKind.SkippedTokens:
+                for skipped in trivia.getSkippedTokens():
+                    visit(skipped)
+            elif trivia.kind == TriviaKind.SkippedSyntax:
+                trivia.syntax().visit(visit)
+            elif trivia.kind == TriviaKind.Directive and (text := _kept(trivia.syntax())):
+                found.append((trivia.syntax().getFirstToken(), text))
+        if node.rawText and not node.isMissing:
+            found.append((node, ""))
+
+    root.visit(visit)
+    return found
+
+
+def _kept(directive: Node) -> str:
+    if directive.kind == SyntaxKind.ResetAllDirective:
+        return _IMPLICIT_WIRES
+    if directive.kind not in _KEPT_DIRECTIVES:
+        return ""
+    return " ".join(token.rawText for token in directive if token)
+
+
+def _spelled(token: Token, place: Place) -> str:
+    """The token, written so that no tool can find a directive or a comment in it."""
+    word: str = token.rawText
+    if token.kind == TokenKind.StringLiteral:
+        return word.replace("\\\n", "").replace("\n", "\\n").replace("`", "\\140")
+    if stray := _DIRECTIVE_OR_COMMENT.search(word):
+        raise InputError(f"{spell(place)}: a stray {stray[0]} is here")
+    if token.kind == TokenKind.Identifier and (
+        word[0] == "\\" or (word.islower() and word.replace("_", "") in _KEYWORDS)
+    ):
+        return escaped(token.valueText)
+    return word

@@ -1,31 +1,38 @@
 """The one place that turns a project's Verilog files into the design that every tool reads."""
 
 import re
-from bisect import bisect_right
+import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from dataclasses import dataclass, field, replace
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Literal
 
-from sparring_sim.dut import outline
-from sparring_sim.dut.data_files import DataFiles
+from sparring_sim.dut.data_files import with_data_files
 from sparring_sim.dut.file_lists import LIST_SUFFIXES, VERILOG_SUFFIXES, Listing
 from sparring_sim.dut.finder import Finder, identity, is_file
-from sparring_sim.dut.outline import SIMPLE_NAME, STRING
-from sparring_sim.dut.preprocessor import Line, Preprocessor, UndefinedMacro
-from sparring_sim.dut.unit import Unit, spell
-from sparring_sim.support.errors import InputError, quoted
+from sparring_sim.dut.parameters import Parameters
+from sparring_sim.dut.preprocessor import (
+    TRANSLATE_PRAGMA,
+    Preprocessed,
+    Preprocessor,
+    UndefinedMacro,
+    words_of,
+)
+from sparring_sim.dut.syntax import SIMPLE_NAME, Definition, parse
+from sparring_sim.dut.unit import Line, Place, Unit, spell
+from sparring_sim.support.errors import InputError, ToolError, quoted, shown
+from sparring_sim.support.files import MEGABYTE
+from sparring_sim.support.isolation import Died, isolated
+from sparring_sim.support.tools import icarus, run_tool
 
 __all__ = ["LIST_SUFFIXES", "VERILOG_SUFFIXES", "Sources", "Unit", "View"]
 
 View = Literal["simulation", "synthesis"]
 
 _MOST_REORDERINGS = 50
-_KEPT_DIRECTIVE = r"^`(?:timescale [\w ./]*|default_nettype \w+)$"
-_LEFTOVER = re.compile(
-    rf"{STRING}|{_KEPT_DIRECTIVE}|\\(?:(?!//|/\*)[^\s`\"])*+|(?P<stray>[`\"]|//|/\*)", re.MULTILINE
-)
+_MOST_SECONDS, _MOST_BYTES = 120, 1000 * MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -36,122 +43,161 @@ class Sources:
     defines: tuple[tuple[str, str], ...] = ()
     confine: Path | None = None
     """No file outside this folder is read, through a link or otherwise."""
-    strings: tuple[str, ...] = ()
-    """The values of the top module's string parameters, since they may name data files."""
+    _read: dict[View, tuple[Unit, Finder]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def __str__(self) -> str:
+        return ", ".join(str(shown(path)) for path in self.paths)
 
     def unit(self, view: View = "simulation") -> Unit:
-        """The design as a simulator sees it, or as a synthesis tool does.
+        """All the files, as a simulator reads them or as a synthesis tool does.
 
-        Synthesis defines SYNTHESIS, obeys translate_off and keeps attributes.
+        Synthesis defines SYNTHESIS and obeys translate_off.
         """
+        return self._preprocessed(view)[0]
+
+    def unit_of(self, top: str, parameters: Parameters, view: View = "simulation") -> Unit:
+        """Only the modules that `top` uses, with the data files that they load."""
+        unit, finder = self._preprocessed(view)
+        source = parse(unit.text)
+        used = source.used_by(top)
+        unused = [
+            (each.start, each.end, "")
+            for each in source.definitions
+            if each.kind in ("module", "program") and each.name not in used
+        ]
+        unit = replace(unit, text=source.edited(unused))
+        return with_data_files(unit, top, parameters, finder)
+
+    def _preprocessed(self, view: View) -> tuple[Unit, Finder]:
+        if view == "synthesis":
+            texts = (*self.unit().originals.values(), *(value for _, value in self.defines))
+            if not any("SYNTHESIS" in text or TRANSLATE_PRAGMA.search(text) for text in texts):
+                view = "simulation"
+        if view not in self._read:
+            try:
+                unit, finder, read = isolated(partial(self._load, view), _MOST_SECONDS, _MOST_BYTES)
+            except Died:
+                raise InputError(
+                    f"{self}: its macros and includes expand past the limit of "
+                    f"{_MOST_BYTES // MEGABYTE:,} MB or {_MOST_SECONDS} s, or slang crashed on them"
+                ) from None
+            if read.unexpanded and view == "simulation":
+                unit = replace(unit, disputed=_disputed(read))
+            self._read[view] = unit, finder
+        return self._read[view]
+
+    def _load(self, view: View) -> tuple[Unit, Finder, Preprocessed]:
         listing = Listing(finder := Finder(self.confine))
         for path in self.paths:
             listing.add(path)
         beside = [file.parent for file in (*listing.files, *listing.headers)]
         folders = [*self.includes, *listing.includes, *beside, *listing.libraries, Path()]
         finder.folders = list(dict.fromkeys(folders))
-        defines = [*listing.defines, *self.defines]
-        for name, _ in defines:
-            if not re.fullmatch(SIMPLE_NAME, name):
+        defines = dict([*listing.defines, *self.defines])
+        for name, value in defines.items():
+            if not SIMPLE_NAME.fullmatch(name) or "\n" in value:
                 raise InputError(f"{quoted(name)} cannot be the name of a macro")
         if view == "synthesis":
-            defines.append(("SYNTHESIS", "1"))
-        lines = _preprocessed(listing, defines, view)
-        if view == "simulation":
-            kept = outline.without_attributes(_joined(lines)).split("\n")
-            lines = [(line, place) for line, (_, place) in zip(kept, lines, strict=False)]
-        lines = _arranged(lines)
-        _check_nothing_is_left(lines)
-        places = tuple(place for _, place in lines)
-        data_files = DataFiles(_joined(lines), places, finder, self.strings)
-        text = data_files.rewritten()
-        modules, tops = outline.modules_and_tops(text)
-        files = tuple({identity(path): path for path in finder.texts}.values())
-        return Unit(text, data_files.data, modules, tops, files, places, finder.texts)
+            defines["SYNTHESIS"] = "1"
+        obeys = view == "synthesis"
+        read = _in_order(
+            listing, Preprocessor(finder, [*defines.items()], obey_translate_off=obeys)
+        )
+        lines = _arranged([line for lines in read.lines.values() for line in lines])
+        originals = {identity(path): path for path in finder.texts}.values()
+        unit = Unit(
+            _joined(lines),
+            tuple(place for _, place in lines),
+            {p: finder.read(p) for p in originals},
+        )
+        return unit, finder, read if read.unexpanded else Preprocessed()
 
 
-def _preprocessed(listing: Listing, defines: Sequence[tuple[str, str]], view: View) -> list[Line]:
-    """Reads the files again whenever it learns that their list was not right as it stood."""
+def _in_order(listing: Listing, preprocessor: Preprocessor) -> Preprocessed:
+    """Preprocess the files, again whenever their list turns out not to be right as it stands."""
     finder = listing.finder
     files = list({identity(file): file for file in listing.files}.values())
     moved: set[Path] = set()
+    dropped: set[Path] = set()
     while True:
-        preprocessor = Preprocessor(finder, defines, obey_translate_off=view == "synthesis")
-        read: dict[Path, list[Line]] = {}
         try:
-            for file in files:
-                if identity(file) not in preprocessor.included:
-                    read[file] = preprocessor.lines_of(file)
+            read = preprocessor.read(files)
         except UndefinedMacro as error:
-            unread = [f for f in (*files, *listing.headers) if f not in {*read, *moved, file}]
+            file = error.file
+            later = (*files[files.index(file) + 1 :], *listing.headers)
+            unread = [other for other in later if other not in moved]
             definition = re.compile(rf"`define\s+{re.escape(error.name)}(?![\w$])")
             definers = [other for other in unread if definition.search(finder.read(other))]
             if definers and len(moved) < _MOST_REORDERINGS:
                 moved.add(definers[0])
                 files = [other for other in files if other != definers[0]]
                 files.insert(files.index(file), definers[0])
-            elif _is_included_by_name(file, unread, finder):  # it needs its includer's macros
-                moved.add(file)
-                files = [*(other for other in files if other != file), file]
+            elif file not in moved and _is_included_by_name(file, files, finder):
+                moved.add(file)  # It needs the macros of the file that includes it.
+                files = [other for other in files if other != file]
             else:
                 raise InputError(str(error)) from None
             continue
-        # Declarations that are included somewhere belong there, and not between the modules.
-        fragments = [
-            file
-            for file, lines in read.items()
-            if identity(file) in preprocessor.included
-            and any(not line.startswith("`") for line, _ in lines)
-            and not any(outline.definitions(_joined(lines)))
-        ]
-        if fragments:
-            files = [file for file in files if file not in fragments]
-            continue
-        lines = [line for lines in read.values() for line in lines]
-        if not (wanted := [f for f in _library_files(listing, lines) if f not in files]):
-            return lines
-        files += wanted
+        if needless := {file for file in files if _is_read_twice(file, files, read)}:
+            dropped |= needless
+            files = [file for file in files if file not in needless]
+        elif wanted := [f for f in _library_files(listing, read) if f not in {*files, *dropped}]:
+            files += wanted
+        else:
+            return read
+
+
+def _is_read_twice(file: Path, files: list[Path], read: Preprocessed) -> bool:
+    """Whether an earlier file includes it, or it is a fragment that belongs in its includer."""
+    if not (includer := read.includers.get(identity(file))) or includer == file:
+        return False
+    lines = [line for line in read.lines[file] if not line[0].startswith("`")]
+    is_fragment = bool(lines) and not parse(_joined(lines)).definitions
+    return is_fragment or files.index(includer) < files.index(file)
 
 
 def _is_included_by_name(file: Path, others: Sequence[Path], finder: Finder) -> bool:
-    include = re.compile(rf'`include\s*"[^"\n]*{re.escape(file.name)}"')
-    sources = [other for other in others if other.suffix.lower() in (".v", ".sv")]
-    return any(include.search(finder.read(other)) for other in sources)
+    include = re.compile(rf'`include\s*"(?:[^"\n]*[/\\])?{re.escape(file.name)}"')
+    return any(include.search(finder.read(other)) for other in others if other != file)
 
 
-def _library_files(listing: Listing, lines: Sequence[Line]) -> list[Path]:
+def _library_files(listing: Listing, read: Preprocessed) -> list[Path]:
     """The files in -y folders that are named after modules which nothing defines yet."""
     if not listing.libraries:
         return []
-    found = list(outline.definitions(text := _joined(lines)))
-    used = {name for module in found for name in outline.instantiated(text, module)}
+    found = parse(_joined([line for lines in read.lines.values() for line in lines])).definitions
+    used = {name for each in found for name in each.instantiates | each.mentions}
     files = []
-    for name in sorted(used - {module.name for module in found}):
-        paths = (folder / (name + end) for folder in listing.libraries for end in (".v", ".sv"))
+    for name in sorted(used - {each.name for each in found}):
+        suffixes = (*listing.library_suffixes, ".v", ".sv")
+        paths = (folder / (name + end) for folder in listing.libraries for end in suffixes)
         files += [path for path in paths if is_file(path)][:1]
     return files
 
 
 def _arranged(lines: Sequence[Line]) -> list[Line]:
     """Packages first, and what is defined twice in the same words only once."""
-    text = _joined(lines)
-    starts = [0, *accumulate(len(line) + 1 for line, _ in lines)]
+    source = parse(_joined(lines))
 
     def between(start: int, end: int) -> list[Line]:
-        first = bisect_right(starts, start) - 1
-        parts = enumerate(text[start:end].split("\n"), first)
+        parts = enumerate(source.data[start:end].decode().split("\n"), source.line(start) - 1)
         return [(part, lines[number][1]) for number, part in parts if part.strip()]
 
-    known: dict[tuple[bool, str], outline.Definition] = {}
-    packages, rest, at = [], [], 0
-    for found in outline.definitions(text):
+    def words(each: Definition) -> list[bytes]:
+        return source.data[each.start : each.end].split()
+
+    known: dict[tuple[bool, str], Definition] = {}
+    packages, rest, at = dict[str, Definition](), [], 0
+    for found in source.definitions:
         is_package = found.kind == "package"
         first = known.setdefault((is_package, found.name), found)
         if first is found and not is_package:
             continue
         if first is found:
-            packages.append(found)
-        elif text[first.start : first.end].split() != text[found.start : found.end].split():
+            packages[found.name] = found
+        elif words(first) != words(found):
             here, there = (spell(between(d.start, d.end)[0][1]) for d in (found, first))
             raise InputError(
                 f"{here}: the {found.kind} {found.name} is also defined, differently, at {there}; "
@@ -159,19 +205,36 @@ def _arranged(lines: Sequence[Line]) -> list[Line]:
             )
         rest += between(at, found.start)
         at = found.end
-    ordered = outline.in_dependency_order(text, packages)
-    moved = [line for package in ordered for line in between(package.start, package.end)]
-    return [*moved, *rest, *between(at, len(text))]
+    needs = {n: sorted(p.mentions & packages.keys() - {n}) for n, p in packages.items()}
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError:  # The compiler will report it.
+        order = list(packages)
+    moved = [line for name in order for line in between(packages[name].start, packages[name].end)]
+    return [*moved, *rest, *between(at, len(source.data))]
 
 
-def _check_nothing_is_left(lines: Sequence[Line]) -> None:
-    """Macros can spell a comment or a directive in pieces, which a tool would then obey."""
-    text = _joined(lines)
-    for found in _LEFTOVER.finditer(text):
-        if stray := found["stray"]:
-            place = lines[text.count("\n", 0, found.start())][1]
-            cause = "this string is never closed" if stray == '"' else f"a stray {stray} is here"
-            raise InputError(f"{spell(place)}: {cause}")
+def _disputed(read: Preprocessed) -> Place | None:
+    """Where Icarus's preprocessor, as a second opinion, first gives other tokens than slang's."""
+    with tempfile.TemporaryDirectory(prefix="sparring-") as folder:
+        # An include that slang did not follow must stay shut.
+        text = re.sub(r"`(?=include\b)", "", read.unexpanded)
+        Path(folder, "in.v").write_text(text, encoding="utf-8")
+        try:
+            command = [icarus().iverilog, "-E", "-o", "out.v", "in.v"]
+            done = run_tool(command, cwd=Path(folder), timeout=_MOST_SECONDS)
+        except ToolError:  # Nothing is proved without Icarus, so no opinion is needed.
+            return None
+        if done.returncode or done.stdout:  # It lacks some of SystemVerilog's directives.
+            return None
+        theirs = words_of(Path(folder, "out.v").read_text("utf-8", "replace"))
+    has_line_numbers = "`__LINE__" in text
+    end = ("", read.tokens[-1][1]) if read.tokens else ("", (Path(), 1))
+    for (own, place), word in zip([*read.tokens, end], [*theirs, ""], strict=False):
+        is_message = own[:1] == word[:1] == '"' or (has_line_numbers and (own + word).isdecimal())
+        if own != word and not is_message:
+            return place
+    return None
 
 
 def _joined(lines: Sequence[Line]) -> str:

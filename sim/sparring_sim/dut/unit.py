@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from sparring_sim.dut.outline import modules_and_tops
-
 STAGED_NAME = "design.v"
 
 Place = tuple[Path, int]
 """A file as the user named it, and a line in it."""
+Line = tuple[str, Place]
 
 # Yosys adds "line.column-line.column"; others add ":column".
 _STAGED_PLACE = re.compile(
@@ -22,18 +21,26 @@ _STAGED_PLACE = re.compile(
 
 @dataclass(frozen=True)
 class Unit:
-    text: str
+    text: str = ""
     """No include, conditional, macro or comment is left; `timescale and `default_nettype are."""
-    data: Mapping[str, bytes]
-    """What $readmemh and $readmemb load, under the names that `text` gives it."""
-    modules: tuple[str, ...]
-    tops: tuple[str, ...]
-    """The modules that no other instantiates."""
-    files: tuple[Path, ...]
-    """Every file that was read."""
-    places: tuple[Place, ...] = field(repr=False)
+    places: tuple[Place, ...] = field(default=(), repr=False)
     """Where each line of `text` came from."""
-    originals: Mapping[Path, str] = field(repr=False)
+    originals: Mapping[Path, str] = field(default_factory=dict, repr=False)
+    """Every file that was read."""
+    data: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """What $readmemh and $readmemb load, under the names that `text` gives it."""
+    disputed: Place | None = None
+    """The first place where Icarus expands a macro otherwise than slang does."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(self.originals)
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        from sparring_sim.dut.syntax import parse
+
+        return tuple(parse(self.text).modules)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -43,9 +50,12 @@ class Unit:
             digest.update(b"\0" + name.encode() + hashlib.sha256(content).digest())
         return digest.hexdigest()
 
-    def stage(self, folder: Path) -> str:
-        """Write the design into `folder`, where tools must then run, and give its file's name."""
-        (folder / STAGED_NAME).write_text(self.text, encoding="utf-8")
+    def stage(self, folder: Path, text: str | None = None) -> str:
+        """Write the design into `folder`, where tools must then run, and give its file's name.
+
+        `text` is a rewriting of the design for one tool, to be written in its place.
+        """
+        (folder / STAGED_NAME).write_text(self.text if text is None else text, encoding="utf-8")
         for name, content in self.data.items():
             (folder / name).write_bytes(content)
         return STAGED_NAME
@@ -68,13 +78,9 @@ class Unit:
     def appending(self, text: str, name: str) -> "Unit":
         """With generated Verilog after the design. Messages call it `name`."""
         lines = text.rstrip("\n").split("\n")
-        whole = self.text + "".join(f"{line}\n" for line in lines)
-        modules, tops = modules_and_tops(whole)
         return replace(
             self,
-            text=whole,
-            modules=modules,
-            tops=tops,
+            text=self.text + "".join(f"{line}\n" for line in lines),
             places=(*self.places, *((Path(name), n + 1) for n in range(len(lines)))),
             originals={**self.originals, Path(name): text},
         )

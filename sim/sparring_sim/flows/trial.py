@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from functools import cached_property, partial
 
-from sparring_sim.circuit.hazards import Hazard
 from sparring_sim.diagnosis.investigation import investigate
 from sparring_sim.diagnosis.rules import rule_verdicts
 from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.hazards import Hazard
 from sparring_sim.flows.failures import save_finding
 from sparring_sim.flows.verdicts import bench_outcome
 from sparring_sim.lockstep.comparison import Comparison

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from sparring_sim import Bench
-from sparring_sim.dut.design import Design, name_of
+from sparring_sim.dut.design import Design
 from sparring_sim.dut.sources import Sources
 from sparring_sim.flows.subjects import Subjects
 from sparring_sim.games import CATALOG
@@ -117,7 +117,7 @@ def bundled_subjects(
     games = list(dict.fromkeys(CATALOG.named(game_of.get(name, name)) for name in names or usual))
     wanted = [each for each in HARDWARE if each.game in [game.name for game in games]]
     sources = Sources(changes.files, changes.includes, changes.defines)
-    design = name_of(sources) if changes.files else our_name(tuned)
+    design = str(sources) if changes.files else our_name(tuned)
     reasons = {
         each.name: why
         for each in wanted
@@ -176,7 +176,7 @@ def _lacking(
         return None if hardware is meant else f"--top is {changes.top}"
     if not changes.files or hardware.module in (unit := sources.unit()).modules:
         return None
-    reason = f"no module '{hardware.module}' in {name_of(sources)}"
+    reason = f"no module '{hardware.module}' in {sources}"
     is_misspelt = hardware.module in map(str.casefold, unit.modules)
     notation = None if hardware.minor_part else hardware.description(tuned=False).notation
     has_its_ports = notation and not set(re.findall(r"\w+", unit.text)).isdisjoint(

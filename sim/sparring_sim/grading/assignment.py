@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sparring_sim.backends.front_end import CompileError
-from sparring_sim.dut.design import Design
+from sparring_sim.dut.design import CompileError, Design
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.flows.check import check
 from sparring_sim.flows.regression import Request
@@ -147,7 +146,7 @@ def _wanted(assignment: Assignment, exam: Exam) -> Wanted:
     bench = exam.bench
     name = assignment.top if assignment.top and exam is assignment.exams[0] else bench.module
     own = bench.design.own
-    return Wanted(name, bench.interface, own.parameters, own.sources.strings, own.sources.defines)
+    return Wanted(name, bench.interface, own.parameters, own.sources.defines)
 
 
 def _bench_with(bench: Testbench, design: Design) -> Testbench:

@@ -7,23 +7,24 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pyslang.syntax import SyntaxKind
+
 from sparring_sim.backends.front_end import check_ports
 from sparring_sim.backends.icarus import compile_design
-from sparring_sim.dut import outline
-from sparring_sim.dut.design import Design, Parameters
+from sparring_sim.dut.design import Design
 from sparring_sim.dut.file_lists import HEADER_SUFFIXES, LIST_SUFFIXES, Listing
 from sparring_sim.dut.finder import MOST_BYTES, Finder
 from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.macros import COMMENT
-from sparring_sim.dut.sources import Sources
+from sparring_sim.dut.parameters import Parameters
+from sparring_sim.dut.syntax import SIMPLE_NAME, find, parse, skim
 from sparring_sim.grading.copies import copy_words, is_scratch
-from sparring_sim.grading.guard import GuardedSources, used_by
+from sparring_sim.grading.guard import GuardedSources
 from sparring_sim.grading.submissions import DESIGN_SUFFIXES
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.files import read_text
 
 _MOST_TOPS_TRIED = 6
-_COMMENT = re.compile(rf"({outline.STRING})|{COMMENT}")
+_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//.*|/\*[\s\S]*?(?:\*/|\Z)')
 _DIRECTIVE_LINE = re.compile(r"^\s*`(?:.*\\\n)*.*", re.MULTILINE)
 _UNDEFINED = re.compile(r"the macro `([\w$]+) is not defined")
 
@@ -39,7 +40,6 @@ class Wanted:
     name: str
     interface: Interface
     parameters: Parameters
-    strings: tuple[str, ...] = ()
     defines: tuple[tuple[str, str], ...] = ()
 
     @property
@@ -61,6 +61,7 @@ class _Module:
     name: str
     file: Path
     code: str
+    instantiates: frozenset[str]
 
 
 class Project:
@@ -87,11 +88,7 @@ class Project:
                     self._unread.append(str(error))
         folders = (path.parent for path in sorted(everything, key=self._rank))
         self._includes = tuple(dict.fromkeys([*includes, *folders]))
-        self._modules = [
-            _Module(found.name, path, text[found.start : found.end])
-            for path, text in self._texts.items()
-            for found in outline.definitions(text)
-        ]
+        self._modules = [each for item in self._texts.items() for each in _modules_in(*item)]
 
     def find(self, wanted: Wanted, beside: Design | None = None) -> Found:
         """A design that compiles and has the right ports, or else InputError.
@@ -125,12 +122,12 @@ class Project:
         raise errors[0]
 
     def _built(self, top: _Module, wanted: Wanted, known: Sequence[Path]) -> Design:
-        if not re.fullmatch(outline.SIMPLE_NAME, top.name, re.ASCII):
+        if not SIMPLE_NAME.fullmatch(top.name):
             raise InputError(f"{top.file}: the top module needs a plain name")
         files = [*self._settings(top), top.file]
         defines = tuple((dict(self._listed.defines) | dict(wanted.defines)).items())
         while True:
-            sources = Sources(tuple(files), self._includes, defines, self._confine, wanted.strings)
+            sources = GuardedSources(tuple(files), self._includes, defines, self._confine)
             try:
                 lacking = _lacking(sources.unit().text, top.name)
                 lacking |= _lacking(sources.unit("synthesis").text, top.name)
@@ -142,11 +139,11 @@ class Project:
                 break
             files.append(copies[0].file)
         name = ", ".join(str(path.relative_to(self._folder)) for path in files)
-        guarded = GuardedSources(**vars(sources), top=top.name)
-        design = Design(name, guarded, top.name, wanted.parameters)
+        design = Design(name, sources, top.name, wanted.parameters)
         if top.name not in design.unit.modules or top.name not in design.synthesis_unit.modules:
             raise InputError(f"{top.file}: an `ifdef leaves the module {top.name} out")
-        check_ports(design, wanted.interface, compile_design(design).pins)
+        compile_design(design)
+        check_ports(design, wanted.interface)
         return design
 
     def _definer(self, error: InputError, files: Sequence[Path]) -> Path:
@@ -194,12 +191,7 @@ class Project:
             if re.search(r"\boutput\b", module.code)
             and wanted.ports <= set(re.findall(r"[\w$]+", _header(module.code)))
         ]
-        held = {
-            name
-            for module in alike
-            for found in outline.definitions(module.code)
-            for name in outline.instantiated(module.code, found)
-        }
+        held = {name for module in alike for name in module.instantiates - {module.name}}
         return [module for module in alike if module.name not in held]
 
     def _choice(self, chosen: _Module, copies: Sequence[_Module]) -> Iterator[str]:
@@ -244,10 +236,20 @@ class Project:
         return bool(copy_words(path.relative_to(self._folder)) - copy_words(design))
 
 
+def _modules_in(file: Path, text: str) -> Iterator[_Module]:
+    source = skim(text)
+    for each in source.definitions:
+        code = source.data[each.start : each.end].decode()
+        yield _Module(each.name, file, code, each.instantiates)
+
+
 def _lacking(text: str, top: str) -> set[str]:
     """Holds the modules and packages that are used and not defined, among other words."""
-    scopes = re.findall(rf"(?<![\w$])({outline.SIMPLE_NAME})\s*::", text)
-    return {*used_by(text, top), *scopes} - {found.name for found in outline.definitions(text)}
+    source = parse(text)
+    mentioned = (name for each in source.definitions for name in each.mentions)
+    imports = find(source.tree.root, SyntaxKind.PackageImportItem)
+    used = {*source.used_by(top), *mentioned, *(each.package.valueText for each in imports)}
+    return used - {each.name for each in source.definitions}
 
 
 def _header(code: str) -> str:

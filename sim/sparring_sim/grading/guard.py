@@ -7,9 +7,12 @@ bring anything in afterwards.
 import re
 from dataclasses import dataclass, replace
 
-from sparring_sim.dut import outline
-from sparring_sim.dut.macros import read_arguments
+from pyslang.syntax import SyntaxKind
+
+from sparring_sim.dut.checks import system_calls
+from sparring_sim.dut.parameters import Parameters
 from sparring_sim.dut.sources import Sources, Unit, View
+from sparring_sim.dut.syntax import parse, replacing
 from sparring_sim.dut.unit import spell
 from sparring_sim.support.errors import InputError
 
@@ -38,84 +41,45 @@ _TOKEN = re.compile(
     r'|(?P<odd>[^ -~\t\n\f]|")',
     re.ASCII,
 )
-_OPENING = re.compile(r"\s*\(")
-_END = re.compile(r"\s*;")
 
 
 @dataclass(frozen=True)
 class GuardedSources(Sources):
     """Raises InputError for a design that asks for more than a submission may do."""
 
-    top: str = ""
-    """Modules that it does not use, such as a testbench in its file, are left out."""
+    def unit_of(self, top: str, parameters: Parameters, view: View = "simulation") -> Unit:
+        unit = super().unit_of(top, parameters, view)
+        source, edits = parse(unit.text), []
+        for name, call, _ in system_calls(source.tree.root):
+            if name in _ZEROED:
+                edits.append(replacing(call, "0"))
+            elif _DROPPED.fullmatch(name) and call.parent.kind == SyntaxKind.ExpressionStatement:
+                edits.append(replacing(call.parent, "begin end"))
 
-    def unit(self, view: View = "simulation") -> Unit:
-        unit = super().unit(view)
-        unit = replace(unit, text=_only_what_is_used(unit.text, self.top))
-        text = _guarded(unit)
-        modules, tops = outline.modules_and_tops(text)
-        return replace(unit, text=text, modules=modules, tops=tops)
+        # The text itself is searched, since a simulator may find a task where slang finds none.
+        def guarded(token: re.Match[str]) -> str:
+            try:
+                return _guarded(token)
+            except InputError as error:
+                place = unit.place(token.string.count("\n", 0, token.start()) + 1)
+                raise InputError(f"{spell(place)}: {error}") from None
 
-
-def used_by(text: str, top: str) -> set[str]:
-    """Holds `top` and every module beneath it, defined or not, among other words."""
-    defined = {found.name: found for found in outline.definitions(text)}
-    used, waiting = {top}, [top]
-    while waiting:
-        if module := defined.get(waiting.pop()):
-            waiting += (new := outline.instantiated(text, module) - used)
-            used |= new
-    return used
+        return replace(unit, text=_TOKEN.sub(guarded, source.edited(edits)))
 
 
-def _only_what_is_used(text: str, top: str) -> str:
-    used, pieces, at = used_by(text, top), [], 0
-    for found in outline.definitions(text):
-        if found.kind in ("module", "program") and found.name not in used:
-            pieces += [text[at : found.start], _blank(text[found.start : found.end])]
-            at = found.end
-    return "".join([*pieces, text[at:]])
-
-
-def _blank(text: str) -> str:
-    """As many lines, so that messages keep their places."""
-    return " " + "\n" * text.count("\n")
-
-
-def _guarded(unit: Unit) -> str:
-    text, pieces, at = unit.text, [], 0
-
-    while token := _TOKEN.search(text, at):
-        pieces.append(text[at : token.start()])
-        try:
-            word, at = _guarded_token(token)
-        except InputError as error:
-            place = unit.place(text.count("\n", 0, token.start()) + 1)
-            raise InputError(f"{spell(place)}: {error}") from None
-        pieces.append(word)
-    return "".join([*pieces, text[at:]])
-
-
-def _guarded_token(token: re.Match[str]) -> tuple[str, int]:
-    """What stands for it, and where the text goes on."""
-    word, text, end = token[0], token.string, token.end()
-    if token["odd"] or (token["escaped"] and text[end : end + 1] == '"'):
+def _guarded(token: re.Match[str]) -> str:
+    word, following = token[0], token.string[token.end() : token.end() + 1]
+    if token["odd"] or (token["escaped"] and following == '"'):
         raise InputError(f"the character {token['odd'] or chr(34)!a} is not Verilog here")
     if token["foreign"]:
         raise InputError("a submission may not use DPI")
     if token["string"]:  # in octal, no later rewriting can make a task or a name out of it
         plain = re.sub(r"\\?\$|(\\.)", lambda found: found[1] or r"\044", word)
-        return plain.replace(_RESERVED, _RESERVED.replace("_", r"\137")), end
+        return plain.replace(_RESERVED, _RESERVED.replace("_", r"\137"))
     if _RESERVED in word:
         raise InputError(f"names with {_RESERVED} in them are the harness's own")
     if word.startswith("\\$"):  # Icarus would call \$name as the task $name
-        return f"\\_{word[1:]}", end
+        return f"\\_{word[1:]}"
     if not token["system"] or _ALLOWED.fullmatch(word):
-        return word, end
-    if opening := _OPENING.match(text, end):
-        end = read_arguments(text, opening.end() - 1)[1]
-    if word in _ZEROED:
-        return f" 0{_blank(text[token.start() : end])}", end
-    if _DROPPED.fullmatch(word) and (statement := _END.match(text, end)):
-        return f" begin end{_blank(text[token.start() : statement.end()])}", statement.end()
+        return word
     raise InputError(f"a submission may not use {word}: it may compute and print, and nothing else")

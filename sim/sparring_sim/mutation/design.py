@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sparring_sim.backends.lanes import with_harmless_errors
 from sparring_sim.circuit.aig import TRUE, Circuit, Register
 from sparring_sim.circuit.elaboration.rtlil import Refusal
 from sparring_sim.circuit.miter import on_the_bench
@@ -12,6 +11,7 @@ from sparring_sim.circuit.synthesis import Unsynthesizable, flatten
 from sparring_sim.circuit.wiring import connected, embed, fresh_state, with_inputs
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.ports import Layout, Port
+from sparring_sim.dut.syntax import parse
 from sparring_sim.mutation.equivalence import SIGNALS
 from sparring_sim.mutation.mutants import SELECTOR, Mutant, planted, switchable
 from sparring_sim.mutation.sites import Site, marked
@@ -32,7 +32,7 @@ class MutableDesign:
         if not circuits.readings:
             raise InputError(f"{refusal}: {circuits.obstacles['design']}")
         self._unit = design.synthesis_unit if "simulation" in circuits.obstacles else design.unit
-        unit = with_harmless_errors(self._unit)
+        unit = self._unit
         try:
             module = flatten(unit, design.top, design.parameters)
             self._marked, self.sites = marked(module, bench.interface.clock, _judged_ports(bench))
@@ -46,11 +46,10 @@ class MutableDesign:
 
     def sites_outside(self, others: Sequence[Design]) -> list[Site]:
         """Those that lie in none of these designs' top modules."""
-        text, lines = self._unit.text, set[int]()
-        for code in (other.top_code for other in others if other.top != self._design.top):
-            if code and (start := text.find(code)) >= 0:
-                first = text.count("\n", 0, start) + 1
-                lines.update(range(first, first + code.count("\n") + 1))
+        source, lines = parse(self._unit.text), set[int]()
+        tops = {other.top for other in others} - {self._design.top}
+        for module in (each for each in source.definitions if each.name in tops):
+            lines.update(range(source.line(module.start), source.line(module.end) + 1))
         return [site for site in self.sites if site.bus.line not in lines]
 
     def undriven(self, mutant: Mutant | None) -> Circuit:

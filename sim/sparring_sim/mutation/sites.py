@@ -145,7 +145,7 @@ class _Buses:
                 own |= {net: module.nets} if net > ONE else {}
                 module.nets += 1
         if nets := range(start, module.nets):
-            module.wires[f"$pin{start}"] = Wire(f"$pin{start}", nets, line, None, 0, False, [])
+            module.wires[f"$pin{start}"] = Wire(f"$pin{start}", nets, line, None, 0, [])
         return buffered
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register
-from sparring_sim.dut.design import Design, literal
+from sparring_sim.dut.design import Design
 from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.parameters import literal
 from sparring_sim.dut.ports import Port
 
 

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from sparring_sim.backends.front_end import CompileError
 from sparring_sim.backends.lanes import LanesBackend
 from sparring_sim.circuit.aig import FALSE, Circuit
 from sparring_sim.circuit.lanes import Explorer, Goals
 from sparring_sim.circuit.miter import miter
 from sparring_sim.circuit.rows import RowPlayer
+from sparring_sim.dut.design import CompileError
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.ports import Layout, Port, Words
 from sparring_sim.lockstep.cpython import PythonModel

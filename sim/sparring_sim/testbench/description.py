@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sparring_sim.backends.icarus import compile_design
-from sparring_sim.dut.design import Design, Verilog, choose_top, name_of
+from sparring_sim.dut.design import Design, Verilog, choose_top
 from sparring_sim.dut.interface import Interface, Pins, Reset, find_interface, with_exact_reset
 from sparring_sim.dut.sources import Sources
 from sparring_sim.dut.values import ANY
@@ -83,9 +83,11 @@ def prepare(
     is_found = interface is None
     if interface is None:
         source = reference or design
-        pins = (pins if reference else own_pins) or compile_design(source).pins
+        pins = (pins if reference else own_pins) or _pins(source)
         with located(f"{place}: module '{source.top}'"):
-            interface = find_interface(pins, source.top_code, described.clock, described.reset)
+            interface = find_interface(
+                pins, source.top_level.edges, described.clock, described.reset
+            )
             interface = replace(interface, registered=tuple(described.registered))
     interface = compared_with(reference, design, interface)
     module = design.top
@@ -94,7 +96,7 @@ def prepare(
         waived = _waived(described, interface, changes.waive, design, reference)
         if reference and is_found:
             if waived.get(RESET) != REFERENCE_WAIVERS[RESET]:
-                interface = with_exact_reset(interface, reference.unit.text)
+                interface = with_exact_reset(interface, reference.top_level.edges)
             elif interface.reset:
                 interface = replace(interface, reset=replace(interface.reset, asynchronous=None))
         if reference:  # the hooks still work, on a model that leaves every output to it
@@ -145,9 +147,8 @@ def _design(
         changes.files or own.paths,
         (*changes.includes, *own.includes),
         tuple((dict(own.defines) | dict(changes.defines)).items()),
-        strings=tuple(value for value in given._parameters.values() if isinstance(value, str)),
     )
-    name = name_of(sources)
+    name = str(sources)
     if reference:
         is_named = given._top and (not changes.files or given._top in sources.unit().modules)
         stated = changes.top or (given._top if is_named else None)
@@ -157,6 +158,12 @@ def _design(
     else:
         top = choose_top(sources, changes.top or given._top, preferred)
     return Design(name, sources, top, given._parameters), None
+
+
+def _pins(design: Design) -> Pins:
+    if design.hierarchy.errors:  # The ports may be misread, unless Icarus compiles the design.
+        compile_design(design)
+    return design.pins
 
 
 def _own_top(sources: Sources) -> str | None:

@@ -1,6 +1,5 @@
 """Keeping the reference out of the design, when a glob, a folder or a list names them both."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -9,13 +8,8 @@ from sparring_sim.dut.design import Design, choose_top
 from sparring_sim.dut.file_lists import Listing
 from sparring_sim.dut.finder import Finder, identity
 from sparring_sim.dut.sources import Sources
-from sparring_sim.support.errors import InputError, shown
-
-_MODULE = re.compile(
-    r'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/'
-    r"|\b(?:macro)?module\s+(?:(?:automatic|static)\s+)?(?:\\(\S+)|([\w$]+))",
-    re.DOTALL,
-)
+from sparring_sim.dut.syntax import parse, skim
+from sparring_sim.support.errors import InputError
 
 
 def apart_from(reference: Design, sources: Sources, stated: str | None) -> tuple[Sources, str]:
@@ -28,9 +22,10 @@ def apart_from(reference: Design, sources: Sources, stated: str | None) -> tuple
     if {*map(identity, sources.paths)} == {*map(identity, reference.sources.paths)}:
         return sources, choose_top(sources, stated, reference.top)
     listing = _listing(*sources.paths)
-    shared = {identity(file): _modules_in(file) for file in reference.sources.unit().files}
+    theirs = reference.sources.unit().originals.items()
+    shared = {identity(file): {*skim(text).modules} for file, text in theirs}
     own_files = [file for file in listing.files if identity(file) not in shared]
-    own = {module for file in own_files for module in _modules_in(file)}
+    own = {module for file in own_files for module in skim(listing.finder.read(file)).modules}
     sources = _without(sources, [key for key, modules in shared.items() if modules & own])
     top = choose_top(sources, stated) if stated else None
     read = {identity(file) for file in sources.unit().files}
@@ -39,25 +34,18 @@ def apart_from(reference: Design, sources: Sources, stated: str | None) -> tuple
         return sources, top or choose_top(sources, None, reference.top)
     if own and not stated:
         alone = _without(sources, [key for key, modules in shared.items() if modules])
-        if not set(alone.unit().tops) <= set(reference.unit.modules):
+        if not set(parse(alone.unit().text).tops) <= set(reference.sources.unit().modules):
             top = choose_top(alone, None)
-            if top not in reference.unit.modules:
+            if top not in reference.sources.unit().modules:
                 return sources, top
     replaces_a_module = not own.isdisjoint(reference.unit.modules)
     is_configured = own_files and not own and sources.unit().text != reference.sources.unit().text
     if replaces_a_module or is_configured:
         return sources, reference.top
-    named = ", ".join(str(shown(path)) for path in sources.paths)
     raise InputError(
-        f"{named}: module '{reference.top}' is the reference's own, so it would be "
+        f"{sources}: module '{reference.top}' is the reference's own, so it would be "
         "checked against itself. Name the design's files, and its module with --top"
     )
-
-
-def _modules_in(file: Path) -> set[str]:
-    """From the raw text, because files that define one module twice cannot be read together."""
-    found = _MODULE.findall(file.read_text("latin-1"))
-    return {escaped or plain for escaped, plain in found if escaped or plain}
 
 
 def _listing(*paths: Path) -> Listing:

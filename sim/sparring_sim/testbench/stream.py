@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sparring_sim.dut.design import Design, literal
+from sparring_sim.dut.design import Design
 from sparring_sim.dut.interface import Interface
+from sparring_sim.dut.parameters import literal
 from sparring_sim.dut.ports import Layout
 from sparring_sim.support.errors import InputError
 from sparring_sim.testbench.rules import Predicate

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sparring_sim.circuit.hazards import Hazard, hazards
 from sparring_sim.dut.design import Design
+from sparring_sim.dut.hazards import Hazard, hazards
 from sparring_sim.dut.interface import Interface
 from sparring_sim.scenarios.clocked import ClockedGame
 from sparring_sim.testbench.behaviour import Behaviour
@@ -22,13 +22,13 @@ REFERENCE_WAIVERS = {
 
 
 def hazards_of(*designs: Design | None) -> list[Hazard]:
-    found = (each for design in designs if design for each in hazards(design.sources, design.top))
+    found = (each for design in designs if design for each in hazards(design))
     return list(dict.fromkeys(found))
 
 
 def skipped_assertion(hazard: Hazard) -> str | None:
     """The label by which `--waive` names it, if the hazard is an assertion that is not checked."""
-    return getattr(hazard, "label", None) if hazard.kind == "assertion" else None
+    return hazard.label or None
 
 
 @dataclass(frozen=True, eq=False)

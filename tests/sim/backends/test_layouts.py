@@ -22,7 +22,7 @@ def run(sparring, tmp_path, layout, files, backend):
     return sparring("run", "--game", "shop", "--backend", backend, "--rtl", *rtl)
 
 
-@backends("verilator", "batch", "amaranth", "lanes")
+@backends("verilator", "batch", "lanes")
 @pytest.mark.parametrize("layout", RIGHT)
 def test_a_right_layout_passes_from_a_folder_with_an_odd_name(sparring, tmp_path, layout, backend):
     done = run(sparring, tmp_path, layout, RIGHT[layout], backend)

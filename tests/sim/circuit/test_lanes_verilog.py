@@ -92,7 +92,8 @@ def shortest_failure(faulty, slices=20):
     """Beside the right game, in slices of 5 million clocks."""
     miter = with_inputs(faulty.input_layout.ports)
     one, other = (embed(miter, side, miter.inputs, f"{id(side)}.") for side in (faulty, game()))
-    pairs = (pair for name in other for pair in zip(one[name], other[name], strict=True))
+    names = [name for name in other if name[0] != "@" or name == "@assertion"]
+    pairs = (pair for name in names for pair in zip(one[name], other[name], strict=True))
     miter.outputs = {"differs": [miter.aig.any(miter.aig.xor(*pair) for pair in pairs)]}
     explorer = Explorer(miter, Goals(("differs",), rare=("rst",)))
     for number in range(slices):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sparring_sim.circuit.synthesis import Unsynthesizable, lower_to_verilog, synthesize
+from sparring_sim.circuit.synthesis import Unsynthesizable, synthesize
 from sparring_sim.dut.sources import Sources
 from sparring_sim.support.tools import icarus, run_tool
 
@@ -18,7 +18,8 @@ HEAD = "module t (input clk, rst, input [3:0] a, b, output reg [3:0] y);\n"
 def unit(tmp_path):
     def of(text):
         (tmp_path / "t.sv").write_text(text if "endmodule" in text else f"{HEAD}{text}\nendmodule")
-        return Sources((tmp_path / "t.sv",)).unit()
+        (tmp_path / "words.hex").write_text("3//three\n/* next */ @2 a_ x")
+        return Sources((tmp_path / "t.sv",)).unit_of("t", {})
 
     return of
 
@@ -50,7 +51,7 @@ def on_circuit(circuit, clocks):
 
 
 def on_icarus(text, circuit, clocks, folder, generation="-g2012"):
-    outputs = [name for name in circuit.outputs if name != "@assertion"]
+    outputs = [name for name in circuit.outputs if name[0] != "@"]
     lines = [f"reg [{len(word) - 1}:0] {name};" for name, word in circuit.inputs.items()]
     lines += [f"wire [{len(circuit.outputs[name]) - 1}:0] {name};" for name in outputs]
     ports = ", ".join(f".{name}({name})" for name in ["clk", *circuit.inputs, *outputs])
@@ -60,7 +61,9 @@ def on_icarus(text, circuit, clocks, folder, generation="-g2012"):
         lines += [f'#5 $display("{"%b " * len(outputs)}", {", ".join(outputs)});']
         lines += ["clk = 1; #5 clk = 0;"]
     (folder / "all.sv").write_text("\n".join([text, "module bench;", *lines, "end endmodule"]))
-    built = run_tool([icarus().iverilog, generation, "-o", "sim", "all.sv"], cwd=folder)
+    built = run_tool(
+        [icarus().iverilog, generation, "-gstrict-expr-width", "-o", "sim", "all.sv"], cwd=folder
+    )
     assert built.returncode == 0, built.stdout
     printed = run_tool([icarus().vvp, "sim"], cwd=folder).stdout.replace("z", "x").splitlines()
     return [dict(zip(outputs, line.split(), strict=True)) for line in printed]
@@ -153,7 +156,43 @@ EXACT = {
     "functions and plusargs": "function [3:0] f (input [3:0] v); integer i; begin f = 0;\n"
     "for (i = 0; i < 4; i = i + 1) if (v[i]) f = f + i; end endfunction integer n;\n"
     'always @* if ($test$plusargs("a") || $value$plusargs("n=%d", n)) y = 0; else y = f(a);',
-    "names that SystemVerilog took": "wire [3:0] final = a, byte = b; always @* y = final + byte;",
+    "signed casts": "always @* y = {int'({a, 28'd0}) < 0, signed'(a) < 0, 2'(a) == 1, 1'b0};",
+    "two-state variables": "bit [3:0] n; int k;\n"
+    "always @(posedge clk) begin n <= n + a; k <= k + 1; end always_comb y = n ^ k[3:0];",
+    "ascending words": "reg [0:3] m [0:1]; initial begin m[0] = 0; m[1] = 0; end\n"
+    "always @(posedge clk) m[a[0]][b[1:0]] <= a[1]; wire [3:0] r = m[b[2]]; always @* y = r;",
+    "downward part": "always @(posedge clk) if (rst) y <= 0; else y[a[0] + 2 -: 2] <= b[1:0];",
+    "hierarchical name": "if (1) begin : g wire [3:0] s = a + b; end always @* y = g.s;",
+    "width of a parameter": "parameter [3:0] A = 12, B = 7; localparam S = A + B;\n"
+    "always @* y = a == S;",
+    "real parameter": "parameter real T = 12.5e-6, F = 0.4e6; localparam integer N = T * F;\n"
+    "always @* y = a == N;",
+    "<= in initial": "reg [3:0] m [0:1]; initial begin m[0] <= 3; m[1] <= 5; y <= 1; end\n"
+    "always @(posedge clk) y <= y + m[a[0]];",
+    "= and <= in one block": "always @(posedge clk) if (rst) y = 0; else y <= y + a;",
+    "<= and = in logic": "always @* if (a[0]) y = b; else y <= ~b;",
+    "data file after a fill": "reg [3:0] m [0:4]; integer k; initial begin\n"
+    'for (k = 0; k < 5; k = k + 1) m[k] = 7; $readmemh("words.hex", m); m[4] = 1; end\n'
+    "wire [3:0] r = m[a[2:0]]; always @* y = r;",
+    "loop left by its counter": "integer k; always @* begin y = 8;\n"
+    "for (k = 0; k < 4; k = k + 1) if (a[k]) begin y = k; k = 4; end y = y + k; end",
+    "loop left by disable": "integer k; always @* begin : search y = 8;\n"
+    "for (k = 0; k < 4; k = k + 1) begin : one if (b[k]) disable one;\n"
+    "if (a[k]) begin y = k; disable search; end end end",
+    "repeat": "always @* begin y = b; repeat (3) y = y + a; end",
+    "supplies": "supply1 [1:0] on; supply0 off; always @* y = a & {on, off, 1'b1};",
+    "reset with no else": "always @(posedge clk, posedge rst) if (rst) y <= 3;",
+    "reset at the end": "always @(posedge clk, posedge rst) begin y <= y + a; if (rst) y <= 3; end",
+    "two resets": "wire n = !b[0]; always @(posedge clk, posedge rst, negedge n)\n"
+    "if (rst || !n) y <= 3; else y <= y + a;",
+    "shared bus": "wire [3:0] w; assign w = a[1:0] == 1 ? b : 4'bz; assign w = a[0] ? 4'bz : ~b;\n"
+    "always @* y = w;",
+    "two drivers": "wire [3:0] w; assign w = a; assign w = b; always @* y = w;",
+    "static function, twice": "function [3:0] f (input [3:0] v); reg [3:0] s;\n"
+    "begin s = v + 1; f = s + s[3]; end endfunction reg [3:0] r;\n"
+    "always @(posedge clk) r <= f(a); always @(posedge clk) y <= f(r) + f(b);",
+    "task": "task add (input [3:0] v, output [3:0] s); s = y + v; endtask\n"
+    "always @* begin y = 1; add(a, y); add(b, y); end",
 }
 
 
@@ -162,8 +201,8 @@ def test_the_circuit_is_free_exactly_where_icarus_has_x(name, unit, tmp_path):
     design = unit(EXACT[name])
     circuit = synthesize(design, "t", clock="clk")
     clocks = random_clocks(circuit, 120)
-    generation = "-g2005" if name.startswith("names") else "-g2012"
-    expected = on_icarus(design.text, circuit, clocks, tmp_path, generation)
+    design.stage(tmp_path)
+    expected = on_icarus(design.text, circuit, clocks, tmp_path)
     assert [row["y"] for row in on_circuit(circuit, clocks)] == [row["y"] for row in expected]
 
 
@@ -192,11 +231,10 @@ def test_assertions(check, unit):
     assert outputs(unit(check), [4, 5, 6, 1], "@assertion") == ["0", "1", "0", "0"]
 
 
-@pytest.mark.parametrize("reader", ["", "wire [1:0][1:0] only_slang = '{2'd0, 2'd1};"])
-def test_parameters_keep_their_signs_and_strings(reader, unit):
+def test_parameters_keep_their_signs_and_strings(unit):
     design = unit(
         'module t #(parameter N = 1, S = "no", H = 0) (input clk, input a, output [2:0] y);\n'
-        f'{reader} assign y = {{N < 0, S == "a b", H == 255}}; endmodule'
+        'assign y = {N < 0, S == "a b", H == 255}; endmodule'
     )
     assert outputs(design, [0]) == ["000"]
     assert outputs(design, [0], parameters={"N": -3, "S": "a b", "H": "8'hff"}) == ["111"]
@@ -210,7 +248,11 @@ def test_parameters_keep_their_signs_and_strings(reader, unit):
         ("always @(posedge a[0]) y <= b;", "t.sv:2: y has a clock other than clk"),
         ("always @* y = a & {4{clk}};", "t.sv:1: the clock clk is also used as data"),
         ("wire [3:0] n = n + a; always @* y = n;", "t.sv:2: n is in a combinational loop"),
-        ("wire n = 0; assign n = rst; always @* y = n;", "t.sv:2: n has more than one driver"),
+        ("always @(posedge clk) y <= a; always @(posedge clk) y <= b;", "y has more than one"),
+        ("tri1 n; always @* y = n;", "t.sv:2: n is a tri1 net"),
+        ("wire n; assign (weak0, weak1) n = rst; always @* y = n;", "t.sv:2: .* drive strength"),
+        ("always @(posedge clk) begin y <= a; y = b; end", "t.sv:2: Yosys cannot"),
+        ("integer k; always @* for (k = 0; k < 4; k++) if (a[k]) k = b;", "t.sv:2: this loop sets"),
         ("always @(posedge clk, posedge rst) if (rst) y <= a; else y <= b;", "not constant"),
         (
             "wire c = y == 9; always @(posedge clk, posedge c) if (c) y <= 0; else y <= y + 1;",
@@ -247,19 +289,39 @@ def test_registers_have_the_designers_names():
 
 def test_data_files_are_loaded():
     layout = Path(__file__).parents[1] / "dut" / "layouts" / "readmemh-relative"
-    circuit = synthesize(Sources((layout,)).unit(), "shop", clock="clk")
+    circuit = synthesize(Sources((layout,)).unit_of("shop", {}), "shop", clock="clk")
     sales = on_circuit(circuit, [{"rst": 1}] + [{"buy_valid": 1}] * 7)[1:]
     assert "".join(row["purchase_success"] for row in sales) == "1111100"
 
 
-def test_lowering_gives_verilog_2005_that_does_the_same(unit, tmp_path):
-    design = unit(
-        "typedef struct packed { logic [1:0] high, low; } pair; pair p;\n"
-        "always_comb p = '{high: a[1:0], low: b[1:0]};\n"
-        "always_ff @(posedge clk) begin assert (a != 15); y <= a inside {1, 2} ? p : 4'd7; end"
-    )
-    circuit = synthesize(design, "t", clock="clk")
-    lowered = lower_to_verilog(design, "t", {})
-    rows = on_icarus(lowered, circuit, [{"a": 1, "b": 2}, {"a": 3}, {}], tmp_path, "-g2005")
-    assert [row["y"] for row in rows] == ["xxxx", "0110", "0111"]
-    assert "ERROR:" in lowered
+def test_names_that_systemverilog_took_are_names_in_a_verilog_file(tmp_path):
+    body = "wire [3:0] final = a, byte = 2; always @* y = final + byte; endmodule"
+    (tmp_path / "t.v").write_text(HEAD + body)
+    assert outputs(Sources((tmp_path / "t.v",)).unit(), [1]) == ["0011"]
+
+
+@pytest.mark.parametrize(
+    ("body", "floats"),
+    [
+        ("always @* y = a == 5 ? 4'bzz00 : a;", ["0000", "1100", "0000"]),
+        ("always @* case (a) 5: y = 4'bz; default: y = a; endcase", ["0000", "1111", "0000"]),
+        ("localparam Z = 1'bz; always @* y = {a[0] ? Z : a[1], 3'd0};", ["0000", "1000", "0000"]),
+        ("assign y = a[1] ? 'z : a[0] ? 'hz : a;", ["0000", "1111", "1111"]),
+        ("always @(posedge clk) y <= a == 5 ? 4'bz : a;", ["0000", "0000", "1111"]),
+        ("wire [1:0] none; always @* y = {none, a[1:0]} >> a[0];", ["1100", "0110", "1100"]),
+    ],
+)
+def test_the_circuit_says_which_bits_float(body, floats, unit):
+    assert outputs(unit(body), [4, 5, 6], "@floats:y") == floats
+
+
+def test_drivers_fail_only_while_they_fight(unit):
+    design = unit("wire w = 0; assign w = a[0] ? a[1] : 1'bz; always @* y = w;")
+    assert outputs(design, [0, 1, 2, 3], "@assertion") == ["0", "0", "0", "1"]
+
+
+def test_each_branch_has_a_bit_that_only_it_raises(unit):
+    design = unit("always @* case (a) 3: y = b == 0 ? 1 : 2; 9: y = 4; default: y = 0; endcase")
+    taken = outputs(design, [3, 9, 0], "@branches")
+    for own in range(3):
+        assert any(bits[own] == "1" and bits.count("1") == 1 for bits in zip(*taken, strict=True))

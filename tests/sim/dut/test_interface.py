@@ -6,9 +6,9 @@ from sparring_sim.dut.ports import Port
 from sparring_sim.support.errors import InputError
 
 
-def found(inputs, code="", **stated):
+def found(inputs, events=(), **stated):
     pins = {name: Pin("input", Port(name)) for name in inputs.split()}
-    return find_interface({**pins, "y": Pin("output", Port("y"))}, code, **stated)
+    return find_interface({**pins, "y": Pin("output", Port("y"))}, events, **stated)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_the_reset_and_its_polarity_are_found_by_name(name, active):
 
 
 def test_a_clock_of_any_name_is_found_by_its_edge():
-    assert found("tick rst d", "always @(posedge tick or posedge rst)").clock == "tick"
+    assert found("tick rst d", [[("pos", "tick"), ("pos", "rst")]]).clock == "tick"
 
 
 def test_with_no_clock_a_reset_is_an_input_like_another():
@@ -56,19 +56,19 @@ def test_a_preset_is_no_reset():
 
 
 @pytest.mark.parametrize(
-    ("inputs", "code", "message"),
+    ("inputs", "events", "message"),
     [
         ("wr_clk rd_clk", "", "several clocks"),
-        ("clk strobe", "always @(posedge strobe)", "several clocks"),
+        ("clk strobe", [[("pos", "strobe")]], "several clocks"),
         ("clk rst rst_n", "", "reset=Reset"),
         ("clk reset_count", "", "reset=None"),
-        ("clk rst", "always @(posedge clk or negedge rst)", r'Reset\("rst", active=0\)'),
-        ("a b", "always @(posedge a or posedge b)", "clock="),
+        ("clk rst", [[("pos", "clk"), ("neg", "rst")]], r'Reset\("rst", active=0\)'),
+        ("a b", [[("pos", "a"), ("pos", "b")]], "clock="),
     ],
 )
-def test_what_is_unclear_is_asked_for_by_the_name_of_its_argument(inputs, code, message):
+def test_what_is_unclear_is_asked_for_by_the_name_of_its_argument(inputs, events, message):
     with pytest.raises(InputError, match=message):
-        found(inputs, code)
+        found(inputs, events)
 
 
 def test_what_is_stated_overrides_what_would_be_found():

@@ -76,13 +76,13 @@ def test_a_folder_that_holds_the_whole_design_keeps_its_settings_and_lists(find,
 
 
 def test_an_old_copy_does_not_stand_in_for_a_design_that_does_not_compile(find, counter):
-    with pytest.raises(InputError, match=r"counter\.v:2: syntax error"):
+    with pytest.raises(InputError, match=r"counter\.v:2: expected"):
         find({"counter.v": counter(("assign odd =", "assign odd")), "old/counter.v": counter()})
 
 
 @pytest.mark.parametrize("cut_at", ["endmodule", "assign odd", "output"])
 def test_a_file_that_ends_early_is_the_one_named(find, counter, cut_at):
-    with pytest.raises(InputError, match=r"counter\.v:\d+: syntax error"):
+    with pytest.raises(InputError, match=r"counter\.v:\d+: expected"):
         find({"counter.v": counter().partition(cut_at)[0]})
 
 

@@ -64,7 +64,7 @@ def test_each_submission_gets_a_verdict_and_only_a_right_one_100(graded):
     assert verdicts == {ODD_NAME: "failed", "ada": "proved", "nothing": "error", "typo": "error"}
     assert (done.scores["ada"], done.scores["nothing"], done.scores["typo"]) == (100, 0, 0)
     assert 200 / 3 <= done.scores[ODD_NAME] < 100  # two outputs of three are right
-    assert "typo.v:2: syntax error" in done.by_name["typo"]["reason"]
+    assert "typo.v:2: expected" in done.by_name["typo"]["reason"]
     assert "no Verilog file" in done.by_name["nothing"]["reason"]
 
 

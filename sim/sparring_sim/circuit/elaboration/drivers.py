@@ -1,12 +1,13 @@
 """What drives each net of a module. Processes are taken apart into a choice for each net."""
 
 from bisect import bisect_right
-from collections import ChainMap
-from collections.abc import Iterator
+from collections import ChainMap, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sparring_sim.circuit.elaboration.operators import MOST_GATES
+from sparring_sim.circuit.elaboration.operators import MOST_GATES, SELECTS
 from sparring_sim.circuit.elaboration.rtlil import (
+    FLOATING,
     WILDCARD,
     Case,
     Cell,
@@ -22,6 +23,10 @@ from sparring_sim.circuit.elaboration.rtlil import (
 MOST_MEMORY_BITS = MOST_GATES // 8
 """A bit that is written and read takes about seven gates."""
 MOST_ROM_BITS = MOST_GATES
+_BY_BIT: dict[str, Sequence[str]] = {
+    **{"$mux": "AB", "$bwmux": "AB", "$tribuf": "A"},
+    **{"$dlatch": "D", "$dff": "D", "$dffe": "D", "$aldff": ("D", "AD")},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +77,8 @@ class Input:
 
 @dataclass(frozen=True)
 class Conflict:
-    pass
+    sources: list[Net]
+    """One net for each of the drivers."""
 
 
 Driver = Copy | Choice | Output | Storage | Input | Conflict
@@ -81,7 +87,7 @@ Driver = Copy | Choice | Output | Storage | Input | Conflict
 class Drivers:
     def __init__(self, module: Module) -> None:
         self.of: dict[Net, Driver] = {}
-        self._wires = list(module.wires.values())
+        self._wires = sorted(module.wires.values(), key=lambda wire: wire.nets.start)
         self._starts = [wire.nets.start for wire in self._wires]
         self._wire_nets = self._nets = module.nets
         for wire in self._wires:
@@ -94,12 +100,15 @@ class Drivers:
             for net, source in self._assigned(process.root, ChainMap(), process).items():
                 self._drive(net, Copy(source, process))
         self._storages: dict[str, Storage] = {}
-        for memory in module.memories.values():
-            self._storages[memory.name] = Storage(memory, self._nets)
+        for key, memory in module.memories.items():
+            self._storages[key] = Storage(memory, self._nets)
             self._nets += memory.width * len(memory.addresses)
         for cell in module.cells:
             self._add(cell)
-        self._check_conflicts(module)
+        outputs = [n for wire in self._wires if wire.direction == "output" for n in wire.nets]
+        shared = [net for net, driver in self.of.items() if isinstance(driver, Conflict)]
+        self.floating = self._floating([*outputs, *shared])
+        """The nets that may be Z, of those for which that makes a difference."""
 
     def wire(self, net: Net) -> Wire | None:
         if WILDCARD < net < self._wire_nets:
@@ -132,19 +141,25 @@ class Drivers:
                 waiting += _passed_on(driver, choice.process)
         return False
 
-    def _check_conflicts(self, module: Module) -> None:
-        """Yosys takes connected nets for one, so a reader may no longer name the net in conflict.
-
-        Blocks may share a variable, such as a loop's counter; that is refused only if it is read.
-        """
-        variables = {name.partition("$0\\")[2].rpartition("[")[0] for name in module.wires}
-        nets = [net for driven, _ in module.connections for net in driven]
-        nets += [net for wire in self._wires if wire.direction == "input" for net in wire.nets]
-        for net in nets:
-            if isinstance(self.of[net], Conflict) and (wire := self.wire(net)):
-                path = wire.title.split(".")
-                if variables.isdisjoint(".".join(path[n:]) for n in range(len(path))):
-                    raise Refusal(f"{wire.title} has more than one driver", wire.line)
+    def _floating(self, roots: list[Net]) -> set[Net]:
+        readers: dict[Net, list[Net]] = defaultdict(list)
+        seen, origins = set(roots), []
+        while roots:
+            driver = self.of.get(net := roots.pop())
+            is_undriven = driver is None and (net == FLOATING or self.wire(net))
+            if is_undriven or (isinstance(driver, Output) and driver.cell.kind == "$tribuf"):
+                origins.append(net)
+            for source in _carried(driver):
+                readers[source].append(net)
+                if source not in seen:
+                    seen.add(source)
+                    roots.append(source)
+        floating = set()
+        while origins:
+            if (net := origins.pop()) not in floating:
+                floating.add(net)
+                origins += readers[net]
+        return floating
 
     def _add(self, cell: Cell) -> None:
         if cell.kind.startswith("$memwr"):
@@ -159,7 +174,16 @@ class Drivers:
                 self._drive(net, Output(cell, bit))
 
     def _drive(self, net: Net, driver: Driver) -> None:
-        self.of[net] = Conflict() if net in self.of else driver
+        if (first := self.of.setdefault(net, driver)) is driver:
+            return
+        if not isinstance(first, Conflict):
+            first = self.of[net] = Conflict([self._new_net(first)])
+        first.sources.append(self._new_net(driver))
+
+    def _new_net(self, driver: Driver) -> Net:
+        self.of[self._nets] = driver
+        self._nets += 1
+        return self._nets - 1
 
     def _assigned(self, case: Case, before: ChainMap[Net, Net], process: Process) -> dict[Net, Net]:
         changed: dict[Net, Net] = {}
@@ -172,9 +196,7 @@ class Drivers:
                 for net, source in self._assigned(branch, now, process).items():
                     by_net.setdefault(net, []).append((number, source))
             for net, chosen in by_net.items():
-                self.of[self._nets] = Choice(switch, chosen, now.get(net), process)
-                changed[net] = self._nets
-                self._nets += 1
+                changed[net] = self._new_net(Choice(switch, chosen, now.get(net), process))
         return changed
 
 
@@ -186,5 +208,17 @@ def _passed_on(driver: Driver | None, process: Process) -> Iterator[Net]:
         yield from (source for _, source in driver.sources)
         if driver.otherwise is not None:
             yield driver.otherwise
-    elif isinstance(driver, Output) and driver.cell.kind == "$buf":
-        yield driver.cell.ports["A"][driver.bit]
+
+
+def _carried(driver: Driver | None) -> Iterator[Net]:
+    """The nets from which a Z can come through: wires, choices, selects and registers pass it."""
+    if isinstance(driver, Copy | Choice) and driver.process:
+        yield from _passed_on(driver, driver.process)
+    elif isinstance(driver, Copy):
+        yield driver.source
+    elif isinstance(driver, Conflict):
+        yield from driver.sources
+    elif isinstance(driver, Output) and driver.cell.kind in SELECTS:
+        yield from driver.cell.ports["A"]
+    elif isinstance(driver, Output) and driver.cell.kind in _BY_BIT:
+        yield from (driver.cell.ports[port][driver.bit] for port in _BY_BIT[driver.cell.kind])

@@ -1,6 +1,10 @@
-"""Gates for the combinational nets of a module, made only when something reads them."""
+"""Gates for the combinational nets of a module, made only when something reads them.
+
+Each net has a literal for its value. Its complement, `~net`, has one that is high while it is Z.
+"""
 
 from collections.abc import Generator, Iterable, Sequence
+from itertools import combinations
 from typing import TypeVar
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal
@@ -14,8 +18,9 @@ from sparring_sim.circuit.elaboration.drivers import (
     Output,
     Storage,
 )
-from sparring_sim.circuit.elaboration.operators import BITWISE, MOST_GATES, is_signed
+from sparring_sim.circuit.elaboration.operators import BITWISE, MOST_GATES, SELECTS, is_signed
 from sparring_sim.circuit.elaboration.rtlil import (
+    FLOATING,
     ONE,
     UNKNOWN,
     WILDCARD,
@@ -33,6 +38,7 @@ Building = Generator[Net, Literal, T]
 """Yields each net that it needs and is sent its literal, so that depth costs no Python stack."""
 
 _MOST_SPLITS = 20_000
+_COMPARISONS = ("$eq", "$ne", "$eqx", "$nex", "$lt", "$le", "$gt", "$ge", "$reduce_and")
 
 
 class Logic:
@@ -45,7 +51,12 @@ class Logic:
         self.literals: dict[Net, Literal] = {ZERO: FALSE, ONE: TRUE}
         self._free_nodes: set[int] = set()
         self.words: dict[Cell, list[Literal]] = {}
-        self._taken: dict[Switch, list[Literal]] = {}
+        self.taken: dict[Switch, list[Literal]] = {}
+        self.conditions: dict[Cell, Literal] = {}
+        """The selects of `?:` and the results of comparisons, as far as they have been built."""
+        self.failures: dict[str, Literal] = {}
+        """By its reason, each way in which the design fails by itself."""
+        self._float_words: dict[Cell, list[Literal]] = {}
 
     def stored(self, net: Net, driver: Output | Storage) -> Building[Literal]:
         """A bit of a register, of a memory, or of what is read from a memory."""
@@ -80,8 +91,10 @@ class Logic:
                 continue
             if (value := self.literals.get(net)) is not None:
                 continue
-            if net in (UNKNOWN, WILDCARD):
+            if net in (UNKNOWN, FLOATING, WILDCARD):
                 value = self.free()
+            elif net < 0 and ~net not in self.drivers.floating:
+                value = FALSE
             elif net in open_nets:
                 loop = list(open_nets)
                 raise self.refusal("{} is in a combinational loop", loop[loop.index(net) :])
@@ -96,24 +109,60 @@ class Logic:
                 return Refusal(reason.format(wire.title), line or wire.line)
         return Refusal(reason.format("a signal"), line)
 
+    def fail(self, reason: str, literal: Literal) -> None:
+        if literal != FALSE:
+            self.failures[reason] = self.aig.or_(self.failures.get(reason, FALSE), literal)
+
     def initial(self, net: Net) -> int | None:
         wire = self.drivers.wire(net)
         bit = wire.initial[net - wire.nets.start] if wire and wire.initial else UNKNOWN
         return bit if bit in (ZERO, ONE) else None
 
     def _net(self, net: Net) -> Building[Literal]:
-        driver = self.drivers.of.get(net)
+        driver = self.drivers.of.get(max(net, ~net))
         if isinstance(driver, Copy):
-            return (yield driver.source)
+            return (yield like(net, driver.source))
         if isinstance(driver, Choice):
-            return (yield from self._choice(driver))
+            return (yield from self._choice(net, driver))
         if isinstance(driver, Output) and "Y" in driver.cell.ports:
-            return (yield from self._operator(driver.cell, driver.bit))
+            build = self._operator if net >= 0 else self._floats
+            return (yield from build(driver.cell, driver.bit))
         if isinstance(driver, Output | Storage):
             return (yield from self.stored(net, driver))
         if isinstance(driver, Conflict):
-            raise self.refusal("{} has more than one driver", [net])
-        return self.free() if (initial := self.initial(net)) is None else initial
+            return (yield from self._resolved(net, driver.sources))
+        return self.free() if net >= 0 else TRUE
+
+    def _resolved(self, net: Net, sources: list[Net]) -> Building[Literal]:
+        """A net with several drivers. It is a failure for one to drive 0 while another drives 1."""
+        aig, drivers = self.aig, [self.drivers.of[source] for source in sources]
+        if any(isinstance(each, Output) and "Q" in each.cell.ports for each in drivers):
+            raise self.refusal("{} has more than one driver", [max(net, ~net)])
+        floats = yield from self.read(~source for source in sources)
+        if net < 0:
+            return aig.all(floats)
+        values = yield from self.read(sources)
+        fight = aig.any(
+            aig.and_(aig.xor(a, b), aig.or_(a_floats, b_floats) ^ 1)
+            for (a, a_floats), (b, b_floats) in combinations(zip(values, floats, strict=True), 2)
+        )
+        self.fail(str(self.refusal("two drivers fight over {}", [net])), fight)
+        high = aig.any(aig.and_(value, off ^ 1) for value, off in zip(values, floats, strict=True))
+        return aig.mux(aig.or_(fight, aig.all(floats)), self.free(), high)
+
+    def _floats(self, cell: Cell, bit: int) -> Building[Literal]:
+        ports = cell.ports
+        if cell.kind == "$tribuf":
+            return self.aig.or_((yield ports["EN"][0]) ^ 1, (yield ~ports["A"][bit]))
+        if cell.kind not in SELECTS:
+            select = yield ports["S"][bit if cell.kind == "$bwmux" else 0]
+            return self.aig.mux(select, (yield ~ports["B"][bit]), (yield ~ports["A"][bit]))
+        if cell not in self._float_words:
+            index = "S" if cell.kind == "$bmux" else "B"
+            operands = {index: (yield from self.read(ports[index]))}
+            operands["A"] = yield from self.read(~net for net in ports["A"])
+            self._float_words[cell] = operators.operate(self.aig, cell, operands, lambda: FALSE)
+        return self._float_words[cell][bit]
 
     def _operator(self, cell: Cell, bit: int) -> Building[Literal]:
         """Bit by bit where it can be, since one bit of a word may well feed another."""
@@ -121,8 +170,11 @@ class Logic:
         if kind in BITWISE:
             a = yield _extended(cell, "A", bit)
             return BITWISE[kind](aig, a, (yield _extended(cell, "B", bit)))
+        if kind == "$tribuf":
+            self.conditions[cell] = enable = yield ports["EN"][0]
+            return aig.mux(enable, (yield ports["A"][bit]), self.free())
         if kind in ("$mux", "$bwmux"):
-            select = yield ports["S"][bit if kind == "$bwmux" else 0]
+            self.conditions[cell] = select = yield ports["S"][bit if kind == "$bwmux" else 0]
             if select <= TRUE:
                 return (yield ports["AB"[select]][bit])
             return aig.mux(select, (yield ports["B"][bit]), (yield ports["A"][bit]))
@@ -133,6 +185,8 @@ class Logic:
             return (yield _extended(cell, "A", place) if is_within else ZERO)
         if cell not in self.words:
             self.words[cell] = yield from self._whole(cell)
+            if kind in _COMPARISONS:
+                self.conditions[cell] = self.words[cell][0]
         return self.words[cell][bit]
 
     def _whole(self, cell: Cell) -> Building[list[Literal]]:
@@ -154,9 +208,9 @@ class Logic:
             if WILDCARD in pair:
                 continue
             x, y = yield from self.read(pair)
-            if UNKNOWN in pair:
+            if UNKNOWN in pair or FLOATING in pair:
                 # Only an X matches. One that waits in a register is not seen: `hazards` says so.
-                cone = self.aig.cone([x if pair[1] == UNKNOWN else y])
+                cone = self.aig.cone([x if pair[1] in (UNKNOWN, FLOATING) else y])
                 same.append(FALSE if self._free_nodes.isdisjoint(cone) else self.free())
             else:
                 same.append(self.aig.xor(x, y) ^ 1)
@@ -181,25 +235,25 @@ class Logic:
                 else:
                     numbers.add(tuple(pattern))
             # Distinct numbers exclude one another with no help.
-            is_distinct = numbers is not None and UNKNOWN not in switch.selector
+            is_distinct = numbers is not None and {UNKNOWN, FLOATING}.isdisjoint(switch.selector)
             taken.append(match if is_distinct else aig.and_(match, none))
             none = aig.and_(none, match ^ 1)
         if len(cubes) > 1 and _cover_everything(cubes):
             none = FALSE
         return [*taken, none, *[FALSE] * (len(switch.cases) - len(taken))]
 
-    def _choice(self, choice: Choice) -> Building[Literal]:
-        if (taken := self._taken.get(choice.switch)) is None:
-            taken = self._taken[choice.switch] = yield from self._cases_taken(choice.switch)
+    def _choice(self, wanted: Net, choice: Choice) -> Building[Literal]:
+        if (taken := self.taken.get(choice.switch)) is None:
+            taken = self.taken[choice.switch] = yield from self._cases_taken(choice.switch)
         live = [(taken[case], net) for case, net in choice.sources if taken[case] != FALSE]
         if choice.otherwise is not None and len(live) < len(taken) - taken.count(FALSE):
             live.append((TRUE, choice.otherwise))
         if not live:
-            return self.free()
-        value = yield from self._source(live[-1][1], choice)
+            return self.free() if wanted >= 0 else FALSE
+        value = yield from self._source(like(wanted, live[-1][1]), choice)
         conditions: dict[Literal, Literal] = {}
         for condition, net in live[:-1]:
-            if (source := (yield from self._source(net, choice))) != value:
+            if (source := (yield from self._source(like(wanted, net), choice))) != value:
                 conditions[source] = self.aig.or_(conditions.get(source, FALSE), condition)
         for source, condition in conditions.items():
             value = self.aig.mux(condition, source, value)
@@ -208,12 +262,15 @@ class Logic:
     def _source(self, net: Net, choice: Choice) -> Building[Literal]:
         if net in self.literals:
             return self.literals[net]
-        if not self.drivers.holds(net, choice):
+        if not self.drivers.holds(max(net, ~net), choice):
             return (yield net)
-        if choice.process.is_always_comb:  # whatever it held, that is some value
-            return self.free()
-        reason = "{} is a latch: some way through this block does not assign it"
-        raise self.refusal(reason, [net], choice.process.line)
+        # An always_comb block leaves the variable unassigned. Whatever it held, that is some value.
+        return self.free() if net >= 0 else FALSE
+
+
+def like(wanted: Net, source: Net) -> Net:
+    """`source`, or its complement if it is whether a net floats that is wanted."""
+    return source if wanted >= 0 else ~source
 
 
 def _extended(cell: Cell, port: str, bit: int) -> Net:

@@ -11,7 +11,6 @@ MOST_GATES = 200_000
 _MOST_ROOTS = 4
 
 BITWISE: Mapping[str, Callable[[Aig, Literal, Literal], Literal]] = {
-    "$buf": lambda aig, a, b: a,
     "$pos": lambda aig, a, b: a,
     "$not": lambda aig, a, b: a ^ 1,
     "$and": Aig.and_,
@@ -20,6 +19,8 @@ BITWISE: Mapping[str, Callable[[Aig, Literal, Literal], Literal]] = {
     "$xnor": lambda aig, a, b: aig.xor(a, b) ^ 1,
 }
 SHIFTS = ("$shl", "$sshl", "$shr", "$sshr", "$shift", "$shiftx")
+SELECTS = (*SHIFTS, "$bmux")
+"""The cells that move the bits of their input A, and compute nothing from them."""
 
 Free = Callable[[], Literal]
 

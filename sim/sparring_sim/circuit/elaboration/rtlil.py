@@ -9,10 +9,10 @@ Net = int
 Signal = list[Net]
 """Least significant bit first."""
 
-ZERO, ONE, UNKNOWN, WILDCARD = range(4)
+ZERO, ONE, UNKNOWN, FLOATING, WILDCARD = range(5)
 MOST_NETS = 5_000_000
 
-_CONSTANTS = {"0": ZERO, "1": ONE, "x": UNKNOWN, "z": UNKNOWN, "m": UNKNOWN, "-": WILDCARD}
+_CONSTANTS = {"0": ZERO, "1": ONE, "x": UNKNOWN, "z": FLOATING, "m": UNKNOWN, "-": WILDCARD}
 _LINE = re.compile(r"design\.v:(\d+)")
 
 
@@ -30,7 +30,6 @@ class Wire:
     line: int | None
     direction: str | None
     position: int
-    signed: bool
     initial: Signal
 
     @property
@@ -54,6 +53,8 @@ class Memory:
 class Cell:
     kind: str
     line: int | None
+    origin: str = ""
+    """Its span in the source, which the copies made for loops and instances share."""
     parameters: dict[str, str] = field(default_factory=dict)
     ports: dict[str, Signal] = field(default_factory=dict)
 
@@ -74,6 +75,8 @@ class Case:
 class Switch:
     selector: Signal
     line: int | None
+    origin: str = ""
+    """Its span in the source, which the copies made for loops and instances share."""
     cases: list[Case] = field(default_factory=list)
 
 
@@ -81,7 +84,6 @@ class Switch:
 class Process:
     root: Case
     line: int | None
-    is_always_comb: bool
 
 
 @dataclass
@@ -104,15 +106,16 @@ def constant(word: str) -> Signal:
     return (bits + [padding] * (int(width) - len(bits)))[: int(width)]
 
 
-def parse(text: str) -> Module:
-    """The one module of a flattened design, whose processes have no clocks left in them."""
-    return _Parser().parse(iter(text.splitlines()))
+def parse(text: str, last_line: int) -> Module:
+    """The one module of a flattened design. Lines past `last_line` are not the designer's."""
+    return _Parser(last_line).parse(iter(text.splitlines()))
 
 
 class _Parser:
-    def __init__(self) -> None:
+    def __init__(self, last_line: int) -> None:
         self.module = Module()
         self.attributes: dict[str, str] = {}
+        self._last_line = last_line
 
     def parse(self, lines: Iterator[str]) -> Module:
         module, statements = self.module, self._statements(lines)
@@ -125,9 +128,13 @@ class _Parser:
                 memory = Memory(words[-1], _option(words, "width", 1), addresses, self._line())
                 module.memories[memory.name] = memory
             elif keyword == "cell":
-                module.cells.append(self._cell(words[0], statements))
+                cell = self._cell(words[0], statements)
+                if cell.kind == "$buf":
+                    module.connections.append((cell.ports["Y"], cell.ports["A"]))
+                else:
+                    module.cells.append(cell)
             elif keyword == "process":
-                process = Process(Case(), self._line(), "\\always_comb" in self.attributes)
+                process = Process(Case(), self._line())
                 module.processes.append(process)
                 self._process(process, statements)
             elif keyword == "connect":
@@ -146,16 +153,13 @@ class _Parser:
                 self.attributes = {}
 
     def _line(self) -> int | None:
-        # Flattening lists the instance's line as well as the statement's own.
-        lines = [int(line) for line in _LINE.findall(self.attributes.get("\\src", ""))]
-        return next((line for line in reversed(lines) if line), None)
+        found = _LINE.search(self.attributes.get("\\src", ""))
+        return int(found[1]) if found and 0 < int(found[1]) <= self._last_line else None
 
     def _wire(self, words: list[str]) -> None:
         start, initial = self.module.nets, self.attributes.get("\\init")
         self.module.nets += _option(words, "width", 1)
         direction = next((word for word in words if word in ("input", "output", "inout")), None)
-        if direction == "inout":
-            raise Refusal(f"{words[-1][1:]} is an inout port", self._line())
         if self.module.nets > MOST_NETS:
             raise Refusal(f"the design has more than {MOST_NETS:,} bits of wire")
         self.module.wires[words[-1]] = Wire(
@@ -163,21 +167,20 @@ class _Parser:
             range(start, self.module.nets),
             self._line(),
             direction,
-            _option(words, direction, 0) if direction else 0,
-            "signed" in words,
+            0,
             constant(initial) if initial else [],
         )
 
     def _cell(self, kind: str, statements: Iterator[list[str]]) -> Cell:
-        cell = Cell(kind, self._line())
+        cell = Cell(kind, self._line(), self.attributes.get("\\src", ""))
         for keyword, *words in statements:
             if keyword == "end":
                 break
             if keyword == "connect":
                 (cell.ports[words[0][1:]],) = self._signals(words[1:])
             else:
-                name = next(word for word in words if word.startswith("\\"))
-                cell.parameters[name[1:]] = words[-1]
+                at = next(n for n, word in enumerate(words) if word.startswith("\\"))
+                cell.parameters[words[at][1:]] = " ".join(words[at + 1 :])
         return cell
 
     def _process(self, process: Process, statements: Iterator[list[str]]) -> None:
@@ -188,7 +191,8 @@ class _Parser:
                 driven, driver = self._signals(words)
                 case.assignments.append((driven, driver))
             elif keyword == "switch":
-                switches.append(Switch(self._signals(words)[0], self._line() or process.line))
+                line, origin = self._line() or process.line, self.attributes.get("\\src", "")
+                switches.append(Switch(self._signals(words)[0], line, origin))
                 case.switches.append(switches[-1])
             elif keyword == "case":
                 switches[-1].cases.append(Case(self._signals(words)))

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register, Word
 from sparring_sim.circuit.elaboration import arithmetic
+from sparring_sim.circuit.elaboration.branches import branches_of
 from sparring_sim.circuit.elaboration.drivers import Output, Storage
-from sparring_sim.circuit.elaboration.logic import Building, Logic
+from sparring_sim.circuit.elaboration.logic import Building, Logic, like
 from sparring_sim.circuit.elaboration.operators import MOST_GATES, too_large
-from sparring_sim.circuit.elaboration.rtlil import UNKNOWN, Cell, Module, Net, Refusal, constant
-
-ASSERTION = "@assertion"
+from sparring_sim.circuit.elaboration.rtlil import FLOATING, UNKNOWN, Cell, Module, Net, Refusal
+from sparring_sim.circuit.miter import ASSERTION, BRANCHES, FAILS, FLOATS
+from sparring_sim.dut.checks import FAILURE
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,14 @@ class _Stored:
 
 
 def circuit_of(module: Module, clock: str | None) -> Circuit:
+    """Besides the ports, the circuit has these outputs.
+
+    ASSERTION      High in a cycle in which an assertion fails, $error, $fatal, $stop or $finish is
+                   reached, or two drivers fight.
+    FAILS + reason The same, for each of those causes apart.
+    FLOATS + port  The bits that are Z, for each port that can be.
+    BRANCHES       A bit for each branch and comparison in the source, high when it is taken.
+    """
     return Builder(module, clock).build()
 
 
@@ -43,6 +52,7 @@ class Builder(Logic):
         circuit = self.connect()
         self._check_controls()
         self._check_clock_is_no_data()
+        circuit.outputs[BRANCHES] = branches_of(self._module, self)
         circuit = circuit.keeping(circuit.outputs)
         if circuit.size > MOST_GATES:
             raise too_large()
@@ -61,9 +71,13 @@ class Builder(Logic):
             (self._clock,) = circuit.inputs.pop(self._clock_name)
         for wire in (wire for wire in ports if wire.direction == "output"):
             circuit.outputs[wire.title] = self.run(self.read(wire.nets))
-        circuit.outputs[ASSERTION] = [self.run(self._failing())]
+            if any(floats := self.run(self.read(~net for net in wire.nets))):
+                circuit.outputs[FLOATS + wire.title] = floats
+        self.run(self._checks())
         while self._waiting:
             circuit.registers.append(self.run(self._register(self._waiting.pop())))
+        circuit.outputs[ASSERTION] = [self.aig.any(self.failures.values())]
+        circuit.outputs |= {FAILS + reason: [bit] for reason, bit in self.failures.items()}
         circuit.registers.sort(key=lambda register: (register.name, register.bit))
         return circuit
 
@@ -83,37 +97,28 @@ class Builder(Logic):
 
     def _level(self, cell: Cell, port: str, bit: int = 0) -> Building[Literal]:
         """High when the port is active."""
-        return (yield cell.ports[port][bit]) ^ cell.number(f"{port}_POLARITY") ^ 1
+        return (yield cell.ports[port][bit]) ^ cell.number(f"{port}_POLARITY") & 1 ^ 1
 
     def _asynchronous(self, net: Net, driver: Output) -> Building[Literal]:
         cell, bit = driver.cell, driver.bit
-        if cell.kind == "$adff":
-            control = yield from self._level(cell, "ARST")
-            value = yield constant(cell.parameters["ARST_VALUE"])[bit]
-        elif cell.kind == "$aldff":
+        own = max(net, ~net)
+        if cell.kind == "$aldff":
             control = yield from self._level(cell, "ALOAD")
-            if (source := cell.ports["AD"][bit]) == net:  # the reset only holds it
+            if (source := cell.ports["AD"][bit]) == own:  # the reset only holds it
                 current, self._controls[control] = self.aig.variable(), cell
                 self._waiting.append(_Stored(net, driver, current, None, control, current))
                 return current
-            value = yield source
-            if value > TRUE and source != UNKNOWN and control != FALSE:
+            value = yield like(net, source)
+            if value > TRUE and source not in (UNKNOWN, FLOATING) and control != FALSE:
                 reason = "{} is loaded asynchronously with a value that is not constant"
-                raise self.refusal(reason, [net], cell.line)
-        elif cell.kind == "$dffsr":
-            sets = yield from self._level(cell, "SET", bit)
-            clears = yield from self._level(cell, "CLR", bit)
-            if FALSE not in (sets, clears):
-                reason = "{} has both an asynchronous set and an asynchronous reset"
-                raise self.refusal(reason, [net], cell.line)
-            control, value = self.aig.or_(sets, clears), int(clears == FALSE)
+                raise self.refusal(reason, [own], cell.line)
         elif cell.kind == "$dlatch" and (yield from self._level(cell, "EN")) == TRUE:
-            return (yield cell.ports["D"][bit])
+            return (yield like(net, cell.ports["D"][bit]))
         else:
-            kind = (
-                "a latch" if "latch" in cell.kind else f"a {cell.kind} cell, not a plain register"
-            )
-            raise self.refusal(f"{{}} is {kind}", [net], cell.line)
+            is_latch = cell.kind == "$dlatch"
+            kind = "a latch: some way through this block does not assign it"
+            reason = kind if is_latch else f"a {cell.kind} cell, not a plain register"
+            raise self.refusal(f"{{}} is {reason}", [own], cell.line)
         self._controls[control] = cell
         current = self.aig.variable()
         shown = self.aig.mux(control, value, current)
@@ -127,21 +132,22 @@ class Builder(Logic):
             following = yield from self._written(driver, address, bit, stored.current)
             name, initial = f"{driver.memory.name[1:]}[{address}]", self._contents[driver].get(net)
             return Register(name, bit, stored.current, following, initial)
-        wire = self.drivers.wire(net)
+        wire = self.drivers.wire(own := max(net, ~net))
         assert wire is not None
         yield from self._check_edge(driver.cell, wire.title)
-        loaded = yield driver.cell.ports["D"][driver.bit]
+        loaded = yield like(net, driver.cell.ports["D"][driver.bit])
         if driver.cell.kind == "$dffe":  # in a block with an asynchronous reset that leaves it out
             enabled = yield from self._level(driver.cell, "EN")
             loaded = self.aig.mux(enabled, loaded, stored.current)
         following = self.aig.mux(stored.control, stored.forced, loaded)
-        bit = net - wire.nets.start
-        return Register(wire.title, bit, stored.current, following, self.initial(net), stored.shown)
+        name, initial = (wire.title, self.initial(net)) if net >= 0 else (f"{wire.title} is Z", 0)
+        bit = own - wire.nets.start
+        return Register(name, bit, stored.current, following, initial, stored.shown)
 
-    def _check_edge(self, cell: Cell, name: str) -> Building[None]:
+    def _check_edge(self, cell: Cell, name: str, port: str = "CLK") -> Building[None]:
         if "CLK_ENABLE" in cell.parameters and not cell.number("CLK_ENABLE"):
             raise Refusal(f"{name} is a latch: it is written with no clock", cell.line)
-        edge = yield from self._level(cell, "CLK")
+        edge = yield from self._level(cell, port)
         if self._clock is None:
             raise Refusal(f"{name} is a register, but the design was given no clock", cell.line)
         if edge == self._clock ^ 1:
@@ -218,14 +224,16 @@ class Builder(Logic):
             value, hits[cell.number("PORTID")] = aig.mux(hit, data, value), hit
         return value
 
-    def _failing(self) -> Building[Literal]:
-        failing = FALSE
+    def _checks(self) -> Building[None]:
+        """`checks` has turned each of the design's failures into a $display of its reason."""
         for cell in self._module.cells:
-            is_assertion = cell.kind == "$assert" or cell.parameters.get("FLAVOR") == '"assert"'
-            if is_assertion and (enabled := (yield cell.ports["EN"][0])) != FALSE:
-                fails = self.aig.and_(enabled, (yield cell.ports["A"][0]) ^ 1)
-                failing = self.aig.or_(failing, fails)
-        return failing
+            text = cell.parameters["FORMAT"][1:-1] if cell.kind == "$print" else ""
+            if text.startswith(FAILURE):
+                if cell.number("TRG_WIDTH"):
+                    yield from self._check_edge(cell, "this assertion", "TRG")
+                self.fail(
+                    text.removeprefix(FAILURE).removesuffix("\\n"), (yield cell.ports["EN"][0])
+                )
 
     def _check_controls(self) -> None:
         """Refuses a control that can pulse between two steps, where no step would see it.
@@ -259,5 +267,6 @@ class Builder(Logic):
         circuit = self.circuit
         roots = [bit for word in circuit.outputs.values() for bit in word]
         if self._clock is not None and self._clock >> 1 in circuit.influence(roots):
-            wire = self._module.wires[f"\\{self._clock_name}"]
-            raise Refusal(f"the clock {self._clock_name} is also used as data", wire.line)
+            name = f"\\{self._clock_name}"
+            lines = (w.line for w in self._module.wires.values() if w.name == name and w.line)
+            raise Refusal(f"the clock {self._clock_name} is also used as data", next(lines, None))

@@ -5,13 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.resources import files
-from pathlib import Path
 
 from sparring_sim.circuit.aig import Circuit, Word
 from sparring_sim.circuit.elaboration.rtlil import Refusal
 from sparring_sim.circuit.elaboration.state import circuit_of
 from sparring_sim.circuit.miter import on_the_bench
-from sparring_sim.circuit.synthesis import ASSERTION, Unsynthesizable, flatten
+from sparring_sim.circuit.synthesis import Unsynthesizable, flatten
 from sparring_sim.circuit.wiring import embed, with_inputs
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.interface import Interface
@@ -110,7 +109,7 @@ class Checker:
         )
         text = text.replace("`COST_IS_EXACT", f"{self.cost_is_exact:d}")
         text = _PROPERTY.sub(_as_signal, text)
-        unit = Unit("", {}, (), (), (), (), dict[Path, str]()).appending(text, "the properties")
+        unit = Unit().appending(text, "the properties")
         gates = _with_probes(unit, "checker_top", lambda name: name.endswith(".fires"))
         watched = (*interface.data, *interface.outputs, *inside)
         return _driven(gates, replace(interface, data=watched))
@@ -142,7 +141,7 @@ def _with_probes(unit: Unit, top: str, is_probed: Callable[[str], bool]) -> Circ
 
 
 def _driven(gates: Circuit, interface: Interface) -> Circuit:
-    outputs = tuple(port for port in gates.output_layout if port.name != ASSERTION)
+    outputs = tuple(port for port in gates.output_layout if port.name[0] != "@")
     return on_the_bench(gates, replace(interface, outputs=Layout(outputs)))
 
 

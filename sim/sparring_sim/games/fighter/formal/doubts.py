@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparring_sim.backends.lanes import gates_of
-from sparring_sim.circuit.hazards import hazards
 from sparring_sim.circuit.miter import reference_model
 from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.hazards import hazards
 from sparring_sim.dut.ports import Words
 from sparring_sim.lockstep.lockstep import Lockstep, Settings
 from sparring_sim.lockstep.predictors import CircuitModel
@@ -24,7 +24,7 @@ def doubt(bench: Testbench, settings: Settings, episodes: Sequence[Words]) -> st
     can still be said to keep the others. It includes `episodes`.
     """
     design, interface = bench.design, bench.interface
-    for hazard in hazards(design.sources, design.top):
+    for hazard in hazards(design):
         if hazard.unsound:
             return f"a simulator may do otherwise: {hazard.place}: {hazard.text}"
     rng = np.random.default_rng(1)

@@ -1,21 +1,21 @@
-from itertools import count
 from pathlib import Path
 
 import pytest
 
 from sparring_hdl import export_verilog
-from sparring_sim.circuit.elaboration.syntax import Tokens
-from sparring_sim.circuit.hazards import hazards
+from sparring_sim.dut.design import Design
+from sparring_sim.dut.hazards import hazards
 from sparring_sim.dut.sources import Sources
 
 HEAD = "module t #(N = 2) (input clk, input [3:0] a, b, output reg [3:0] y); reg [3:0] r;\n"
 FUNCTION = "function [3:0] f (input [3:0] v); f = v + b; endfunction "
+SAMPLE = "always @(posedge clk) y <= r;"
 FLOP = "endmodule module flop (input clk, input [3:0] d, output reg [3:0] q); "
 
 
-def found(body, folder, top=None):
+def found(body, folder, top="t"):
     (folder / "t.v").write_text(f"{HEAD}{body}\nendmodule")
-    return hazards(Sources((folder / "t.v",)), top)
+    return hazards(Design("t", Sources((folder / "t.v",)), top))
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,29 @@ def found(body, folder, top=None):
         ("always @* y = r === 4'bx;", "x comparison", True),
         ("always @* y = {4{1'bz}} !== r;", "x comparison", True),
         ("always @* case (r) 4'b1x00: y = 1; default: y = 0; endcase", "x comparison", True),
-        ("wire w = 1'bx; always @* casex (w) 0: y = 1; default: y = 0; endcase", "casex", False),
+        ("localparam U = 4'bx; always @* y = {r[0], U} === a;", "x comparison", True),
+        ("task load; r = a; endtask always @(posedge clk) load; " + SAMPLE, "race", True),
+        ("wire [3:0] w = r; always @(posedge clk) begin r = a; y <= w; end", "race", True),
+        ("always @* r = a; always @* r = b; " + SAMPLE, "race", True),
+        ("initial r = 1; initial r = 2; always @* y = r;", "race", True),
+        ("reg late; always @* late <= clk; always @(posedge late) y <= a;", "race", True),
+        ("always @* begin r[1] = r[0]; r[0] = a[0]; y = r; end", "stale read", True),
+        ("always @* begin if (a) r = 1; y = r; r = b; end", "stale read", True),
+        (
+            "always @* for (int i = 0; i < 3; i++) begin r[i] = a[i]; y[i] = r[i+1]; end",
+            "stale read",
+            True,
+        ),
+        (
+            "function f (v); reg s; begin f = s; s = v; end endfunction always_comb y = f(a);",
+            "stale read",
+            True,
+        ),
+        ("reg [3:0] s = a; always @* y = s;", "initial value", True),
+        ("always @* r = a; initial y = r;", "initial value", True),
+        ("always @(posedge clk iff a[0]) y <= b;", "timing", True),
+        ("ok: assert property (@(posedge clk) a |=> b);", "assertion", True),
+        ("always @(posedge clk) assert ($past(a) == b);", "assertion", True),
         ("always @(posedge clk) r = a; always @(posedge clk) y <= r;", "race", True),
         ("wire w = r; always @(posedge clk) r = a; always @(posedge clk) y <= w;", "race", True),
         (
@@ -72,6 +94,12 @@ def test_each_hazard_is_found(body, kind, unsound, tmp_path):
         "typedef enum {ON, OFF} mode; always @(a) y = a == ON;",
         "always @(a[0] or b) y = a[0] + b[1];",
         FUNCTION + "always_comb y = f(a);",
+        "always @* begin r[0] = a[0]; for (int i = 1; i < 4; i++) r[i] = r[i-1] ^ a[i]; y = r; end",
+        "always @* begin case (a[0]) 0: r = 1; 1: r = 2; endcase r = r + b; y = r; end",
+        "wire [3:0] w = r + 1; always @(posedge clk) r = w;",
+        "if (N > 2) begin assert property (@(posedge clk) a |=> b); end",
+        "always @(posedge clk) if (N > 2) y <= $random;",
+        "cover property (@(posedge clk) a ##1 b);",
         "always @* casez (a) 4'b1???: y = 1; default: y = 4'bx; endcase",
         "always @* case (a[0]) 1'b0: y = 1; 1'b1: y = 2; endcase",
         "always @(posedge clk) begin r = a + b; y = r; end",
@@ -86,20 +114,27 @@ def test_no_false_alarm(body, tmp_path):
 
 def test_a_testbench_beside_the_design_is_passed_over(tmp_path):
     body = "endmodule module bench; reg c; t dut (c); initial #5 c = 1;"
-    assert [hazard.kind for hazard in found(body, tmp_path)] == ["delay"]
+    assert [hazard.kind for hazard in found(body, tmp_path, "bench")] == ["delay"]
     assert found(body, tmp_path, "t") == []
 
 
 def test_right_designs_have_none(tmp_path):
     for name, text in export_verilog().items():
         (tmp_path / name).write_text(text)
-    assert hazards(Sources((tmp_path,))) == []
-    assert hazards(Sources((Path(__file__).parents[1] / "designs" / "game.v",))) == []
+    assert hazards(Design("ours", Sources((tmp_path,)), "game_top")) == []
+    theirs = Sources((Path(__file__).parents[1] / "designs" / "game.v",))
+    assert hazards(Design("theirs", theirs, "game_top")) == []
 
 
-def test_a_flat_netlist_is_read_in_steps_that_grow_with_its_length(tmp_path, monkeypatch):
-    steps, after = count(), Tokens.after
-    monkeypatch.setattr(Tokens, "after", lambda self, at: (next(steps), after(self, at))[1])
-    gates = "".join(f"wire n{n}; assign n{n} = a[0] ^ b[1];\n" for n in range(500))
-    assert not found(gates, tmp_path)
-    assert next(steps) < 100 * 500
+def test_a_macro_that_tools_expand_differently_is_named(tmp_path):
+    body = "`define MASK(a) (a & 4'ha)\nalways @* y = `MASK(b);"
+    assert [(h.kind, h.place[-2:], h.unsound) for h in found(body, tmp_path)] == [
+        ("macro", ":3", True)
+    ]
+    assert found(body.replace("4'ha", "4'h9"), tmp_path) == []
+
+
+def test_a_delay_is_judged_in_its_own_time_unit(tmp_path):
+    (tmp_path / "t.v").write_text(f"`timescale 10ns/1ns\n{HEAD}assign #1 y = a;\nendmodule")
+    (hazard,) = hazards(Design("t", Sources((tmp_path / "t.v",)), "t"))
+    assert hazard.unsound
