@@ -19,7 +19,7 @@ from sparring_sim.reports.regression import print_outcome
 from sparring_sim.results.outcome import FORMAT, Outcome
 from sparring_sim.support import console, interrupts
 from sparring_sim.support.errors import InputError, SparringError, describe_failure
-from sparring_sim.support.outputs import is_replaceable, record_output, remove_output
+from sparring_sim.support.outputs import record_output, remove_output
 from sparring_sim.testbench.testbench import Testbench
 
 
@@ -114,8 +114,8 @@ def mention_logs(settings: Settings, benches: Iterable[Testbench]) -> None:
 
 
 def clear_logs(settings: Settings, benches: Iterable[Testbench]) -> None:
-    """Remove the last run's logs, and record this run's as ours however the command ends."""
-    for log in filter(is_replaceable, map(settings.log, benches)):
+    """Remove the last run's logs, and record this run's as finished however the command ends."""
+    for log in map(settings.log, benches):
         remove_output(log)
         click.get_current_context().call_on_close(partial(record_output, log))
 

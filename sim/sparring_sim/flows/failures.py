@@ -44,8 +44,7 @@ def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
     path = _saved(scenario, mismatch.signature, lockstep.settings.out)
     episode = recordable(symptom.case.episode, mismatch)
     if recording and len(episode):
-        result.waveform = path.with_suffix(".vcd")
-        lockstep.record(episode, result.waveform)
+        result.waveform = lockstep.record(episode, path.with_suffix(".vcd"))
     found = _found(result, path, mismatch.signature, finding.count)
     past = [word for name in sorted(symptom.case.ignoring) for word in ("--waive", name)]
     found.replay_options = [*past, *lockstep.replay_options]
@@ -83,8 +82,7 @@ def _saved(scenario: Scenario, signature: Sequence[str], out: Path) -> Path:
         / "failures"
         / f"{re.sub(r'[^A-Za-z0-9_]+', '-', about)[:48].strip('-')}-{digest[:6]}.toml"
     )
-    save_scenario(scenario, path)
-    return path
+    return save_scenario(scenario, path)
 
 
 def _found(result: Result, path: Path, signature: Sequence[str], count: int) -> FoundFailure:

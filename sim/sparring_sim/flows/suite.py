@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from sparring_sim.diagnosis.causes import by_cause
@@ -221,8 +220,7 @@ def _record_waveforms(
 
     def record(result: Result, episode: Words, stem: str) -> None:
         if len(episode):
-            lockstep.record(episode, waveform := Path(lockstep.settings.out, f"{stem}.vcd"))
-            result.waveform = waveform
+            result.waveform = lockstep.record(episode, lockstep.settings.out / f"{stem}.vcd")
 
     with ThreadPoolExecutor(cores()) as pool:
         try:

@@ -14,6 +14,7 @@ from sparring_sim.lockstep.expected import Expected, Predictor
 from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.lockstep.settling import Settling
 from sparring_sim.support.errors import InputError
+from sparring_sim.support.outputs import free_name, record_output
 from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
 
@@ -36,12 +37,13 @@ class Settings:
         return replace(self, settle=0) if bench.minor_part else self
 
     def log(self, bench: Testbench) -> Path:
-        return self.out / f"{bench.module}.log"
+        return free_name(self.out / f"{bench.module}.log")
 
     def job(self, bench: Testbench, design: Design | None = None) -> Job:
         self.out.mkdir(parents=True, exist_ok=True)
-        self.log(bench).touch()
-        return Job(design or bench.design, bench.interface, self.log(bench), self.timeout)
+        (log := self.log(bench)).touch()
+        record_output(log, growing=True)
+        return Job(design or bench.design, bench.interface, log, self.timeout)
 
 
 class Lockstep:
@@ -105,9 +107,15 @@ class Lockstep:
             samples, settled = self.settling.folded(episodes, expected, samples)
         return Comparison(self.bench.interface, episodes, expected, samples, settled)
 
-    def record(self, episode: Words, waveform: Path) -> None:
+    def record(self, episode: Words, waveform: Path) -> Path:
+        """Gives where it was saved, which is a numbered name if `waveform` is the user's file."""
+        waveform = free_name(waveform)
         waveform.parent.mkdir(parents=True, exist_ok=True)
-        self.backend.record(self._stretched(Episodes.of([episode])).inputs, waveform)
+        try:
+            self.backend.record(self._stretched(Episodes.of([episode])).inputs, waveform)
+        finally:
+            record_output(waveform)
+        return waveform
 
     def _stretched(self, episodes: Episodes) -> Episodes:
         return self.settling.stretched(episodes) if self.settling else episodes

@@ -11,7 +11,7 @@ import jinja2
 from sparring_sim.reports import regression, text
 from sparring_sim.results.outcome import Outcome
 from sparring_sim.scenarios.game import Game, Scenario
-from sparring_sim.support.files import write_whole
+from sparring_sim.support.outputs import write_output
 from sparring_sim.support.verdict import Check
 
 FILE_NAME = "report.html"
@@ -68,7 +68,7 @@ def write_html(
         sections=sections,
         rules=dict(_rules(outcome, rulebook or {}, checks)),
     )
-    write_whole(out / FILE_NAME, page)
+    write_output(out / FILE_NAME, page)
     return out / FILE_NAME
 
 

@@ -9,7 +9,7 @@ from sparring_sim.reports.junit import claim_junit, write_junit
 from sparring_sim.reports.regression import outcome_cases
 from sparring_sim.results.outcome import FILE_NAME, Outcome
 from sparring_sim.support.errors import InputError
-from sparring_sim.support.outputs import claim, opens_with, remove_output, replacing, write_output
+from sparring_sim.support.outputs import claim, opens_with, remove_output, write_output
 
 JUNIT = "junit.xml"
 
@@ -40,16 +40,6 @@ def save_results(outcome: Outcome, out: Path) -> None:
     write_output(out / FILE_NAME, json.dumps(outcome.document(), indent=1) + "\n")
 
 
-def save_html(
-    outcome: Outcome,
-    out: Path,
-    rulebook: html.Rulebook | None = None,
-    sections: html.Sections | None = None,
-) -> Path:
-    with replacing(out / html.FILE_NAME):
-        return html.write_html(out, outcome, rulebook, sections)
-
-
 def save_reports(
     outcome: Outcome,
     out: Path,
@@ -61,4 +51,4 @@ def save_reports(
     """Gives the path of the HTML report."""
     save_results(outcome, out)
     write_junit(junit or out / JUNIT, outcome_cases(outcome, must_prove=must_prove))
-    return save_html(outcome, out, rulebook)
+    return html.write_html(out, outcome, rulebook)

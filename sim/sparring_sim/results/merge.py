@@ -15,7 +15,7 @@ from sparring_sim.results.outcome import (
     load_outcome,
 )
 from sparring_sim.support.errors import InputError
-from sparring_sim.support.files import write_whole
+from sparring_sim.support.outputs import free_name, write_output
 
 Shards = Sequence[tuple[Path, Outcome]]
 
@@ -123,11 +123,9 @@ def _share_a_cause(a: FoundFailure, b: FoundFailure) -> bool:
 
 
 def _gathered(failure: FoundFailure, shard_folder: Path, folder: Path) -> FoundFailure:
-    scenario = folder / Path(failure.scenario).with_suffix(".toml").name
-    write_whole(scenario, failure.scenario_text)
-    waveform = scenario.with_suffix(".vcd")
-    if (recorded := shard_folder / folder.name / waveform.name).exists():
-        write_whole(waveform, recorded.read_bytes())
-    return replace(
-        failure, scenario=str(scenario), waveform=str(waveform) if waveform.exists() else None
-    )
+    name = Path(failure.scenario).with_suffix(".toml").name
+    scenario, waveform = write_output(free_name(folder / name), failure.scenario_text), None
+    recorded = shard_folder / folder.name / Path(failure.waveform or "").name
+    if recorded.is_file():
+        waveform = str(write_output(free_name(scenario.with_suffix(".vcd")), recorded.read_bytes()))
+    return replace(failure, scenario=str(scenario), waveform=waveform)

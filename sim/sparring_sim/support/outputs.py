@@ -62,25 +62,15 @@ def free_name(path: Path) -> Path:
     return next(filter(is_replaceable, numbered(path)))
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[None]:
-    """Around a quick write of `path`. Other runs wait for their turn in its folder meanwhile."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with _entry(path) as entry:
-        entry.claim()
-        yield
-        entry.record()
-
-
 def write_output(path: Path, content: str | bytes) -> Path:
     """Like `write_whole`, but raises InputError rather than change the user's own file."""
     data = content.encode() if isinstance(content, str) else content
-    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
-        path.touch()
-        record_output(path)
-    else:
-        with replacing(path):
-            write_whole(path, data)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _entry(path) as entry:
+        if not (path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data):
+            entry.claim()
+        write_whole(path, data)
+        entry.record()
     return path
 
 

@@ -68,8 +68,12 @@ def test_a_failure_of_an_oddly_named_port_replays_and_survives_an_edit(sparring,
     (saved,) = tmp_path.glob("failures/*.toml")
     assert sparring("run", saved, "--reference", "ref.v", "--rtl", "d.v").returncode == 1
     saved.write_text(edited := f"# mine\n{saved.read_text()}")
-    assert sparring(*check).returncode == 1
-    assert saved.read_text() == edited
+    mine = [saved.with_suffix(".vcd"), tmp_path / "d.log"]
+    for path in mine:
+        path.write_text(edited)
+    done = sparring(*check)
+    assert done.returncode == 1 and f"{saved.stem}-2.toml" in done.stdout
+    assert [path.read_text() for path in (saved, *mine)] == [edited] * 3
 
 
 @pytest.mark.slow

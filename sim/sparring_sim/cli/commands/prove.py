@@ -36,7 +36,7 @@ from sparring_sim.reports.regression import replay_command
 from sparring_sim.results.outcome import FILE_NAME
 from sparring_sim.search.plan import DEFAULT_BUDGET
 from sparring_sim.support import console, interrupts
-from sparring_sim.support.files import write_whole
+from sparring_sim.support.outputs import write_output
 
 
 @click.command(cls=TakesRtl)
@@ -95,7 +95,7 @@ def _publish_table(
     proofs: Proofs, subjects: Subjects, out: Path, junit: Path | None, as_json: bool
 ) -> NoReturn:
     with interrupts.ignored():
-        write_whole(out / FILE_NAME, json.dumps(proofs.document(), indent=1) + "\n")
+        write_output(out / FILE_NAME, json.dumps(proofs.document(), indent=1) + "\n")
         write_junit(junit or out / JUNIT, _cases(proofs))
         if as_json:
             console.print_json(proofs.document())

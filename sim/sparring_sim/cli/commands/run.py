@@ -24,6 +24,7 @@ from sparring_sim.scenarios.selection import select
 from sparring_sim.support import console
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.files import scratch_root
+from sparring_sim.support.outputs import remove_output
 
 DEFAULT_OUT = Path("build/sim")
 
@@ -112,6 +113,6 @@ def _folder_of_this_run(out: Path | None) -> Iterator[Path]:
         if out is None and folder.exists():
             for log in folder.glob("*.log"):
                 if not log.stat().st_size:
-                    log.unlink()
+                    remove_output(log)
             with suppress(OSError):
                 folder.rmdir()

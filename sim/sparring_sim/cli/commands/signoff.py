@@ -11,8 +11,9 @@ from sparring_sim.cli.verdicts import GivesVerdict
 from sparring_sim.games import rulebook
 from sparring_sim.games.signoff import run_regression, run_sections
 from sparring_sim.reports import text
+from sparring_sim.reports.html import write_html
 from sparring_sim.reports.junit import check_cases, write_junit
-from sparring_sim.reports.publish import JUNIT, save_html, save_results
+from sparring_sim.reports.publish import JUNIT, save_results
 from sparring_sim.reports.regression import conclusion, outcome_cases
 from sparring_sim.support import console
 
@@ -38,7 +39,7 @@ def command(out: Path, make_targets: tuple[str, ...], as_json: bool) -> None:
         text.show(screen, text.verdict(not failed, f"{heading}: {held}"))
         for check in failed:
             screen.print(text.printable(f"  {check.name}: {check.detail}"), soft_wrap=True)
-    report = save_html(outcome, out, rulebook(outcome), sections)
+    report = write_html(out, outcome, rulebook(outcome), sections)
     write_junit(out / JUNIT, [*outcome_cases(outcome), *check_cases(sections)])
     text.show(screen, text.verdict(passed, f"Report: {report}"))
     if as_json:
