@@ -7,7 +7,7 @@ read of any other bit is *exposed*: it sees a value from outside this run of the
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, product
 from typing import Literal
 
 import pyslang
@@ -46,6 +46,13 @@ class Access:
     routine: Node = None
     """The function or task in which it happens, if any."""
     is_blocking: bool = True
+    arms: tuple[tuple[int, int], ...] = ()
+    """For each `if` or `case` around it, a number for that statement and one for the arm."""
+
+    def follows(self, other: "Access") -> bool:
+        """Whether one run of their process can make the other access, and then this one."""
+        arms = dict(self.arms)
+        return self.order > other.order and all(arms.get(k, arm) == arm for k, arm in other.arms)
 
 
 @dataclass(eq=False)
@@ -154,10 +161,10 @@ def _procedure(symbol: Node, fuel: Iterator[int]) -> Process:
     return process
 
 
-def accesses_of(expression: Node, scope: Node) -> list[Access]:
-    """What an expression reads."""
+def process_of(expression: Node, scope: Node) -> Process:
+    """What one expression reads and writes."""
     _Walk(process := Process("wire", scope), iter(())).read(expression)
-    return process.reads
+    return process
 
 
 class _Walk:
@@ -168,6 +175,7 @@ class _Walk:
         self._order = count()
         self._calls: list[Node] = []
         self._jumps = 0
+        self._arms: tuple[tuple[int, int], ...] = ()
         self._maybe: set[tuple[Node, bool]] = set()
         """What some path has assigned so far, and whether with `=`."""
         self._handlers = dict.fromkeys((*_NAMES, *_SELECTS, *_OPERANDS), self._visit)
@@ -227,8 +235,8 @@ class _Walk:
             return
         if symbol is None:
             return
-        process, routine = self._process, self._calls[-1] if self._calls else None
-        process.writes.append(Access(symbol, bits, node, next(self._order), routine, is_blocking))
+        process = self._process
+        process.writes.append(self._access(symbol, bits, node, is_blocking=is_blocking))
         if is_blocking and (symbol, False) in self._maybe:
             process.ordered.add(symbol)
         self._maybe.add((symbol, is_blocking))
@@ -237,11 +245,15 @@ class _Walk:
             process.assigned[key] = process.assigned.get(key, 0) | bits
 
     def _note_read(self, symbol: Node, bits: int, node: Node) -> None:
-        process, routine = self._process, self._calls[-1] if self._calls else None
+        process = self._process
         if (symbol, process.kind == "clocked") in self._maybe:
             process.ordered.add(symbol)
         if exposed := bits & ~process.assigned.get(symbol, 0):
-            process.reads.append(Access(symbol, exposed, node, next(self._order), routine))
+            process.reads.append(self._access(symbol, exposed, node))
+
+    def _access(self, symbol: Node, bits: int, node: Node, *, is_blocking: bool = True) -> Access:
+        routine = self._calls[-1] if self._calls else None
+        return Access(symbol, bits, node, next(self._order), routine, is_blocking, self._arms)
 
     def _visit(self, node: Node) -> ast.VisitAction:
         kind = node.kind
@@ -333,11 +345,14 @@ class _Walk:
     def _either(self, branches: Sequence[Node]) -> None:
         process, maybe = self._process, self._maybe
         before, ends, union = process.assigned, [], set(maybe)
-        for branch in branches:
+        outer, choice = self._arms, next(self._order)
+        for arm, branch in enumerate(branches):
             process.assigned, self._maybe = dict(before), set(maybe)
+            self._arms = (*outer, (choice, arm))
             self.run(branch)
             ends.append(process.assigned)
             union |= self._maybe
+        self._arms = outer
         process.assigned, self._maybe = ends[0] if ends else before, union
         for end in ends[1:]:
             process.assigned = {
@@ -368,7 +383,8 @@ class _Walk:
             self.read(initializer)
         own = loop.loopVars if is_for else [d.loopVar for d in getattr(loop, "loopDims", ())]
         self._process.assigned.update(dict.fromkeys(own, -1))
-        if is_for and self._unroll(loop):
+        is_foreach = loop.kind == Statement.ForeachLoop
+        if (is_for and self._unroll(loop)) or (is_foreach and self._unroll_foreach(loop)):
             return
         self._process.has_loop = True
         # Twice, so that each access is seen both before and after every other.
@@ -379,6 +395,24 @@ class _Walk:
             for step in loop.steps if is_for else ():
                 self.read(step)
         self._process.assigned = before
+
+    def _unroll_foreach(self, loop: Node) -> bool:
+        dimensions = [each for each in loop.loopDims if each.loopVar]
+        if not all(each.range for each in dimensions):
+            return False
+        ends = [(each.range.left, each.range.right) for each in dimensions]
+        ranges = [range(a, b + 1) if a <= b else range(a, b - 1, -1) for a, b in ends]
+        try:
+            for index in product(*ranges):
+                if next(self._fuel, None) is None:
+                    return False
+                for dimension, value in zip(dimensions, index, strict=True):
+                    self._context.createLocal(dimension.loopVar, pyslang.ConstantValue(value))
+                self._may_jump(loop.body)
+            return True
+        finally:
+            for dimension in dimensions:
+                self._context.deleteLocal(dimension.loopVar)
 
     def _unroll(self, loop: Node) -> bool:
         """Walk each iteration with the counters known. Returns whether the end was reached."""

@@ -154,6 +154,8 @@ class _Checks:
         statement, texts = call.parent, [self._source.text(each) for each in arguments]
         if name in _PLUSARGS:
             yield replacing(call, "0")
+        elif name == "$isunknown" and not self._is_simulated:
+            yield from (replacing(call.left, "(^"), after(call, "=== 1'bx)"))
         elif statement.kind != Kind.ExpressionStatement:
             return
         elif name in _FAILING:

@@ -10,7 +10,15 @@ from pyslang.ast import BinaryOperator, CaseStatementCondition, ProceduralBlockK
 from pyslang.ast import ExpressionKind as Expression
 from pyslang.ast import StatementKind as Statement
 
-from sparring_sim.dut.accesses import Access, Process, accesses_of, bare, constant, processes_of
+from sparring_sim.dut.accesses import (
+    Access,
+    Process,
+    bare,
+    constant,
+    process_of,
+    processes_of,
+    signal_of,
+)
 from sparring_sim.dut.checks import UNCHECKED
 from sparring_sim.dut.delays import BRIEF_NS, delays_of
 from sparring_sim.dut.design import Design
@@ -107,8 +115,6 @@ def _constructs(process: Process, hierarchy: Hierarchy) -> Iterator[_Found]:
                 yield "assertion", node, text.removeprefix(UNCHECKED), True
             elif name in _UNREPEATABLE:
                 yield "system function", node, f"{name} has a value only in a simulator", True
-            elif name == "$isunknown":
-                yield "x comparison", node, f"{name} finds X or Z only in a simulator", True
         elif kind == Expression.BinaryOp:
             is_exact = node.op in (BinaryOperator.CaseEquality, BinaryOperator.CaseInequality)
             if is_exact and is_unknown(node) and not constant(node, process.node):
@@ -119,7 +125,8 @@ def _constructs(process: Process, hierarchy: Hierarchy) -> Iterator[_Found]:
                 CaseStatementCondition.WildcardJustZ: "x",
             }
             labels = [label for item in node.items for label in item.expressions]
-            if any(is_unknown(label, sought.get(node.condition, "")) for label in labels):
+            is_sought = any(is_unknown(label, sought.get(node.condition, "")) for label in labels)
+            if is_sought or is_unknown(node.expr):
                 yield "x comparison", node, "this case finds X or Z only in a simulator", True
         elif kind == Expression.ElementSelect and node.value.type.isUnpackedArray:
             index, array = node.selector.type, node.value.type
@@ -186,7 +193,9 @@ class _Flows:
         elif process.events is None:
             heard = [read for read in process.reads if not read.routine]
         else:
-            heard = [read for e in process.events for read in accesses_of(e.expr, process.node)]
+            heard = [
+                read for e in process.events for read in process_of(e.expr, process.node).reads
+            ]
         covered = _masks([*heard, *(write for write in process.writes if write.is_blocking)])
         missing = {
             read.symbol
@@ -224,12 +233,12 @@ class _Flows:
 
     def _races(self, process: Process) -> Iterator[_Found]:
         """A clocked block may run before or after another one's `=`, or the logic behind it."""
-        writes = {(w.symbol, w.bits): w for w in reversed(process.writes) if w.is_blocking}
+        writes = {(w.symbol, w.bits, w.arms): w for w in reversed(process.writes) if w.is_blocking}
         raced = set()
         for write in reversed(writes.values()):
             if write.symbol not in raced and any(
                 reader.kind == "clocked"
-                and (reader is not process or (is_indirect and read.order > write.order))
+                and (reader is not process or (is_indirect and read.follows(write)))
                 for reader, read, is_indirect in self._downstream(write)
             ):
                 raced.add(write.symbol)
@@ -253,7 +262,9 @@ class _Flows:
         for process in (each for each in self._processes if each.kind == "clocked"):
             read = {access.symbol for access in process.reads}
             edges = (
-                a for event in process.events or () for a in accesses_of(event.expr, process.node)
+                a
+                for event in process.events or ()
+                for a in process_of(event.expr, process.node).reads
             )
             yield from (edge.symbol for edge in edges if edge.symbol not in read)
 
@@ -273,7 +284,7 @@ class _Flows:
 
     def _shared_variables(self) -> Iterator[_Found]:
         for symbol, writers in self._writers.items():
-            for is_initial in (True, False):
+            for is_initial in (False,) if _start_alike(writers) else (True, False):
                 blocks: dict[Process, int] = defaultdict(int)
                 for process, write in writers:
                     if process.kind != "wire" and (process.kind == "initial") == is_initial:
@@ -287,6 +298,18 @@ class _Flows:
                         text = f"{symbol.name} is assigned in two blocks, and the later one wins"
                         yield "race", process.node, text, True
                     earlier |= bits
+
+
+def _start_alike(writers: Iterable[tuple[Process, Access]]) -> bool:
+    """Whether every initial block that assigns a variable gives the whole of it one constant."""
+    values = set()
+    for process, write in writers:
+        if process.kind == "initial":
+            is_whole = write.node.kind == Expression.Assignment and signal_of(write.node.left)
+            if not is_whole or not (value := constant(write.node.right, process.node)):
+                return False
+            values.add(str(value))
+    return len(values) < 2
 
 
 def _stale_reads(process: Process) -> Iterator[_Found]:

@@ -227,7 +227,10 @@ def _disputed(read: Preprocessed) -> Place | None:
             return None
         if done.returncode or done.stdout:  # It lacks some of SystemVerilog's directives.
             return None
-        theirs = words_of(Path(folder, "out.v").read_text("utf-8", "replace"))
+        expanded = parse(Path(folder, "out.v").read_text("utf-8", "replace"))
+    if expanded.complaints(expanded.tree.diagnostics):  # Icarus could not have compiled that.
+        return None
+    theirs = words_of(expanded.data.decode())
     has_line_numbers = "`__LINE__" in text
     end = ("", read.tokens[-1][1]) if read.tokens else ("", (Path(), 1))
     for (own, place), word in zip([*read.tokens, end], [*theirs, ""], strict=False):

@@ -94,7 +94,7 @@ class Source:
 
     @property
     def tops(self) -> list[str]:
-        """The modules that no other instantiates, passing over testbenches, which have no ports."""
+        """The modules that no other instantiates. A testbench, with no ports, does not count."""
         real = [each for each in self.modules.values() if each.has_ports] or [
             *self.modules.values()
         ]

@@ -187,6 +187,8 @@ EXACT = {
     "if (rst || !n) y <= 3; else y <= y + a;",
     "shared bus": "wire [3:0] w; assign w = a[1:0] == 1 ? b : 4'bz; assign w = a[0] ? 4'bz : ~b;\n"
     "always @* y = w;",
+    "tristate gates": "wire w, v; bufif0 (w, a[0], a[1]); notif1 (v, a[2], a[3]);\n"
+    "always @* y = {w, v};",
     "two drivers": "wire [3:0] w; assign w = a; assign w = b; always @* y = w;",
     "static function, twice": "function [3:0] f (input [3:0] v); reg [3:0] s;\n"
     "begin s = v + 1; f = s + s[3]; end endfunction reg [3:0] r;\n"
@@ -249,6 +251,12 @@ def test_parameters_keep_their_signs_and_strings(unit):
         ("always @* y = a & {4{clk}};", "t.sv:1: the clock clk is also used as data"),
         ("wire [3:0] n = n + a; always @* y = n;", "t.sv:2: n is in a combinational loop"),
         ("always @(posedge clk) y <= a; always @(posedge clk) y <= b;", "y has more than one"),
+        (
+            "reg r; function f (v); begin r = v; f = v; end endfunction\n"
+            "always @* begin r = 0; y = a[0] && f(a[1]); y = y + r; end",
+            "t.sv:3: this operand assigns r",
+        ),
+        ("always @* y = a > 2.5;", "t.sv:2: only a simulator computes with reals"),
         ("tri1 n; always @* y = n;", "t.sv:2: n is a tri1 net"),
         ("wire n; assign (weak0, weak1) n = rst; always @* y = n;", "t.sv:2: .* drive strength"),
         ("always @(posedge clk) begin y <= a; y = b; end", "t.sv:2: Yosys cannot"),

@@ -15,7 +15,7 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind as Kind
 
 from sparring_sim.circuit.elaboration.rtlil import Refusal
-from sparring_sim.dut.accesses import Process, constant, signal_of
+from sparring_sim.dut.accesses import Process, constant, process_of, signal_of
 from sparring_sim.dut.checks import TOP, as_items
 from sparring_sim.dut.hierarchy import Hierarchy
 from sparring_sim.dut.syntax import (
@@ -42,6 +42,7 @@ _LOOPS = (
     Kind.DoWhileStatement,
     Kind.ForeverStatement,
 )
+_SHORT_CIRCUITS = (Kind.LogicalAndExpression, Kind.LogicalOrExpression, Kind.ConditionalExpression)
 
 
 def for_yosys(hierarchy: Hierarchy) -> str:
@@ -61,6 +62,8 @@ def for_yosys(hierarchy: Hierarchy) -> str:
                 edit for value in process.values for edit in _floating(*value, process, source)
             )
         for node in process.nodes:
+            if reason := _misread(node, process):
+                raise Refusal(reason, hierarchy.line(node))
             if node.kind == Statement.RepeatLoop and constant(node.count, process.node):
                 counted = f"int sparring_n = 0; sparring_n < ({source.text(node.syntax.expr)})"
                 head = span(node.syntax.repeatOrWhile)[0], span(node.syntax.closeParen)[1]
@@ -82,6 +85,8 @@ def _unsupported(symbol: Node) -> str | None:
         return f"{symbol.name} is a {symbol.netType.name} net, which only a simulator resolves"
     if kind == SymbolKind.PrimitiveInstance and symbol.primitiveType.name not in _PLAIN_GATES:
         return f"only a simulator can run the primitive {symbol.primitiveType.name}"
+    if kind == SymbolKind.PrimitiveInstance and symbol.primitiveType.name in ("buf", "not"):
+        return "this gate has several outputs" if len(symbol.portConnections) > 2 else None
     if kind == SymbolKind.Port and symbol.direction == ast.ArgumentDirection.InOut:
         return f"{symbol.name} is an inout port"
     if kind == SymbolKind.CheckerInstance:
@@ -92,6 +97,24 @@ def _unsupported(symbol: Node) -> str | None:
         declaration = symbol.syntax and symbol.syntax.parent
         if getattr(declaration, "strength", None):
             return "only a simulator obeys a drive strength"
+    return None
+
+
+def _misread(node: Node, process: Process) -> str | None:
+    if node.kind == Expression.BinaryOp and node.left.type.isFloating:
+        return None if constant(node, process.node) else "only a simulator computes with reals"
+    is_step = node.kind == Expression.UnaryOp and "crement" in node.op.name
+    may_assign = is_step or node.kind in (Expression.Call, Expression.Assignment)
+    # Yosys evaluates every operand, and a simulator only those that it needs.
+    if (
+        may_assign
+        and node.syntax
+        and any(e.kind in _SHORT_CIRCUITS for e in ancestors(node.syntax))
+    ):
+        for write in process_of(node, process.node).writes:
+            own = f"{write.routine.hierarchicalPath}." if write.routine else None
+            if not (own and write.symbol.hierarchicalPath.startswith(own)):
+                return f"this operand assigns {write.symbol.name}, and may not be evaluated"
     return None
 
 

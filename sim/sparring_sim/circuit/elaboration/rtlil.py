@@ -129,6 +129,8 @@ class _Parser:
                 module.memories[memory.name] = memory
             elif keyword == "cell":
                 cell = self._cell(words[0], statements)
+                if cell.kind == "$_TBUF_":
+                    cell.kind, cell.ports["EN"] = "$tribuf", cell.ports.pop("E")
                 if cell.kind == "$buf":
                     module.connections.append((cell.ports["Y"], cell.ports["A"]))
                 else:
