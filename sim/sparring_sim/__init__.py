@@ -14,17 +14,18 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sparring_sim.agents.stream import Stream
     from sparring_sim.api.bench import Bench, Report
     from sparring_sim.dut.design import Verilog
     from sparring_sim.dut.interface import Reset
-    from sparring_sim.dut.values import ANY, pack, unpack
+    from sparring_sim.dut.values import ANY, Masked, pack, unpack
     from sparring_sim.support.errors import SparringError
     from sparring_sim.testbench.rules import Rule
-    from sparring_sim.testbench.stream import Stream
 
 __all__ = [
     "ANY",
     "Bench",
+    "Masked",
     "Report",
     "Reset",
     "Rule",
@@ -39,11 +40,12 @@ __all__ = [
 _HOMES = {
     "ANY": "dut.values",
     "Bench": "api.bench",
+    "Masked": "dut.values",
     "Report": "api.bench",
     "Reset": "dut.interface",
     "Rule": "testbench.rules",
     "SparringError": "support.errors",
-    "Stream": "testbench.stream",
+    "Stream": "agents.stream",
     "Verilog": "dut.design",
     "pack": "dut.values",
     "unpack": "dut.values",

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sparring_sim.agents.environment import takes
 from sparring_sim.dut.design import PathLike
 from sparring_sim.dut.interface import Reset
 from sparring_sim.scenarios.clocked import ClockedGame
@@ -23,6 +24,8 @@ from sparring_sim.testbench.testbench import Testbench
 if TYPE_CHECKING:
     from sparring_sim.flows.regression import Request
     from sparring_sim.results.outcome import Outcome
+
+MOST_LATENCY = 1000
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,20 @@ class Bench:
     `design` is `Verilog(...)` or an Amaranth object. `model` is a class as above, a function
     `f(i) -> dict` where there is no state, a `Stream`, or reference RTL. Ports are the design's.
 
+    More generally `model` is an agent or a list of them: a class that may also have `drive(i)`,
+    which gives inputs to drive, and `tick(i, o)`, which sees the outputs and checks them by assert.
+
     The hooks each take the model and this clock's inputs, `lambda m, i: ...`:
 
     assume      Inputs that the design may rely on. Stimulus, shrinking and proofs keep to it.
-    covers      By name, situations that a run must reach.
+    covers      By name, situations that a run must reach. One may take the outputs too: `m, i, o`.
     invariants  By name, what must always be true of the model.
     steer       Gives a dict of inputs to drive in place of the random ones. It acts on part of the
                 stimulus only, so it can hide no fault.
 
     clock, reset  A port's name or a `Reset`, or None for none. By default they are found.
+    constants     Inputs that hold still: each an int, or a range or list to draw from.
+    latency       The cycles by which the design's outputs follow the model's.
     registered    Outputs that depend on no input. They are also compared right after the edge.
     rules, rulings  See `Rule`.
     scenarios     A folder of scenario files, which `check` plays first.
@@ -86,7 +94,7 @@ class Bench:
         clock: str | None = "auto",
         reset: Reset | str | None = "auto",
         assume: Predicate | None = None,
-        covers: Mapping[str, Predicate] | None = None,
+        covers: Mapping[str, Callable[..., object]] | None = None,
         invariants: Mapping[str, Predicate] | None = None,
         steer: Callable[[Any, Any], Mapping[str, Any]] | None = None,
         registered: Sequence[str] = (),
@@ -95,6 +103,8 @@ class Bench:
         scenarios: PathLike | None = None,
         monitor: type | None = None,
         notation: ClockedGame[Any] | None = None,
+        constants: Mapping[str, int | Sequence[int]] | None = None,
+        latency: int = 0,
     ) -> None:
         frame = inspect.currentframe()
         caller = frame and frame.f_back
@@ -106,8 +116,12 @@ class Bench:
                 raise InputError(f'{kind} is a dict, as in {kind}={{"name": lambda m, i: ...}}')
             hooks |= {f"{kind}[{name!r}]": hook for name, hook in (table or {}).items()}
         for name, hook in hooks.items():
-            if hook is not None and not _takes_two(hook):
+            if hook is not None and not (takes(hook, 2) or ("covers[" in name and takes(hook, 3))):
                 raise InputError(f"{name} takes the model and the inputs: lambda m, i: ...")
+        if not isinstance(constants, Mapping | None):
+            raise InputError("constants is a dict, as in constants=dict(pause=0, mode=range(4))")
+        if not isinstance(latency, int) or not 0 <= latency <= MOST_LATENCY:
+            raise InputError(f"latency is 0 to {MOST_LATENCY:,} cycles, not {latency!r}")
         self._description = Description(
             design,
             model,
@@ -125,6 +139,8 @@ class Bench:
             notation,
             file,
             caller.f_lineno if caller else 0,
+            dict(constants or {}),
+            latency,
         )
 
     def check(
@@ -215,14 +231,6 @@ def testbench_of(
         label = f"{described.file}{variable}"
     prepared = prepare(described, changes or Changes())
     return replace(prepared, options=[*(["--bench", label] if label else []), *prepared.options])
-
-
-def _takes_two(hook: object) -> bool:
-    try:
-        inspect.signature(hook).bind(None, None)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return False
-    return True
 
 
 def _concluded(outcome: "Outcome", request: "Request", *, must_prove: bool = False) -> Report:

@@ -1,6 +1,6 @@
 """Amaranth's own simulator, for designs written in Amaranth. It needs no other program."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from amaranth.sim import Simulator
 
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.backends.samples import Samples, Signals
+from sparring_sim.backends.sessions import Sample, Session
 from sparring_sim.backends.timing import HALF_CLOCK_NS, PULSE_NS
 from sparring_sim.dut.amaranth import signals_of
 from sparring_sim.dut.episodes import Episodes
@@ -19,7 +20,7 @@ from sparring_sim.support.errors import InputError
 _NANOSECOND = 1e-9
 
 
-class LiveDesign:
+class LiveDesign(Session):
     """An Amaranth design, advanced one cycle at a time."""
 
     def __init__(self, interface: Interface, design: Any) -> None:
@@ -31,7 +32,7 @@ class LiveDesign:
         self._ports = {"clk": domain.clk, "rst": domain.rst, **signals_of(design)}
         self._simulator: Any = Simulator(top)
         self._simulator.add_testbench(self._bench)
-        self._row = 0
+        self._row, self._has_edge = 0, True
         self._sampled: tuple[int, int] | None = None
 
     def power_on(self) -> None:
@@ -41,9 +42,13 @@ class LiveDesign:
         if self._interface.reset:
             self.clock(self._interface.reset_bit)
 
-    def clock(self, row: int) -> tuple[int, int]:
+    def step(self, row: int, has_edge: bool = True) -> Sample:
+        before, after = self.clock(row, has_edge)
+        return before, 0, after, 0
+
+    def clock(self, row: int, has_edge: bool = True) -> tuple[int, int]:
         """The outputs before the edge and after it."""
-        self._row, self._sampled = row, None
+        self._row, self._has_edge, self._sampled = row, has_edge, None
         while self._sampled is None:
             self._simulator.advance()
         return self._sampled
@@ -55,7 +60,9 @@ class LiveDesign:
     async def _bench(self, sim: Any) -> None:
         interface, ports = self._interface, self._ports
         clock = ports[interface.clock] if interface.clock else Signal()
-        pins = (Signal() if p.name == interface.pulse else ports[p.name] for p in interface.inputs)
+        pins = (
+            ports[p.name] if p in interface.driven else Signal(p.width) for p in interface.inputs
+        )
         inputs = Cat(clock, *pins)
         outputs = [
             (ports[p.name], p.mask, interface.outputs.offsets[p.name]) for p in interface.outputs
@@ -74,7 +81,7 @@ class LiveDesign:
                 sim.set(inputs, (row ^ interface.inverted) << 1)
             await sim.delay((HALF_CLOCK_NS - PULSE_NS) * _NANOSECOND)
             before = read()
-            sim.set(clock, 1)
+            sim.set(clock, self._has_edge)
             self._sampled = before, read() if interface.sampled_after else 0
             await sim.delay(HALF_CLOCK_NS * _NANOSECOND)
 
@@ -101,6 +108,9 @@ class AmaranthBackend(Backend):
         design = self._design()
         with design.recording(waveform):
             return self._play(design, Episodes.of([episode]))
+
+    def session(self) -> AbstractContextManager[Session]:
+        return nullcontext(self._design())
 
     def _design(self) -> LiveDesign:
         return LiveDesign(self.job.interface, self._make())

@@ -1,11 +1,13 @@
 """What every backend offers."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from sparring_sim.backends import DEFAULT_TIMEOUT
 from sparring_sim.backends.samples import Samples
+from sparring_sim.backends.sessions import Session
 from sparring_sim.backends.vcd import write_vcd
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.episodes import Episodes
@@ -50,6 +52,10 @@ class Backend(ABC):
     @abstractmethod
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
         """Each episode from power-on. After `most_stops` early ends, the rest are skipped."""
+
+    @abstractmethod
+    def session(self) -> AbstractContextManager[Session]:
+        """For playing one cycle at a time."""
 
     def record(self, episode: Words, waveform: Path) -> Samples:
         """Run one episode and write its VCD: the ports, unless overridden."""

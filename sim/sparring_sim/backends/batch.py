@@ -4,11 +4,11 @@ import ctypes
 import os
 import signal
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import jinja2
 import numpy as np
@@ -16,7 +16,10 @@ from numpy.typing import NDArray
 
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.backends.exchange import Exchange
+from sparring_sim.backends.remote import remote_session
 from sparring_sim.backends.samples import Samples
+from sparring_sim.backends.sessions import Session
+from sparring_sim.backends.timing import CYCLE, POWER_ON
 from sparring_sim.backends.verilated import Recipe, build
 from sparring_sim.backends.watchdog import supervise
 from sparring_sim.dut.episodes import Episodes
@@ -55,33 +58,39 @@ class BatchBackend(Backend):
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
         exchange = Exchange(self.job.interface, len(episodes.inputs), four_state=False)
 
-        def simulate(first: int, output: int) -> NoReturn:
-            try:
-                interrupts.die_with_parent()
-                os.chdir(folder)
-                os.dup2(output, 1)
-                os.dup2(output, 2)
-                self.loop(episodes, first, exchange)
-            finally:
-                os._exit(0)
+        def launch(first: int) -> AbstractContextManager[int]:
+            return self._forked(lambda: self.loop(episodes, first, exchange))
 
-        @contextmanager
-        def launch(first: int) -> Iterator[int]:
-            # In a child, because a design can print, abort or hang; a fork copies no inputs.
-            with ExitStack() as cleanup:
-                with interrupts.postponed():
-                    read_end, write_end = os.pipe()
-                    cleanup.callback(os.close, read_end)
-                    if (child := os.fork()) == 0:
-                        simulate(first, write_end)
-                    cleanup.callback(os.waitpid, child, 0)
-                    cleanup.callback(os.kill, child, signal.SIGKILL)
-                    os.close(write_end)
-                yield read_end
+        return supervise(self.job, episodes, exchange, launch, most_stops)
 
-        with tempfile.TemporaryDirectory(prefix="sparring-") as folder:
+    def session(self) -> AbstractContextManager[Session]:
+        def serve(socket: int) -> AbstractContextManager[int]:
+            return self._forked(lambda: ctypes.CDLL(str(self._library)).serve(socket))
+
+        return remote_session(self.job, serve)
+
+    @contextmanager
+    def _forked(self, simulate: Callable[[], object]) -> Iterator[int]:
+        """In a child, because a design can print, abort or hang; a fork copies no inputs."""
+        with ExitStack() as cleanup:
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sparring-"))
             self.job.design.unit.stage(Path(folder))  # for its data files
-            return supervise(self.job, episodes, exchange, launch, most_stops)
+            with interrupts.postponed():
+                read_end, write_end = os.pipe()
+                cleanup.callback(os.close, read_end)
+                if (child := os.fork()) == 0:
+                    try:
+                        interrupts.die_with_parent()
+                        os.chdir(folder)
+                        os.dup2(write_end, 1)
+                        os.dup2(write_end, 2)
+                        simulate()
+                    finally:
+                        os._exit(0)
+                cleanup.callback(os.waitpid, child, 0)
+                cleanup.callback(os.kill, child, signal.SIGKILL)
+                os.close(write_end)
+            yield read_end
 
     def loop(self, episodes: Episodes, first: int, exchange: Exchange) -> None:
         """The bare loop, in this process."""
@@ -116,7 +125,9 @@ def _driver(job: Job) -> str:
 
     source = files(__package__).joinpath("batch.cpp.j2").read_text()
     driver: str = jinja2.Template(source, trim_blocks=True).render(
-        inputs=pieces(interface.inputs, interface.data),
+        inputs=pieces(
+            interface.inputs, [port for port in interface.data if port in interface.driven]
+        ),
         outputs=pieces(interface.outputs, interface.outputs.ports),
         input_words=interface.inputs.words,
         output_words=interface.outputs.words,
@@ -124,6 +135,8 @@ def _driver(job: Job) -> str:
         reset=reset and members[reset.name],
         active=reset and reset.active,
         pulse=interface.pulse_bit,
+        cycle=CYCLE,
+        power_on=POWER_ON,
         registered=interface.sampled_after,
         stagger=job.design.heeds_low_clock(interface.clock),
     )

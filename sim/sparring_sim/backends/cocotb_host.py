@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +16,9 @@ from find_libpython import find_libpython
 
 from sparring_sim.backends.base import Job
 from sparring_sim.backends.exchange import Exchange
+from sparring_sim.backends.remote import remote_session
 from sparring_sim.backends.samples import Samples
+from sparring_sim.backends.sessions import Session
 from sparring_sim.backends.watchdog import supervise
 from sparring_sim.dut.checks import RUNNING, STROBE, TOP, for_simulator
 from sparring_sim.dut.episodes import Episodes
@@ -47,43 +49,72 @@ def run_bench(
     most_stops: int,
     settings: Mapping[str, str] | None = None,
 ) -> Samples:
-    with tempfile.TemporaryDirectory(prefix="sparring-") as name:
-        folder = Path(name)
-        (workplace := folder / "work").mkdir()
-        job.design.unit.stage(workplace)  # for its data files
-        (folder / "plan").write_text(json.dumps(_plan(job, episodes)))
+    with _bench_folder(job, episodes.starts.tolist()) as folder:
         (folder / "stimulus").write_bytes(episodes.inputs.astype("<u8").tobytes())
         with (folder / "samples").open("w+b") as file:
             exchange = Exchange(job.interface, len(episodes.inputs), True, file.fileno())
 
-        @contextmanager
-        def launch(episode: int) -> Iterator[int]:
-            environment = {
-                **cocotb_environment(TOP, "sparring_sim.backends.cocotb_test"),
-                **(settings or {}),
-                "SPARRING_BENCH": name,
-                "SPARRING_FIRST_EPISODE": str(episode),
-            }
-            with subprocess.Popen(
-                command,
-                cwd=workplace,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                process_group=0,  # the bench forks
-            ) as simulator:
-                assert simulator.stdout is not None
-                try:
-                    yield simulator.stdout.fileno()
-                finally:
-                    with suppress(ProcessLookupError, PermissionError):
-                        os.killpg(simulator.pid, signal.SIGKILL)
+        def launch(episode: int) -> AbstractContextManager[int]:
+            first = {"SPARRING_FIRST_EPISODE": str(episode)}
+            return _launched(job, command, folder, {**(settings or {}), **first})
 
         return supervise(job, episodes, exchange, launch, most_stops)
 
 
-def _plan(job: Job, episodes: Episodes) -> dict[str, object]:
+@contextmanager
+def bench_session(
+    job: Job, command: Sequence[str | Path], settings: Mapping[str, str] | None = None
+) -> Iterator[Session]:
+    def serve(socket: int) -> AbstractContextManager[int]:
+        given = {**(settings or {}), "SPARRING_SOCKET": str(socket)}
+        return _launched(job, command, folder, given, [socket])
+
+    with _bench_folder(job, []) as folder, remote_session(job, serve) as session:
+        yield session
+
+
+@contextmanager
+def _bench_folder(job: Job, starts: list[int]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="sparring-") as name:
+        folder = Path(name)
+        (folder / "work").mkdir()
+        job.design.unit.stage(folder / "work")  # for its data files
+        (folder / "plan").write_text(json.dumps(_plan(job) | {"starts": starts}))
+        yield folder
+
+
+@contextmanager
+def _launched(
+    job: Job,
+    command: Sequence[str | Path],
+    folder: Path,
+    settings: Mapping[str, str],
+    inherited: Sequence[int] = (),
+) -> Iterator[int]:
+    environment = {
+        **cocotb_environment(TOP, "sparring_sim.backends.cocotb_test"),
+        **settings,
+        "SPARRING_BENCH": str(folder),
+    }
+    with subprocess.Popen(
+        command,
+        cwd=folder / "work",
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        pass_fds=inherited,
+        process_group=0,  # the bench forks
+    ) as simulator:
+        assert simulator.stdout is not None
+        try:
+            yield simulator.stdout.fileno()
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(simulator.pid, signal.SIGKILL)
+
+
+def _plan(job: Job) -> dict[str, object]:
     interface, names = job.interface, job.design.top_level.plain_names
     offsets, has_strobe = interface.inputs.offsets, STROBE in for_simulator(job.design.unit.text)
     return {
@@ -99,7 +130,6 @@ def _plan(job: Job, episodes: Episodes) -> dict[str, object]:
         "stagger": job.design.heeds_low_clock(interface.clock),
         "input_bytes": 8 * interface.inputs.words,
         "output_bytes": 8 * interface.outputs.words,
-        "starts": episodes.starts.tolist(),
     }
 
 

@@ -3,14 +3,15 @@
 import math
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from cocotb_tools import config
 
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
-from sparring_sim.backends.cocotb_host import run_bench
+from sparring_sim.backends.cocotb_host import bench_session, run_bench
 from sparring_sim.backends.front_end import (
     check_ports,
     compile_in_some_dialect,
@@ -18,6 +19,7 @@ from sparring_sim.backends.front_end import (
     write_log,
 )
 from sparring_sim.backends.samples import Samples
+from sparring_sim.backends.sessions import Session
 from sparring_sim.backends.vcd import write_vcd
 from sparring_sim.dut.checks import TOP, for_simulator
 from sparring_sim.dut.delays import LONGEST_NS, delays_of
@@ -126,11 +128,25 @@ class IcarusBackend(Backend):
             write_vcd(waveform, self.job.design.top, self.job.interface, episode, samples)
         return samples
 
-    def _simulate(self, episodes: Episodes, most_stops: int, waveform: Path | None) -> Samples:
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        with (
+            self._command() as (command, _),
+            bench_session(self.job, [*command, "-none"]) as session,
+        ):
+            yield session
+
+    @contextmanager
+    def _command(self) -> Iterator[tuple[list[str], Path]]:
+        """With the path that a waveform may be dumped to."""
         with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
-            program, dump = Path(scratch, "sim.vvp"), Path(scratch, "sim.vcd")
+            program = Path(scratch, "sim.vvp")
             program.write_bytes(self._program.code)
-            command = [self._vvp, "-n", "-m", config.lib_entry("vpi", "icarus"), str(program)]
+            library = config.lib_entry("vpi", "icarus")
+            yield [self._vvp, "-n", "-m", library, str(program)], Path(scratch, "sim.vcd")
+
+    def _simulate(self, episodes: Episodes, most_stops: int, waveform: Path | None) -> Samples:
+        with self._command() as (command, dump):
             command.append(f"+sparring_vcd={dump}" if waveform else "-none")
             samples = run_bench(self.job, command, episodes, most_stops)
             if waveform and dump.exists():

@@ -1,10 +1,14 @@
 """The design as gates, played on hundreds of bit-parallel lanes at once."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.backends.front_end import check_ports
 from sparring_sim.backends.samples import Samples, Signals, Stop
+from sparring_sim.backends.sessions import Sample, Session, Stopped
 from sparring_sim.circuit.aig import Circuit
 from sparring_sim.circuit.miter import ASSERTION, FAILS, on_the_bench, with_after_edge
 from sparring_sim.circuit.rows import RowPlayer, row_of_outputs
@@ -33,6 +37,8 @@ class LanesBackend(Backend):
     power_on_clocks = 1
     seed = 0
     """Draws the values of X."""
+    selection = 0
+    """Bits that a session adds to every row, for a circuit with inputs beyond the interface's."""
 
     def __init__(self, job: Job, circuit: Circuit | None = None) -> None:
         super().__init__(job)
@@ -55,9 +61,37 @@ class LanesBackend(Backend):
         rows, _ = self._player.play(episodes, self.seed)
         after = Signals(rows["after"]) if self.job.interface.sampled_after else None
         clocks, stops = episodes.firsts(any_bit(rows[FAILS])), {}
-        reasons = [*self._reasons, "an assertion of its own failed"]
         for episode in map(int, np.flatnonzero(clocks)):
             failed = row_of(rows[FAILS][episodes.starts[episode] + clocks[episode] - 1])
-            reason = next(text for bit, text in enumerate(reasons) if failed >> bit & 1)
-            stops[episode] = Stop(int(clocks[episode]), f"the simulation ended early: {reason}")
+            stops[episode] = Stop(int(clocks[episode]), self._reason(failed))
         return Samples(Signals(rows["before"]), after, stops)
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        with self._player.stepping(self.seed) as step:
+            yield _Session(step, self.selection, self._reason)
+
+    def _reason(self, failed: int) -> str:
+        reasons = [*self._reasons, "an assertion of its own failed"]
+        reason = next(text for bit, text in enumerate(reasons) if failed >> bit & 1)
+        return f"the simulation ended early: {reason}"
+
+
+class _Session(Session):
+    def __init__(
+        self,
+        step: Callable[[int, int, bool], list[int]],
+        selection: int,
+        reason: Callable[[int], str],
+    ) -> None:
+        self._step, self._selection, self._reason, self._cycle = step, selection, reason, 0
+
+    def power_on(self) -> None:
+        self._cycle = 0
+
+    def step(self, row: int, has_edge: bool = True) -> Sample:
+        before, after, has_failed = self._step(row | self._selection, self._cycle, has_edge)
+        if has_edge and has_failed:
+            raise Stopped(self._reason(has_failed))
+        self._cycle += has_edge
+        return before, 0, after, 0

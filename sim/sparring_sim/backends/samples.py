@@ -17,6 +17,9 @@ class Stop:
     """The episode was never begun, because earlier ones stopped."""
 
 
+SKIPPED = Stop(0, "not run, because the simulation keeps stopping", skipped=True)
+
+
 @dataclass(frozen=True)
 class Signals:
     """The outputs at one moment of every clock, a row for each row of the inputs."""

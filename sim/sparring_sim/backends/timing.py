@@ -4,3 +4,6 @@ STAGGER_NS = 2
 """Inputs wait this long in a design that would otherwise race the falling edge."""
 PULSE_NS = 20
 HALF_CLOCK_NS = 50
+
+CYCLE, SETTLE, POWER_ON = range(3)
+"""The commands of a session: a whole cycle, one with no edge, and a new test sequence."""

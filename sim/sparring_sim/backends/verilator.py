@@ -1,13 +1,18 @@
 """cocotb on Verilator."""
 
+from contextlib import AbstractContextManager
+
 from cocotb_tools import config
 
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
-from sparring_sim.backends.cocotb_host import run_bench
+from sparring_sim.backends.cocotb_host import bench_session, run_bench
 from sparring_sim.backends.samples import Samples
+from sparring_sim.backends.sessions import Session
 from sparring_sim.backends.verilated import Recipe, build
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.support import tools
+
+_SETTINGS = {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
 
 
 class VerilatorBackend(Backend):
@@ -26,5 +31,7 @@ class VerilatorBackend(Backend):
         self._program = build(job, tools.verilator(tools.OLDEST_VERILATOR_FOR_COCOTB), recipe)
 
     def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
-        settings = {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
-        return run_bench(self.job, [self._program], episodes, most_stops, settings)
+        return run_bench(self.job, [self._program], episodes, most_stops, _SETTINGS)
+
+    def session(self) -> AbstractContextManager[Session]:
+        return bench_session(self.job, [self._program], _SETTINGS)

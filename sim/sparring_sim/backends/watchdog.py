@@ -11,7 +11,7 @@ import numpy as np
 
 from sparring_sim.backends.base import Job
 from sparring_sim.backends.exchange import NOT_STARTED, Exchange
-from sparring_sim.backends.samples import Samples, Stop
+from sparring_sim.backends.samples import SKIPPED, Samples, Stop
 from sparring_sim.dut.checks import FAILURE
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.support.errors import ToolError
@@ -36,21 +36,19 @@ def supervise(
     first = 0
     while first < len(episodes):
         if len(stops) >= most_stops or sum(stop.hung for stop in stops.values()) >= MOST_HANGS:
-            skipped = Stop(0, "not run, because the simulation keeps stopping", skipped=True)
-            stops.update(dict.fromkeys(range(first, len(episodes)), skipped))
+            stops.update(dict.fromkeys(range(first, len(episodes)), SKIPPED))
             break
         exchange.progress[:] = NOT_STARTED, 0
         with launch(first) as pipe:
             hung, last_words = _watch(job, exchange, pipe)
         reached = int(exchange.progress[0])
         if reached == NOT_STARTED:
-            tail = job.log.read_text(errors="replace")[-2000:]
-            raise ToolError(f"the simulator did not start. The end of {job.log}:\n{tail}")
+            raise not_started(job)
         if reached == len(episodes.inputs):
             break
         episode = int(np.searchsorted(episodes.starts, reached, side="right")) - 1
         clock = reached - int(episodes.starts[episode]) + int(exchange.progress[1])
-        stops[episode] = Stop(clock, _reason(job, hung, last_words), hung)
+        stops[episode] = Stop(clock, stop_reason(job, hung, last_words), hung)
         if not clock:  # every episode opens alike
             stops.update(dict.fromkeys(range(episode, len(episodes)), stops[episode]))
             break
@@ -58,7 +56,7 @@ def supervise(
     return exchange.samples
 
 
-def _reason(job: Job, hung: bool, last_words: str) -> str:
+def stop_reason(job: Job, hung: bool, last_words: str) -> str:
     if hung:
         return (
             f"the simulation hung: no clock finished within the time limit of {job.timeout:g} s. "
@@ -73,22 +71,40 @@ def _reason(job: Job, hung: bool, last_words: str) -> str:
     )
 
 
+def not_started(job: Job) -> ToolError:
+    tail = job.log.read_text(errors="replace")[-2000:]
+    return ToolError(f"the simulator did not start. The end of {job.log}:\n{tail}")
+
+
+class Printout:
+    """What a simulator prints, on its way to the log."""
+
+    def __init__(self, job: Job, pipe: int) -> None:
+        self.pipe, self._log, self._explain = pipe, job.log, job.design.unit.explain
+        self._tail = b""
+
+    @property
+    def last_words(self) -> str:
+        return self._explain(self._tail.decode(errors="replace"))
+
+    def copy_some(self) -> bool:
+        """Returns False once the pipe has closed."""
+        printed = os.read(self.pipe, 1 << 16)
+        self._tail = (self._tail + printed)[-_TAIL_BYTES:]
+        with self._log.open("ab") as log:
+            if log.tell() < LARGEST_LOG:
+                said = _ROUTINE.sub("", printed.decode(errors="replace"))
+                log.write(self._explain(said).encode())
+        return bool(printed)
+
+
 def _watch(job: Job, exchange: Exchange, pipe: int) -> tuple[bool, str]:
     """Copy the pipe to the log until it closes. Gives whether progress stalled, and its end."""
-    reached, since, tail = NOT_STARTED, time.monotonic(), b""
-    explain = job.design.unit.explain
-    with job.log.open("ab", buffering=0) as log:
-        while True:
-            if select.select([pipe], [], [], _POLL_SECONDS)[0]:
-                if not (printed := os.read(pipe, 1 << 16)):
-                    return False, explain(tail.decode(errors="replace"))
-                tail = (tail + printed)[-_TAIL_BYTES:]
-                if os.fstat(log.fileno()).st_size < LARGEST_LOG:
-                    said = _ROUTINE.sub("", printed.decode(errors="replace"))
-                    log.write(explain(said).encode())
-            if exchange.progress[0] != reached:
-                reached, since = int(exchange.progress[0]), time.monotonic()
-            if time.monotonic() - since > (
-                START_TIMEOUT if reached == NOT_STARTED else job.timeout
-            ):
-                return True, ""
+    reached, since, printout = NOT_STARTED, time.monotonic(), Printout(job, pipe)
+    while True:
+        if select.select([pipe], [], [], _POLL_SECONDS)[0] and not printout.copy_some():
+            return False, printout.last_words
+        if exchange.progress[0] != reached:
+            reached, since = int(exchange.progress[0]), time.monotonic()
+        if time.monotonic() - since > (START_TIMEOUT if reached == NOT_STARTED else job.timeout):
+            return True, ""

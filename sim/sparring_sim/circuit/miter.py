@@ -4,9 +4,13 @@ Every circuit here takes the rows of an interface as its inputs, and starts afte
 A *model circuit* has the outputs "model:PORT" and "care:PORT" (the bits that are judged), and may
 have "assume", "raises", "overflow:model", "overflow:monitor", "cover:NAME", "steer:PORT" and
 "floats:PORT" (the bits that must be Z).
+
+The model circuit of agents has one more input, OBSERVED, which is a row of the design's outputs.
+Its outputs "drive:PORT" replace inputs, and "@reads" and "drive:@reads" mark the bits of that row
+that the agents' `tick` and `drive` look at. Their failed asserts are part of "raises".
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register, Word
@@ -25,6 +29,7 @@ ASSERTION = "@assertion"
 BRANCHES = "@branches"
 FLOATS = "@floats:"
 FAILS = "@fails:"
+OBSERVED = "@observed"
 STEER = "@steer"
 
 
@@ -83,6 +88,64 @@ def reference_model(design: Circuit, interface: Interface) -> Circuit:
     return whole.keeping(whole.outputs)
 
 
+def beside(
+    whole: Circuit, model: Circuit, designs: Mapping[str, Circuit], interface: Interface
+) -> tuple[dict[str, list[Literal]], list[dict[str, list[Literal]]]]:
+    """Add a model circuit and designs, by their registers' prefix, and give the outputs of each.
+
+    Agents are closed around the first design, and the others get the same inputs, which are the
+    outputs "driven:PORT". A bit that agents read is expected to be as the first design has it.
+    """
+    if OBSERVED not in model.inputs:
+        expected = embed(whole, model, whole.inputs)
+        return expected, [embed(whole, each, whole.inputs, name) for name, each in designs.items()]
+    aig, state = whole.aig, fresh_state(whole, model)
+    states = [fresh_state(whole, design) for design in designs.values()]
+    first, layout = next(iter(designs.values())), interface.outputs
+
+    def observed(inputs: Mapping[str, Word]) -> dict[str, Word]:
+        row = [bit for port in layout for bit in first.outputs[port.name]]
+        return {**inputs, OBSERVED: aig.copy(first.aig, row, states[0] | connected(first, inputs))}
+
+    # What `drive` reads depends on no input, so it can be had before the inputs are known.
+    hooks = {n: word for n, word in model.outputs.items() if n.startswith(("drive:", "steer:"))}
+    wished = copy_words(aig, model.aig, hooks, state | connected(model, observed(whole.inputs)))
+    driven = observed(_replaced(whole, wished, "drive", TRUE))
+    expected = embed(whole, model, driven, state=state) | wished
+    expected["raises"] = [aig.or_(expected["raises"][0], wished["drive:@raises"][0])]
+    expected |= {f"driven:{name}": list(word) for name, word in driven.items()}
+    for name, offset in layout.offsets.items():
+        cares = expected[f"care:{name}"]
+        bits = zip(cares, expected[f"model:{name}"], driven[OBSERVED][offset:], strict=False)
+        expected[f"model:{name}"] = [aig.mux(*each) for each in bits]
+        expected[f"care:{name}"] = list(map(aig.or_, cares, expected["@reads"][offset:]))
+    pairs = zip(designs.items(), states, strict=True)
+    return expected, [embed(whole, each, driven, name, own) for (name, each), own in pairs]
+
+
+def feedback(model: Circuit, design: Circuit, interface: Interface) -> Iterator[tuple[str, str]]:
+    """Each output that the agents' `drive` reads, with an input that it follows within a cycle."""
+    reads = iter(model.outputs["drive:@reads"])
+    for name in interface.outputs.offsets:
+        cone = set(design.aig.cone([bit for bit in design.outputs[name] if next(reads) != FALSE]))
+        for port in interface.data:
+            if any(bit >> 1 in cone for bit in design.inputs[port.name]):
+                yield name, port.name
+
+
+def _replaced(
+    whole: Circuit, wished: Mapping[str, Word], kind: str, enabled: Literal
+) -> dict[str, Word]:
+    """The inputs, less those for which "KIND:PORT" has a value."""
+    aig, driven = whole.aig, dict(whole.inputs)
+    for name, word in whole.inputs.items():
+        if f"{kind}:{name}" in wished:
+            taken = aig.and_(enabled, wished[f"{kind}:{name}:any"][0] ^ 1)
+            pairs = zip(wished[f"{kind}:{name}"], word, strict=True)
+            driven[name] = [aig.mux(taken, *pair) for pair in pairs]
+    return driven
+
+
 def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> Circuit:
     """Adds "differs:PORT", "compared:PORT", "design:PORT" and "assertion" to the model's outputs.
 
@@ -90,7 +153,8 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
     """
     whole = with_inputs(interface.inputs.ports)
     aig = whole.aig
-    expected = embed(whole, model, whole.inputs)
+    prefixed = {f"design{number or ''}.": design for number, design in enumerate(designs)}
+    expected, shown = beside(whole, model, prefixed, interface)
     whole.outputs = dict(expected)
     # Once its state has overflowed, the model's circuit no longer speaks for the model.
     lost = aig.variable()
@@ -99,10 +163,6 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
         lost = FALSE
     else:
         whole.registers.append(Register("overflowed", 0, lost, aig.or_(lost, overflow), 0))
-    shown = [
-        embed(whole, design, whole.inputs, f"design{number or ''}.")
-        for number, design in enumerate(designs)
-    ]
     for name in interface.outputs.offsets:
         golden, care = expected[f"model:{name}"], expected[f"care:{name}"]
         wrong = aig.any(
@@ -142,12 +202,8 @@ def steered(circuit: Circuit) -> Circuit:
     aig, state = whole.aig, fresh_state(whole, circuit)
     hook = {name: word for name, word in circuit.outputs.items() if name.startswith("steer:")}
     wished = copy_words(aig, circuit.aig, hook, state | connected(circuit, whole.inputs))
-    enabled, driven = aig.variable(), dict(whole.inputs)
-    for name, word in whole.inputs.items():
-        if f"steer:{name}" in wished:
-            taken = aig.and_(enabled, wished[f"steer:{name}:any"][0] ^ 1)
-            pairs = zip(wished[f"steer:{name}"], word, strict=True)
-            driven[name] = [aig.mux(taken, *pair) for pair in pairs]
+    enabled = aig.variable()
+    driven = _replaced(whole, wished, "steer", enabled)
     whole.inputs[STEER] = [enabled]
     whole.outputs = {**embed(whole, circuit, driven, state=state)}
     whole.outputs |= {f"input:{name}": word for name, word in driven.items()}

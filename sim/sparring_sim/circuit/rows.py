@@ -1,6 +1,7 @@
 """Playing a circuit for several rows of bits at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Word
 from sparring_sim.circuit.lanes import Player
 from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Layout, Port, Words
+from sparring_sim.dut.ports import Layout, Port, Words, row_of
 
 
 def row_of_outputs(circuit: Circuit, layout: Layout, prefix: str) -> list[Literal]:
@@ -29,6 +30,7 @@ class RowPlayer:
     ) -> None:
         self._constant: dict[str, Words] = {}
         self._places: dict[str, slice] = {}
+        self._names = list(rows)
         bits: list[Literal] = []
         for name, row in rows.items():
             layout = Layout((Port(name, len(row)),))
@@ -48,3 +50,24 @@ class RowPlayer:
         for name, row in self._constant.items():
             rows[name] = np.broadcast_to(row, (len(words), row.shape[1]))
         return rows, counts
+
+    @contextmanager
+    def stepping(self, seed: int = 0) -> Iterator[Callable[[int, int, bool], list[int]]]:
+        """As `Player.stepping`, but the function gives the rows, in their order."""
+        constant = {name: row_of(row) for name, row in self._constant.items()}
+        spans = {
+            name: (64 * at.start, 64 * (at.stop - at.start)) for name, at in self._places.items()
+        }
+        fields = [
+            (spans[name][0], (1 << spans[name][1]) - 1, 0)
+            if name in spans
+            else (0, 0, constant[name])
+            for name in self._names
+        ]
+        with self._player.stepping(seed) as step:
+
+            def rows(row: int, cycle: int, has_edge: bool) -> list[int]:
+                bits = step(row, cycle, has_edge)
+                return [bits >> offset & mask | fixed for offset, mask, fixed in fields]
+
+            yield rows

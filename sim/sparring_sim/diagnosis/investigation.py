@@ -138,11 +138,13 @@ def _model_fault(engine: Engine, judge: Lockstep, episode: Words) -> Exception:
         if aim.clocks(lockstep.compare(Episodes.of([episode]), covering=True))[0]:
             episode = Shrinker(lockstep, aim).shrink(episode)
             break
-    faults = judge.compare(Episodes.of([episode]), covering=True).expected.faults
-    if not faults:
+    played = judge.compare(Episodes.of([episode]), covering=True)
+    if not (faults := played.expected.faults):
         return _our_fault(engine.bench, "it raises where the model on CPython does not")
     clock, text = faults[0]
-    return model_error(engine.bench, episode, Mismatch(clock, MODEL_FAULT, {}, remark=text))
+    return model_error(
+        engine.bench, played.driven[0], Mismatch(clock, MODEL_FAULT, {}, remark=text)
+    )
 
 
 def _our_fault(bench: Testbench, how: str) -> ToolError:
@@ -260,7 +262,7 @@ def _judged(
     for cause, case, symptom in zip(causes, cases, examine(judge, cases, probes)[0], strict=True):
         lockstep, caveat = judge, ""
         if symptom and symptom.mismatch.moment == MODEL_FAULT:
-            raise model_error(engine.bench, symptom.case.episode, symptom.mismatch)
+            raise model_error(engine.bench, symptom.driven, symptom.mismatch)
         if not symptom:
             lockstep = _origin(case).lockstep
             symptom = cause[0]

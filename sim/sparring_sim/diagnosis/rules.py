@@ -8,7 +8,6 @@ from sparring_sim.dut.ports import Words, row_of
 from sparring_sim.lockstep.comparison import AFTER_RESET, BETWEEN_EDGES, Comparison, Mismatch
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.support.errors import blamed_on_the_user
-from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.rules import Rule
 from sparring_sim.testbench.testbench import Testbench
 
@@ -16,11 +15,11 @@ HELD, BROKEN, NOT_SEEN = "held", "broken", "not seen"
 
 
 def rules_in_force(bench: Testbench, episode: Words, first: int = 0) -> Iterator[dict[str, Rule]]:
-    """For each clock from the one with index `first`."""
-    if not isinstance(bench.golden, Behaviour):
-        yield from [{name: rule for name, rule in bench.rules.items() if not rule.when}] * (
-            len(episode) - first
-        )
+    """For each cycle of an episode as it was driven, from the one with index `first`."""
+    if (plan := bench.golden.plan) and plan.tickers.get(plan.subject or ""):
+        # The state that `when` would be asked about depends on the design.
+        always = {name: rule for name, rule in bench.rules.items() if not rule.when}
+        yield from [always] * (len(episode) - first)
         return
     with blamed_on_the_user("a rule raised"):
         for model, inputs in islice(
@@ -52,7 +51,7 @@ def rule_verdicts(
     """A rule held if it was seen at work before its episode went wrong, and is not `broken`."""
     verdicts = {name: BROKEN if name in broken else NOT_SEEN for name in bench.rules}
     mismatches, layout = comparison.mismatches(ignoring), bench.interface.outputs
-    for number, episode in enumerate(comparison.episodes):
+    for number, episode in enumerate(comparison.driven):
         if NOT_SEEN not in verdicts.values():
             break
         ends = [len(episode) + 1, comparison.expected.illegal.get(number, len(episode) + 1)]

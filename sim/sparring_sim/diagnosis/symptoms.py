@@ -18,7 +18,6 @@ from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.ports import Words
 from sparring_sim.lockstep.comparison import Comparison, Mismatch
 from sparring_sim.lockstep.lockstep import Lockstep
-from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.testbench.testbench import Testbench
 
 _LONGEST_EXPERIMENT = 20_000
@@ -52,6 +51,11 @@ class Symptom:
         return list(self.mismatch.differences)
 
     @property
+    def driven(self) -> Words:
+        """The episode as it was on the design's pins."""
+        return self.comparison.driven[self.number][: len(self.case.episode)]
+
+    @property
     def washes_out(self) -> bool:
         """A wrong reset value that is gone after some idle clocks, and explains nothing later."""
         last = self.comparison.episodes.span(self.number).stop - 1
@@ -68,8 +72,9 @@ def examine(
 ) -> tuple[list[Symptom | None], Comparison]:
     """A symptom for each case that does fail, all in one simulation. `probes` come first in it."""
     bench, interface = lockstep.bench, lockstep.bench.interface
-    board = lockstep.predictor if isinstance(lockstep.predictor, Scoreboard) else None
-    is_exact = not board and not lockstep.settling
+    # Only a prediction made for every cycle can show an output to be stuck, late or inverted.
+    is_reactive = bool(bench.golden.plan and bench.golden.plan.observes)
+    is_exact = not is_reactive and not lockstep.settling
     idle = bench.notation.episode(bench.notation.read_setup({}), [{}])
     episodes = [*probes, idle]
     tried = []
@@ -105,7 +110,7 @@ def examine(
             trials if names and mismatch.clock == len(case.episode) else (), 1
         ):
             if not wrong[spans[number + offset].stop - 1].any() and (
-                not board or not wrong[spans[number + offset]].any()
+                not is_reactive or not wrong[spans[number + offset]].any()
             ):
                 return trial.kind
         for name in names if is_exact else ():
@@ -122,10 +127,8 @@ def examine(
             symptoms.append(None)
             continue
         episode = episodes[number][: max(1, mismatch.clock)]
-        if board:
-            episode = board.as_driven(episode, comparison.samples.before.values[spans[number]])
         kind = kind_of(case, mismatch, number, trials)
-        rule = rule_broken(bench, episode, mismatch, kind)
+        rule = rule_broken(bench, comparison.driven[number][: len(episode)], mismatch, kind)
         symptoms.append(
             Symptom(replace(case, episode=episode), mismatch, comparison, number, kind, rule)
         )

@@ -118,16 +118,14 @@ def failure_of(
 
 def played(symptom: Symptom) -> Words:
     """Its episode, and the idle clocks after it that are worth showing."""
-    episode, whole = symptom.case.episode, symptom.comparison.episodes[symptom.number]
+    episode, whole = symptom.case.episode, symptom.comparison.driven[symptom.number]
     end = len(episode)
     if symptom.outputs and not symptom.mismatch.remark:
         end = min(
             end + AFTERMATH,
             symptom.comparison.expected.illegal.get(symptom.number, len(whole) + 1) - 1,
         )
-    shown = whole[:end].copy()
-    shown[: len(episode)] = episode
-    return shown
+    return whole[:end]
 
 
 def values_of(

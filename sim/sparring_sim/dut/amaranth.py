@@ -75,7 +75,9 @@ def _members(design: Any) -> Iterator[tuple[str, Any, Any]]:
                 continue  # such as the `ready` of a stream that is always ready
             if path[-1] == "payload" and isinstance(member.shape, data.StructLayout):
                 for key, _ in member.shape:
-                    yield "_".join(map(str, (*path[:-1], key))), Value.cast(value[key]), member.flow
+                    # A field that is named like a handshake keeps `payload` in its name.
+                    stem = path if key in ("valid", "ready") else path[:-1]
+                    yield "_".join(map(str, (*stem, key))), Value.cast(value[key]), member.flow
             else:
                 yield "_".join(map(str, path)), signal, member.flow
         return

@@ -94,18 +94,9 @@ class Design:
     parameters: Parameters = field(default_factory=dict)
     amaranth: Callable[[], object] | None = None
     """Gives the Amaranth design that the Verilog was made from."""
-    wrapper: str = ""
-    """Generated Verilog that holds the top module."""
-    unwrapped: "Design | None" = None
-    """The user's module alone, if there is a wrapper."""
 
     def __str__(self) -> str:
         return self.name
-
-    @property
-    def own(self) -> "Design":
-        """The user's module, wrapped or not."""
-        return self.unwrapped or self
 
     @cached_property
     def unit(self) -> Unit:
@@ -146,8 +137,7 @@ class Design:
         return bool(clock and (is_read or not all(map(is_reset_name, falling))))
 
     def _unit(self, view: View) -> Unit:
-        unit = self.sources.unit_of(self.own.top, self.own.parameters, view)
-        return unit.appending(self.wrapper, "the stream driver") if self.wrapper else unit
+        return self.sources.unit_of(self.top, self.parameters, view)
 
 
 def choose_top(sources: Sources, stated: str | None, preferred: str | None = None) -> str:

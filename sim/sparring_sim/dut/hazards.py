@@ -51,7 +51,7 @@ _Found = tuple[str, Node, str, bool]
 
 
 def hazards(design: Design) -> list[Hazard]:
-    unit, hierarchy = design.own.unit, design.own.hierarchy
+    unit, hierarchy = design.unit, design.hierarchy
     found = [each for process in hierarchy.processes for each in _constructs(process, hierarchy)]
     flows = list(_Flows(hierarchy, hierarchy.processes).found())
     if any(unsound for *_, unsound in flows) and any(p.has_loop for p in hierarchy.processes):

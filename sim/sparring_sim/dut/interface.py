@@ -57,6 +57,8 @@ class Interface:
     """Whether every output is also compared while the clock is high."""
     exact_reset: bool = False
     """Whether outputs are compared during a reset even if it is synchronous."""
+    random: tuple[str, ...] = ()
+    """Those of `data` that are no ports, and that only agents see."""
 
     @property
     def sampled_after(self) -> tuple[str, ...]:
@@ -112,7 +114,7 @@ class Interface:
     @cached_property
     def driven(self) -> tuple[Port, ...]:
         """Every input pin but the clock."""
-        return tuple(port for port in self.inputs if port.name != self.pulse)
+        return tuple(port for port in self.inputs if port.name not in (self.pulse, *self.random))
 
     @cached_property
     def pins(self) -> tuple[Pin, ...]:

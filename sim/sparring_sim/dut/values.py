@@ -1,12 +1,19 @@
-"""What a model is given, and the one special value that it may give back."""
+"""What a model is given, and what it may give back."""
 
 import difflib
 import enum
 import keyword
 from collections.abc import Container, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Final, TypeVar
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
+
+import numpy as np
+
+from sparring_sim.dut.ports import Port
+from sparring_sim.support.errors import ModelFault, defined_at, quoted, unknown
 
 T = TypeVar("T")
+_KEY = "port in the model's dict:"
+_INTEGERS = (int, np.integer, np.bool_)
 
 
 class DontCare(enum.Enum):
@@ -25,6 +32,17 @@ class DontCare(enum.Enum):
 
 
 ANY: Final = DontCare.ANY
+
+
+class Masked(NamedTuple):
+    """An output of which only the bits that are 1 in `care` are checked. The rest may be X.
+
+    def outputs(self, i):
+        return dict(status=Masked(self.busy << 7, 0x80))
+    """
+
+    value: int
+    care: int
 
 
 def unpack(bits: int, width: int, count: int) -> tuple[int, ...]:
@@ -78,3 +96,47 @@ def port_named(key: object, names: Container[str]) -> str | None:
 def with_aliases(values: Mapping[str, T]) -> dict[str, T]:
     """With `in_` beside `in`, and so for each of Python's keywords."""
     return {f"{name}_": values[name] for name in values if keyword.iskeyword(name)} | dict(values)
+
+
+def checked(
+    given: Any, ports: Mapping[str, Port], source: object, partial: bool = False
+) -> dict[str, Any]:
+    """A model's dict under the names of `ports`, or a ModelFault that blames `source`."""
+    if not hasattr(given, "keys"):
+        raise _fault(source, f"gave {quoted(given)}; it must give a dict of {', '.join(ports)}")
+    values = {}
+    for key, value in given.items():
+        name = key if key in ports else port_named(key, ports)
+        if name is None:
+            raise ModelFault(f"{defined_at(source)}: {unknown(_KEY, str(key), ports)}")
+        if type(value) is Masked:
+            care = int(value.care & ports[name].mask)
+            value = Masked(_fitting(value.value, ports[name], key, source), care)
+        elif value is not ANY:
+            value = _fitting(value, ports[name], key, source)
+        values[name] = value
+    if not partial and len(values) < len(ports):
+        raise _fault(
+            source,
+            f"gave no value for {', '.join(name for name in ports if name not in values)}; "
+            "ANY leaves one unchecked",
+        )
+    return values
+
+
+def _fitting(value: Any, port: Port, key: str, source: object) -> int:
+    if not isinstance(value, _INTEGERS):
+        raise _fault(source, f"gave {key} = {quoted(value)}, which is not an int or ANY")
+    number = int(value)
+    if not port.lowest <= number <= port.highest:
+        raise _fault(
+            source,
+            f"gave {key} = {quoted(number)}, which does not fit the {port.width}-bit "
+            f"{'signed ' * port.signed}port"
+            + (f" ({port.lowest} to {port.highest})" if port.width <= 64 else ""),
+        )
+    return number
+
+
+def _fault(source: object, text: str) -> ModelFault:
+    return ModelFault(f"{defined_at(source)}: the model {text}")

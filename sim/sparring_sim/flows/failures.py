@@ -20,7 +20,6 @@ from sparring_sim.scenarios.file import save_scenario
 from sparring_sim.scenarios.game import ReferenceGame, Scenario, Step
 from sparring_sim.scenarios.vocabulary import write_value
 from sparring_sim.search.plays import BrokenPlay
-from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
 
 MOST_DRAWN_CLOCKS = 40
@@ -36,13 +35,13 @@ def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
     summary = "; ".join(filter(None, [failure.summary, finding.caveat]))
     # What the RTL missed is the last step's expectation, unless the design chooses the timing.
     view = game.view(play.observations[-1])
-    missed = () if isinstance(bench.golden, Transactions) else mismatch.differences
+    missed = () if bench.golden.plan and bench.golden.plan.observes else mismatch.differences
     expect = {n: _as_written(game.fields[n].show(view[n])) for n in missed if view[n] is not ANY}
     steps = (*(Step((clock,)) for clock in clocks[:-1]), Step((clocks[-1],), expect))
     scenario = Scenario(game, "random", setup, steps, summary, tuple(filter(None, [symptom.rule])))
     result = Result(scenario, play, [replace(failure, summary=summary)])
     path = _saved(scenario, mismatch.signature, lockstep.settings.out)
-    episode = recordable(symptom.case.episode, mismatch)
+    episode = recordable(symptom.driven, mismatch)
     if recording and len(episode):
         result.waveform = lockstep.record(episode, path.with_suffix(".vcd"))
     found = _found(result, path, mismatch.signature, finding.count)
@@ -108,7 +107,7 @@ def _as_written(text: str) -> object:
 
 def _waves(bench: Testbench, symptom: Symptom) -> Iterator[Wave]:
     """The signals that differ, and then those that move."""
-    interface, episode = bench.interface, symptom.case.episode
+    interface, episode = bench.interface, symptom.driven
     clocks = range(max(0, len(episode) - MOST_DRAWN_CLOCKS) + 1, len(episode) + 1)
 
     def wave(label: str, width: int, values: Sequence[str], differs: bool = False) -> Wave:

@@ -20,7 +20,6 @@ from sparring_sim.flows.verdicts import bench_outcome
 from sparring_sim.flows.workloads import Worked, work
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
 from sparring_sim.lockstep.lockstep import Lockstep, Settings
-from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.results.suite import WITHOUT_RTL, SharedCause, Suite
 from sparring_sim.scenarios.checker import (
     Failure,
@@ -75,11 +74,13 @@ def play_scenarios(
 ) -> tuple[list[Result], Comparison]:
     """The results against expectations and invariants alone, and what the RTL did."""
     bench, notation = lockstep.bench, lockstep.bench.notation
-    if isinstance(board := lockstep.predictor, Scoreboard):  # so that a result still owed is missed
-        drain = Step(tuple(notation.clocks(board.drain())[1]))
-        scenarios = [replace(s, steps=(*s.steps, drain)) for s in scenarios]
     episodes = Episodes.of([notation.episode(s.setup, s.actions) for s in scenarios])
-    comparison = lockstep.compare(episodes)
+    comparison = lockstep.compare(episodes, draining=True)
+    episodes, scenarios = comparison.episodes, list(scenarios)
+    for number, scenario in enumerate(scenarios):
+        if len(episodes[number]) > (length := len(scenario.actions)):
+            drain = Step(tuple(notation.clocks(episodes[number])[1][length:]))
+            scenarios[number] = replace(scenario, steps=(*scenario.steps, drain))
     for number, clock in comparison.expected.illegal.items():
         scenario = scenarios[number]
         action = notation.write_action(scenario.actions[clock - 1])
@@ -88,7 +89,7 @@ def play_scenarios(
         )
     for number, mismatch in comparison.mismatches().items():
         if mismatch.moment == MODEL_FAULT:
-            raise model_error(bench, episodes[number], mismatch)
+            raise model_error(bench, comparison.driven[number], mismatch)
     return [
         check_scenario(
             scenario, narrate(bench, comparison, number, scenario.setup, scenario.actions)
@@ -138,7 +139,7 @@ def _check_on_rtl(scenarios: list[Scenario], lockstep: Lockstep, suite: Suite) -
     )
     outcome.notes += filter(None, [lockstep.backend.caveat])
     suite.benches[bench.name], suite.against[bench.name] = outcome, lockstep.against
-    _record_waveforms(lockstep, results, comparison.episodes, mismatches)
+    _record_waveforms(lockstep, results, comparison.driven, mismatches)
     return results
 
 

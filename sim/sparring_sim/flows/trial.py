@@ -104,7 +104,7 @@ class Trial:
     def hazards(self) -> list[Hazard]:
         """Of the design and its reference, less the assertions that are waived."""
         bench = self.bench
-        found = hazards_of(bench.design.own, bench.reference)
+        found = hazards_of(bench.design, bench.reference)
         return [hazard for hazard in found if skipped_assertion(hazard) not in bench.waived]
 
     @property

@@ -1,18 +1,18 @@
 """What plays of a game ask of its hardware, run on the RTL in one simulation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from sparring_sim.diagnosis.investigation import model_error
 from sparring_sim.diagnosis.telling import sides
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.ports import Words, rows_of
+from sparring_sim.lockstep.closed_loop import Sequencer
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
 from sparring_sim.lockstep.lockstep import Lockstep
-from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.scenarios.checker import Failure, Row
-from sparring_sim.scenarios.game import Task, Workload
-from sparring_sim.testbench.stream import Transactions
+from sparring_sim.scenarios.game import Handshake, Task, Workload
 
 
 @dataclass
@@ -28,63 +28,42 @@ class Worked:
 
 
 def work(workloads: Sequence[Workload], lockstep: Lockstep) -> list[Worked]:
-    """A stream that is slower than its tasks foresee is run again, with all of its patience."""
-    done = _run(workloads, lockstep, patient=False)
-    late = [
-        number
-        for number, each in enumerate(done)
-        if not each.mismatch and len(each.answers) < len(workloads[number].tasks)
-    ]
-    if late:
-        again = _run([workloads[number] for number in late], lockstep, patient=True)
-        for number, each in zip(late, again, strict=True):
-            done[number] = each
-    for workload, each in zip(workloads, done, strict=True):
-        each.failure = _failure(workload, each, lockstep)
-    return done
-
-
-def _run(workloads: Sequence[Workload], lockstep: Lockstep, *, patient: bool) -> list[Worked]:
-    layout = lockstep.bench.interface.inputs
-    episodes = Episodes.of(
-        [
-            layout.array([row for task in workload.tasks for row in _rows(task, lockstep, patient)])
-            for workload in workloads
-        ]
-    )
-    comparison = lockstep.compare(episodes)
+    layout, handshake = lockstep.bench.interface.inputs, workloads[0].handshake
+    if handshake:
+        comparison = lockstep.direct([partial(_transactions, each) for each in workloads])
+        assert comparison
+    else:
+        rows = ([layout.pack(task.inputs) for task in each.tasks] for each in workloads)
+        comparison = lockstep.compare(Episodes.of([layout.array(each) for each in rows]))
     mismatches, done = comparison.mismatches(), []
-    for number, episode in enumerate(episodes):
+    for number, (workload, episode) in enumerate(zip(workloads, comparison.driven, strict=True)):
         mismatch = mismatches.get(number)
         if mismatch and mismatch.moment == MODEL_FAULT:
             raise model_error(lockstep.bench, episode, mismatch)
-        answers = _answers(lockstep, comparison, number, mismatch)
-        done.append(Worked(episode, mismatch, list(answers)))
+        done.append(Worked(episode, mismatch, _answers(comparison, number, mismatch, handshake)))
+        done[-1].failure = _failure(workload, done[-1], lockstep)
     return done
 
 
-def _rows(task: Task, lockstep: Lockstep, patient: bool) -> list[int]:
-    golden, layout = lockstep.bench.golden, lockstep.bench.interface.inputs
-    if not isinstance(golden, Transactions):
-        return [layout.pack(task.inputs)]
-    assert isinstance(lockstep.predictor, Scoreboard)
-    drain = rows_of(lockstep.predictor.drain(patient))
-    offer = layout.pack({**task.inputs, golden.inlet.valid: 1}) | drain[0]
-    return [offer, *drain[:1] * task.latency, *drain]
+async def _transactions(workload: Workload, tb: Sequencer) -> None:
+    """The bench's agents end it if an answer never comes."""
+    assert workload.handshake
+    offered, accepting, answered = workload.handshake
+    for task in workload.tasks:
+        outputs = await tb.cycle(**task.inputs, **{offered: 1, accepting: 1})
+        while not outputs[answered]:
+            outputs = await tb.cycle(**{accepting: 1})
 
 
 def _answers(
-    lockstep: Lockstep, comparison: Comparison, number: int, mismatch: Mismatch | None
-) -> Iterator[dict[str, int]]:
+    comparison: Comparison, number: int, mismatch: Mismatch | None, handshake: Handshake | None
+) -> list[dict[str, int]]:
     """Those before any mismatch."""
-    golden, layout = lockstep.bench.golden, lockstep.bench.interface.outputs
-    is_stream, samples = isinstance(golden, Transactions), comparison.samples
-    shown = samples.before if is_stream else samples.after or samples.before
-    valid = layout.mask([golden.outlet.valid]) if isinstance(golden, Transactions) else 0
+    samples, layout = comparison.samples, comparison.interface.outputs
+    shown = samples.before if handshake else samples.after or samples.before
     rows = rows_of(shown.values[comparison.episodes.span(number)])
-    for row in rows[: max(0, mismatch.clock - 1)] if mismatch else rows:
-        if row & valid == valid:
-            yield layout.unpack(row)
+    answers = map(layout.unpack, rows[: max(0, mismatch.clock - 1)] if mismatch else rows)
+    return [answer for answer in answers if not handshake or answer[handshake.answered]]
 
 
 def _failure(workload: Workload, done: Worked, lockstep: Lockstep) -> Failure | None:

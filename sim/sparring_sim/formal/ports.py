@@ -10,9 +10,11 @@ from sparring_sim.dut.ports import Words
 from sparring_sim.formal.engine import Proof, Status, prove
 from sparring_sim.results.outcome import ProofOutcome
 from sparring_sim.search.engine import Engine
-from sparring_sim.search.shrink import MODEL, STOP
+from sparring_sim.search.shrink import MODEL, OVERFLOW, STOP
+from sparring_sim.search.tally import Lead
 from sparring_sim.support.console import status
-from sparring_sim.testbench.stream import Transactions
+
+_FAILURES = {"assertion": STOP, "raises": MODEL, "overflow:model": OVERFLOW}
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Attempt:
 def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
     """The model's circuit is widened whenever the prover finds a state that it cannot hold."""
     bench, circuits, started = engine.bench, engine.circuits, time.monotonic()
-    through = bench.stand_in
+    through = None if bench.golden.plan else bench.stand_in
     while True:
         if reason := obstacle(engine):
             return Attempt(ProofOutcome(False, reason))
@@ -56,14 +58,12 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
         if through and set(bench.waived) - set(bench.unjudged):
             through = None  # the difference may be a waived ruling, which only the model knows
             continue
-        if proof.goal != "overflow:model":
-            what = {"assertion": STOP, "raises": MODEL}.get(
-                proof.goal, proof.goal.removeprefix("differs:")
-            )
-            return Attempt(
-                ProofOutcome(False, "the proof found a failure", seconds=spent), proof.trace, what
-            )
-        engine.widen(proof.trace)
+        leads = {_FAILURES.get(proof.goal, proof.goal.removeprefix("differs:")): Lead(proof.trace)}
+        what, lead = next(iter((engine.confirmed(leads) if bench.golden.plan else leads).items()))
+        if what != OVERFLOW:
+            outcome = ProofOutcome(False, "the proof found a failure", seconds=spent)
+            return Attempt(outcome, lead.episode, what)
+        engine.widen(lead.episode)
 
 
 def attempt(circuit: Circuit, goals: Sequence[str], seconds: float, jobs: int, name: str) -> Proof:
@@ -74,8 +74,6 @@ def attempt(circuit: Circuit, goals: Sequence[str], seconds: float, jobs: int, n
 def obstacle(engine: Engine) -> str | None:
     """Why no proof can be tried."""
     circuits = engine.circuits
-    if isinstance(engine.bench.golden, Transactions):
-        return "streams are tested and not proved"
     if engine.settings.settle:
         return "--settle is tested and not proved"
     if not circuits.readings:
@@ -97,7 +95,12 @@ def _statement(engine: Engine, is_indirect: bool) -> str:
     allowed += ", wherever the reference is not X" if bench.reference else ""
     allowed += ", but for what is waived" if bench.waived else ""
     traced = "" if bench.reference else ", the tracer's of the model,"
+    claim = f"equals {model}"
+    if (plan := bench.golden.plan) and not bench.reference:
+        claim = f"passes every check of {', '.join(plan.checkers)}"
+    if plan and plan.drivers:
+        inputs += f", as driven by {', '.join(plan.drivers)}" + "," * bool(bench.golden.assume)
     return (
-        f"{bench.module} equals {model} for {inputs}{allowed}. "
+        f"{bench.module} {claim} for {inputs}{allowed}. "
         f"That rests on Yosys's reading of the Verilog{traced} and ABC"
     )

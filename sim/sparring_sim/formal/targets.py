@@ -13,7 +13,7 @@ from itertools import groupby
 
 from sparring_sim.backends.lanes import gates_of
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register
-from sparring_sim.circuit.miter import ASSERTION, BRANCHES, judged_now, reset_literals
+from sparring_sim.circuit.miter import ASSERTION, BRANCHES, judged_now, miter, reset_literals
 from sparring_sim.circuit.wiring import embed, with_inputs, with_unknowns
 from sparring_sim.dut.ports import Port
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, lenient
@@ -53,13 +53,23 @@ def targets_of(bench: Testbench, circuits: Circuits) -> tuple[Circuit, list[Targ
     """
     assert circuits.model is not None
     whole = with_inputs(bench.interface.inputs.ports)
-    model = embed(whole, circuits.model, whole.inputs)
+    inputs = dict(whole.inputs)
+    if bench.golden.plan:
+        # Agents react to the design, and the proof holds for every X, so any value will do here.
+        loop = miter(circuits.readings[:1], circuits.model, bench.interface)
+        loop.registers = [replace(each, initial=each.initial or 0) for each in loop.registers]
+        state = {each.current: whole.aig.variable() for each in loop.registers}
+        model = embed(whole, loop, inputs, state=state | dict.fromkeys(loop.free, TRUE))
+        inputs = {name: model[f"driven:{name}"] for name in circuits.model.inputs}
+    else:
+        model = embed(whole, circuits.model, inputs)
     found = list(_of_outputs(whole, model, bench))
     sides = {"the design": circuits.readings[0]}
     if reference := bench.reference:
         sides["the reference"] = gates_of(reference, reference.unit, bench.interface)
     else:
-        values = (name for name in circuits.model.outputs if name.startswith(("model:", "care:")))
+        kinds = ("model:", "care:", "drive:", *["raises"] * bool(bench.golden.plan))
+        values = (name for name in circuits.model.outputs if name.startswith(kinds))
         sides["the model"] = circuits.model.keeping(values)
     for side, gates in sides.items():
         branches = list(gates.outputs.get(BRANCHES, []))
@@ -68,7 +78,7 @@ def targets_of(bench: Testbench, circuits: Circuits) -> tuple[Circuit, list[Targ
         rare = {BRANCHES: branches, _CONDITIONS: _wide_conjunctions(gates)}
         # An event that needs a particular value of X cannot be replayed, so it does not count.
         certain = with_unknowns(replace(gates, outputs={**rare}).keeping(rare))
-        bits = embed(whole, certain, whole.inputs, f"{side}.")
+        bits = embed(whole, certain, inputs, f"{side}.")
         found += [(Target(Event.BRANCH, side), bit) for bit in bits[BRANCHES]]
         found += [(Target(Event.CONDITION, side), bit) for bit in bits[_CONDITIONS]]
     whole.outputs = {ASSUME: model.get(ASSUME, [TRUE]), GOALS: [bit for _, bit in found]}

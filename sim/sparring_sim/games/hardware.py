@@ -66,10 +66,9 @@ class Hardware:
             options = {"tuned": True} if tuned and self.module == "game_top" else {}
             return getattr(importlib.import_module("sparring_hdl"), self.amaranth)(**options)
 
-        source = None if bench.design.wrapper else make  # a Stream's driver is Verilog
         return replace(
             bench,
-            design=replace(bench.design, name=our_name(tuned), amaranth=source),
+            design=replace(bench.design, name=our_name(tuned), amaranth=make),
             options=[*bench.options, *["--tuned"] * tuned],
             must_cover_from=self.must_cover_from,
         )

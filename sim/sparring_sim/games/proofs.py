@@ -26,7 +26,6 @@ from sparring_sim.scenarios.game import Scenario
 from sparring_sim.scenarios.selection import select
 from sparring_sim.support.outputs import remove_output
 from sparring_sim.support.workers import in_parallel
-from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
 
 DEFAULT_TIMEOUT = 900
@@ -130,7 +129,7 @@ def at_ports(bench: Testbench, outcome: Outcome) -> Finding:
     if outcome.verdict == "proved":
         status = Status.PROVED
     elif outcome.passed:
-        status = Status.TESTED if isinstance(bench.golden, Transactions) else Status.UNDECIDED
+        status = Status.TESTED if bench.golden.plan else Status.UNDECIDED
     else:
         causes = [*(failure.summary for failure in outcome.failures), *outcome.problems]
         status, detail = Status.REFUTED, next(iter(causes), "a cover was never reached")

@@ -24,7 +24,6 @@ from sparring_sim.search.engine import Engine
 from sparring_sim.support.errors import InputError, SparringError, ToolError
 from sparring_sim.support.files import MEGABYTE
 from sparring_sim.testbench.description import compared_with
-from sparring_sim.testbench.stream import Transactions, with_driver
 from sparring_sim.testbench.testbench import Testbench
 
 SECONDS_A_CLOCK = 5.0
@@ -145,14 +144,11 @@ def _find_modules(assignment: Assignment, project: Project, handed: _Handed) -> 
 def _wanted(assignment: Assignment, exam: Exam) -> Wanted:
     bench = exam.bench
     name = assignment.top if assignment.top and exam is assignment.exams[0] else bench.module
-    own = bench.design.own
-    return Wanted(name, bench.interface, own.parameters, own.sources.defines)
+    return Wanted(name, bench.interface, bench.design.parameters, bench.design.sources.defines)
 
 
 def _bench_with(bench: Testbench, design: Design) -> Testbench:
     module = design.top
-    if isinstance(bench.golden, Transactions):
-        design = with_driver(design, bench.interface, bench.golden.inlet)
     interface = compared_with(bench.reference, design, bench.interface)
     return replace(
         bench, module=module, design=design, interface=interface, options=[], must_cover_from=None

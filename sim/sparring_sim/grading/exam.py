@@ -22,7 +22,6 @@ from sparring_sim.search.engine import Engine
 from sparring_sim.search.exploring import CircuitSearch
 from sparring_sim.search.plan import Slice
 from sparring_sim.support.errors import InputError
-from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
 
 _ROUNDS = 2
@@ -40,7 +39,7 @@ class Exam:
     """With the teacher's own design."""
     episodes: Episodes
     expected: Expected | None
-    """None for a stream, where that depends on the design's timing."""
+    """None where agents react to the design."""
     in_force: dict[str, Clocks]
     """By rule, in the bench's order."""
     reset_rules: list[str]
@@ -64,14 +63,14 @@ def set_exam(engine: Engine, seed: int) -> Exam:
     pieces = [piece for episode in drawn for piece in _between_resets(bench, episode)]
     if not pieces:
         raise InputError(f"{bench.name}: nothing can be compared: assume allows no input")
-    episodes = Episodes.of(sorted(pieces, key=len))  # a hang then costs the fewest
-    own = judge.compare(episodes)
+    # The shortest come first, so that a hang costs the fewest.
+    own = judge.compare(Episodes.of(sorted(pieces, key=len)), draining=True)
+    episodes = own.episodes
     refuse_model_faults(bench, own)
-    is_stream = isinstance(bench.golden, Transactions)
-    judged = own.judged_outputs()
+    judged, own_design_passes = own.judged_outputs(), not own.mismatches()
     if not judged:
         raise InputError(f"{bench.name}: nothing can be compared: every output is ANY or waived")
-    governed = episodes if bench.rules else ()
+    governed = own.driven if bench.rules else ()
     rules = [found for episode in governed for found in rules_in_force(bench, episode)]
     under_reset, idle = (
         next(rules_in_force(bench, interface.inputs.array([row])))
@@ -80,11 +79,13 @@ def set_exam(engine: Engine, seed: int) -> Exam:
     return Exam(
         bench,
         episodes,
-        None if is_stream else own.expected,
+        None if judge.loop else own.expected,
         {name: np.array([name in found for found in rules]) for name in bench.rules},
         [name for name in under_reset if name not in idle],
-        [n for n in interface.outputs.offsets if n not in bench.unjudged] if is_stream else judged,
-        not own.mismatches(),
+        [name for name in interface.outputs.offsets if name not in bench.unjudged]
+        if judge.loop and not own_design_passes
+        else judged,
+        own_design_passes,
     )
 
 
@@ -93,7 +94,7 @@ def refuse_model_faults(bench: Testbench, comparison: Comparison) -> None:
         number = min(faults, key=faults.__getitem__)
         clock, text = faults[number]
         mismatch = Mismatch(clock, MODEL_FAULT, {}, remark=text)
-        raise model_error(bench, comparison.episodes[number], mismatch)
+        raise model_error(bench, comparison.driven[number], mismatch)
 
 
 def _scenarios(judge: Lockstep) -> list[Words]:
@@ -112,6 +113,7 @@ def _scenarios(judge: Lockstep) -> list[Words]:
 
 def _random(engine: Engine, seed: int) -> Iterator[Words]:
     bench, model = engine.bench, engine.circuits.model if engine.prepare() else None
+    model = None if bench.golden.plan else model  # Agents cannot be searched without a design.
     search = model and CircuitSearch(miter([], model, bench.interface), bench, frozenset())
     for number in range(_ROUNDS):
         size = _EXPLORED_CLOCKS if search else _DRAWN_CLOCKS

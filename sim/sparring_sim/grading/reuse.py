@@ -35,7 +35,7 @@ def assignment_digest(assignment: Assignment, packages: Sequence[Path]) -> str:
     files = [path for package in packages for path in sorted(package.rglob("*"))]
     files = [path for path in files if "__pycache__" not in path.parts]
     for exam in assignment.exams:
-        bench, own = exam.bench, exam.bench.design.own
+        bench, own = exam.bench, exam.bench.design
         facts += [bench.module, bench.model_hash, bench.interface, bench.waived, exam.digest]
         facts += [own.parameters, own.sources.defines]
         files += sorted(bench.scenarios.rglob("*.toml")) if bench.scenarios else []

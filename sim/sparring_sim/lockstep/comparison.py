@@ -69,6 +69,12 @@ class Comparison:
     settled: Settled | None = None
 
     @cached_property
+    def driven(self) -> Episodes:
+        """What was on the design's pins, which agents may have changed from `episodes`."""
+        driven = self.expected.driven
+        return self.episodes if driven is None else Episodes(driven, self.episodes.starts)
+
+    @cached_property
     def wrong_before(self) -> Words:
         return self._wrong(self.expected.before, self.samples.before, self.expected.floats_before)
 
@@ -105,7 +111,9 @@ class Comparison:
         """Those that the model gave a value for, on some clock."""
         care, floats = self.expected.before.care, self.expected.floats_before
         judged = care if floats is None else care | floats
-        return self.interface.outputs.named(row_of(np.bitwise_or.reduce(judged)))
+        return self.interface.outputs.named(
+            row_of(np.bitwise_or.reduce(judged)) & self.expected.checked
+        )
 
     def wrong_outputs(self, ignoring: Collection[str] = ()) -> list[str]:
         """Those that differ on some clock."""

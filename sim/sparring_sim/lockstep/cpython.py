@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from sparring_sim.backends.samples import Samples
 from sparring_sim.circuit.tracing.program import NOT_RENEWED
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.interface import Interface
 from sparring_sim.dut.ports import Words, rows_of
-from sparring_sim.dut.values import ANY, Inputs
+from sparring_sim.dut.values import ANY, Inputs, checked
 from sparring_sim.lockstep.expected import Expected, Wanted
-from sparring_sim.lockstep.packing import InputsByRow, checked, packer, wanted_of
-from sparring_sim.support.errors import InputError, defined_at, describe, users_line
+from sparring_sim.lockstep.packing import InputsByRow, packer, wanted_of
+from sparring_sim.support.errors import InputError, ModelFault, defined_at, describe, users_line
 from sparring_sim.support.watchdog import watchdog
-from sparring_sim.testbench.behaviour import Behaviour, ModelFault
+from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.rules import Predicate
 
 ENOUGH_HITS = 1000
@@ -32,8 +31,15 @@ _UNJUDGED = 0
 
 def fault_text(error: BaseException, source: object) -> str:
     if isinstance(error, ModelFault):
-        return str(error)
+        return str(error) or fault_text(error.__cause__ or Exception(), source)
     return f"{users_line(error) or defined_at(source)}: the model raised {describe(error)}"
+
+
+def check_invariant(name: str, holds: Predicate, model: Any, inputs: Any) -> None:
+    if not (answer := holds(model, inputs)):
+        place = defined_at(inspect.unwrap(holds))
+        why = "; the hook returned None" if answer is None else ""
+        raise ModelFault(f"{place}: the model broke its invariant: {name}{why}")
 
 
 class PythonModel:
@@ -42,12 +48,9 @@ class PythonModel:
     def __init__(self, golden: Behaviour, interface: Interface) -> None:
         self._golden, self._interface = golden, interface
         self._inputs = InputsByRow(interface.inputs, interface.inverted)
-        names = {name: name for name in interface.outputs.offsets}
-        self._pack = packer(interface.outputs, names, golden.source)
+        self._pack = packer(interface.outputs, golden.source)
 
-    def predict(
-        self, episodes: Episodes, samples: Samples | None, covering: bool = False
-    ) -> Expected:
+    def predict(self, episodes: Episodes, covering: bool = False) -> Expected:
         with watchdog(self._golden.source):
             return self._play(episodes, covering, drafting=False)[1]
 
@@ -61,7 +64,7 @@ class PythonModel:
         golden, model = self._golden, self._golden.make()
         for row in rows_of(episode):
             if row & self._interface.renewing:
-                model = golden.make()
+                model = model.renewed() if golden.plan else golden.make()
             yield golden.inner(model), self._inputs[row]
             if not row & self._interface.reset_bit:
                 golden.tick(model, self._inputs[row])
@@ -181,10 +184,7 @@ class PythonModel:
                     pack(self._watch(model, inputs) if self._watched else outputs(model, inputs))
                 )
                 for name, holds in invariants:
-                    if not (answer := holds(model, inputs)):
-                        place = defined_at(inspect.unwrap(holds))
-                        why = "; the hook returned None" if answer is None else ""
-                        raise ModelFault(f"{place}: the model broke its invariant: {name}{why}")
+                    check_invariant(name, holds, model, inputs)
                 for name, cover in covers:
                     if cover(model, inputs):
                         hits[name] += 1
@@ -236,12 +236,8 @@ class PythonModel:
         return shown
 
     def _steered(self, wished: Any, row: int) -> int:
-        layout, names = self._interface.inputs, {p.name: p.name for p in self._interface.data}
-        try:
-            values = checked(wished, layout, names, partial=True)
-        except InputError as error:
-            assert self._golden.steer
-            place = defined_at(inspect.unwrap(self._golden.steer))
-            raise ModelFault(f"{place}: steer: {error}") from None
+        assert self._golden.steer
+        layout, ports = self._interface.inputs, {p.name: p for p in self._interface.data}
+        values = checked(wished, ports, inspect.unwrap(self._golden.steer), partial=True)
         values = {name: value for name, value in values.items() if value is not ANY}
         return row & ~layout.mask(values) | layout.pack(values)

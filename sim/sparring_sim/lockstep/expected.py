@@ -37,6 +37,12 @@ class Expected:
     floats_before: Words | None = None
     """The bits that must be Z. They are outside `care`, since only four states can show them."""
     floats_after: Words | None = None
+    samples: Samples | None = None
+    """What agents saw, for whom nothing can be expected ahead. A failed assert is a stop in it."""
+    driven: Words | None = None
+    """The inputs as those agents drove them."""
+    checked: int = -1
+    """A row of the bits in `care` that count as checked, and were not merely read to drive."""
 
     def judge_only(self, bits: Words) -> None:
         """Stop judging every bit outside this mask, which is broadcast over the rows."""
@@ -52,10 +58,7 @@ class Expected:
 class Predictor(Protocol):
     clocks_per_second: int
 
-    def predict(
-        self, episodes: Episodes, samples: Samples | None, covering: bool = False
-    ) -> Expected:
-        """Only a scoreboard needs the samples."""
+    def predict(self, episodes: Episodes, covering: bool = False) -> Expected: ...
 
 
 def judged_until(expected: Expected, episodes: Episodes, ends: dict[int, int]) -> None:

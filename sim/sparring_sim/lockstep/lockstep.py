@@ -1,5 +1,6 @@
 """A design on some simulator, in step with some form of its model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,15 +8,15 @@ from sparring_sim.backends import DEFAULT_TIMEOUT, backend_named
 from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words
+from sparring_sim.dut.ports import Words, rows_of
+from sparring_sim.lockstep.closed_loop import ClosedLoop, Directed
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.lockstep.expected import Expected, Predictor
-from sparring_sim.lockstep.scoreboard import Scoreboard
+from sparring_sim.lockstep.predictors import ReferenceModel
 from sparring_sim.lockstep.settling import Settling
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.outputs import free_name, record_output
-from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
 
 
@@ -56,7 +57,8 @@ class Lockstep:
     ) -> None:
         """With no `predictor`, the model is the judge's: CPython, or the reference on Icarus."""
         self.bench, self.settings = bench, settings
-        if settings.settle and not (bench.notation.lasting or bench.notation.awaited):
+        notation = bench.notation
+        if settings.settle and (bench.golden.plan or not (notation.lasting or notation.awaited)):
             raise InputError(
                 "--settle is for the fighting game; for a design that takes its time, use a Stream"
             )
@@ -65,6 +67,7 @@ class Lockstep:
             backend_named(backend)(settings.job(bench)) if isinstance(backend, str) else backend
         )
         self.predictor = predictor or _judge(bench, settings)
+        self.loop = ClosedLoop(bench.golden, self.backend) if bench.golden.plan else None
 
     @property
     def stretch(self) -> int:
@@ -72,7 +75,8 @@ class Lockstep:
 
     @property
     def clocks_per_second(self) -> int:
-        return min(self.backend.clocks_per_second // self.stretch, self.predictor.clocks_per_second)
+        model = self.loop or self.predictor
+        return min(self.backend.clocks_per_second // self.stretch, model.clocks_per_second)
 
     @property
     def against(self) -> str:
@@ -96,9 +100,18 @@ class Lockstep:
         *,
         covering: bool = False,
         most_stops: int = MOST_STOPS,
+        drafting: bool = False,
+        draining: bool = False,
     ) -> Comparison:
-        samples = self.backend.run(self._stretched(episodes), most_stops)
-        expected = expected or self.predictor.predict(episodes, samples, covering)
+        """The last two let agents change the episodes, as `ClosedLoop.play` says."""
+        if self.loop and not expected:
+            rows = map(rows_of, episodes)
+            episodes, expected = self.loop.play(rows, covering, drafting, draining, most_stops)
+            if isinstance(self.predictor, ReferenceModel) and expected.driven is not None:
+                self.predictor.added_to(expected, Episodes(expected.driven, episodes.starts))
+        samples = expected and expected.samples
+        samples = samples or self.backend.run(self._stretched(episodes), most_stops)
+        expected = expected or self.predictor.predict(episodes, covering)
         if unjudged := self.bench.unjudged:
             layout = self.bench.interface.outputs
             expected.judge_only(~layout.array([layout.mask(unjudged)]))
@@ -106,6 +119,11 @@ class Lockstep:
         if self.settling:
             samples, settled = self.settling.folded(episodes, expected, samples)
         return Comparison(self.bench.interface, episodes, expected, samples, settled)
+
+    def direct(self, sequences: Sequence[Directed] | None = None) -> Comparison | None:
+        """Play directed test sequences, by default the agents' own. None if nothing was played."""
+        played = self.loop and self.loop.direct(sequences)
+        return self.compare(*played) if played and len(played[0]) else None
 
     def record(self, episode: Words, waveform: Path) -> Path:
         """Gives where it was saved, which is a numbered name if `waveform` is the user's file."""
@@ -122,11 +140,7 @@ class Lockstep:
 
 
 def _judge(bench: Testbench, settings: Settings) -> Predictor:
-    if isinstance(bench.golden, Transactions):
-        return Scoreboard(bench.golden, bench.interface)
     model = PythonModel(bench.golden, bench.interface)
     if not bench.reference:
         return model
-    from sparring_sim.lockstep.predictors import ReferenceModel
-
     return ReferenceModel(backend_named("icarus")(settings.job(bench, bench.reference)), model)

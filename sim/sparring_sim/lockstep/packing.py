@@ -2,28 +2,23 @@
 
 import operator
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sparring_sim.dut.ports import Layout
-from sparring_sim.dut.values import ANY, Inputs, port_named, with_aliases
+from sparring_sim.dut.values import ANY, Inputs, Masked, checked, with_aliases
 from sparring_sim.lockstep.expected import Wanted
-from sparring_sim.support.errors import InputError, defined_at, quoted, unknown
-from sparring_sim.testbench.behaviour import ModelFault
 
 _MOST_REMEMBERED = 1 << 16
 
 
 class InputsByRow(dict[int, Inputs]):
-    def __init__(
-        self, layout: Layout, inverted: int, names: Mapping[str, str] | None = None
-    ) -> None:
-        """`names` are the model's for the ports that it sees; by default all, by their own."""
-        names = names or {port.name: port.name for port in layout}
+    def __init__(self, layout: Layout, inverted: int) -> None:
         fields = []
-        for seen, name in with_aliases(names).items():
+        for seen, name in with_aliases({port.name: port.name for port in layout}).items():
             port, bits = layout[name], f"(row >> {layout.offsets[name]} & {layout[name].mask})"
             fields.append(
                 f"{seen!r}: ({bits} ^ {-port.lowest}) + {port.lowest}"
@@ -41,25 +36,28 @@ class InputsByRow(dict[int, Inputs]):
         return inputs
 
 
-def packer(layout: Layout, names: Mapping[str, str], source: object) -> Callable[[Any], int]:
+def packer(layout: Layout, source: object) -> Callable[[Any], int]:
     """From a model's dict to a row, with the mask of its judged bits above it.
 
-    `names`: the dict's keys, to ports. It runs on every clock, so it is written out for them.
+    It runs on every cycle, so its code is written out for these ports.
     """
     lines = [
         "def pack(given):",
         " try:",
-        f"  if len(given) != {len(names)}: raise ValueError",
-        f"  row = {layout.mask(names.values()) << layout.width}",
+        f"  if len(given) != {len(layout.ports)}: raise ValueError",
+        f"  row = {layout.mask(layout.offsets) << layout.width}",
     ]
-    for key, name in names.items():
-        port, offset = layout[name], layout.offsets[name]
+    for key, offset in layout.offsets.items():
+        port = layout[key]
         plain = f"type(value) is int and 0 <= value <= {port.highest}: row += value << {offset}"
         true = f"value is True and {port.highest}: row += {1 << offset}"
         truths = ["value is False: pass", true]
         cases = [
             *([*truths, plain] if port.width == 1 else [plain, *truths]),
             f"value is ANY: row -= {port.mask << offset + layout.width}",
+            f"type(value) is Masked and {port.lowest} <= value[0] <= {port.highest}: "
+            f"row += ((index(value[0]) & index(value[1]) & {port.mask}) << {offset})"
+            f" - ((~index(value[1]) & {port.mask}) << {offset + layout.width})",
             f"{port.lowest} <= value <= {port.highest}: "
             f"row += (index(value) & {port.mask}) << {offset}",
         ]
@@ -67,13 +65,8 @@ def packer(layout: Layout, names: Mapping[str, str], source: object) -> Callable
         lines.append("  else: raise ValueError")
     lines += ["  return row", " except Exception:", "  return pack(tidied(given))"]
 
-    def tidied(given: Any) -> dict[str, Any]:
-        try:
-            return checked(given, layout, names)
-        except InputError as error:
-            raise ModelFault(f"{defined_at(source)}: {error}") from None
-
-    space = {"ANY": ANY, "index": operator.index, "tidied": tidied}
+    tidied = partial(checked, ports={port.name: port for port in layout}, source=source)
+    space = {"ANY": ANY, "Masked": Masked, "index": operator.index, "tidied": tidied}
     exec("\n".join(lines), space)
     pack: Any = space["pack"]
     return pack  # type: ignore[no-any-return]
@@ -88,35 +81,3 @@ def wanted_of(layout: Layout, packed: Sequence[int]) -> Wanted:
         layout.array([row & whole for row in packed]),
         layout.array([row >> width for row in packed]),
     )
-
-
-def checked(
-    given: Any, layout: Layout, names: Mapping[str, str], *, partial: bool = False
-) -> dict[str, Any]:
-    """The model's dict with plain ints under the right keys, or the error that says why not."""
-    if not isinstance(given, Mapping):
-        raise InputError(
-            f"the model gave {quoted(given)}; it must give a dict of {', '.join(names)}"
-        )
-    values = {}
-    for key, value in given.items():
-        if (found := port_named(key, names)) is None:
-            raise unknown("port in the model's dict:", str(key), names)
-        port = layout[names[found]]
-        if value is not ANY:
-            if not isinstance(value, int | np.integer | np.bool_):
-                raise InputError(
-                    f"the model gave {key} = {quoted(value)}, which is not an int or ANY"
-                )
-            if not port.lowest <= (value := int(value)) <= port.highest:
-                kind = f"{port.width}-bit {'signed ' * port.signed}port"
-                fits = f" ({port.lowest} to {port.highest})" if port.width <= 64 else ""
-                raise InputError(
-                    f"the model gave {key} = {quoted(value)}, which does not fit the {kind}{fits}"
-                )
-        values[found] = value
-    if not partial and (missing := [name for name in names if name not in values]):
-        raise InputError(
-            f"the model gave no value for {', '.join(missing)}; ANY leaves one unjudged"
-        )
-    return values

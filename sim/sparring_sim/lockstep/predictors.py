@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sparring_sim.backends.base import Backend
-from sparring_sim.backends.samples import Samples, Signals
+from sparring_sim.backends.samples import Signals
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit
 from sparring_sim.circuit.miter import with_after_edge
 from sparring_sim.circuit.rows import RowPlayer, row_of_outputs
@@ -40,9 +40,7 @@ class CircuitModel:
             whole, {**rows, "trouble": trouble}, [f"cover:{p}" for p in points]
         )
 
-    def predict(
-        self, episodes: Episodes, samples: Samples | None, covering: bool = False
-    ) -> Expected:
+    def predict(self, episodes: Episodes, covering: bool = False) -> Expected:
         rows, counts = (self._covering if covering else self._player).play(episodes)
         expected = Expected(Wanted(rows["model:"], rows["care:"]))
         if self._has_after:
@@ -70,10 +68,12 @@ class ReferenceModel:
         self._backend, self._hooks = backend, hooks
         self.clocks_per_second = backend.clocks_per_second // 2  # the design needs the rest
 
-    def predict(
-        self, episodes: Episodes, samples: Samples | None, covering: bool = False
-    ) -> Expected:
-        expected = self._hooks.predict(episodes, None, covering)
+    def predict(self, episodes: Episodes, covering: bool = False) -> Expected:
+        return self.added_to(self._hooks.predict(episodes, covering), episodes)
+
+    def added_to(self, expected: Expected, episodes: Episodes) -> Expected:
+        """What the bench's hooks said of these episodes, with the reference's outputs."""
+        expected.checked = -1
         shown, interface = self._backend.run(episodes, most_stops=1), self._backend.job.interface
         for stop in shown.stops.values():
             raise InputError(f"{self._backend.job.design}: in the reference, {stop.reason}")

@@ -17,7 +17,6 @@ from sparring_sim.support.console import notice
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.outputs import free_name, remove_output, write_output
 from sparring_sim.support.workers import in_parallel
-from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
 
 T = TypeVar("T")
@@ -87,7 +86,7 @@ def measure(
 
 def _drawn(subjects: Sequence[Subject], count: int, seed: int) -> list[_Entry]:
     """The benches take turns. A module with a bench of its own is held to that, which sees more."""
-    designs = [subject.bench.design.own for subject in subjects]
+    designs = [subject.bench.design for subject in subjects]
     turns = []
     for order, subject in enumerate(subjects):
         sites = subject.design.sites_outside(designs)
@@ -199,12 +198,12 @@ def _doubt(entry: _Entry) -> str:
         return "no check fails, and the proof of equivalence is undecided; --budget gives it longer"
     if entry.result is Result.RETIMED:
         return (
-            "its latency differs from the design's, which is legal. The scoreboard accepted every "
-            "result of the whole search; that is tested, and not proved"
+            "it differs from the design in a way that the agents allow, such as its latency. They "
+            "accepted it throughout the search; that is tested, and not proved"
         )
-    if isinstance(subject.bench.golden, Transactions):
+    if subject.bench.golden.plan:
         return (
-            "it differs from the design and the scoreboard accepts all that was tried: it may be "
+            "it differs from the design and the agents accept all that was tried: it may be "
             "in a payload under ANY, on an offer that assume forbids, or in a latency that the "
             "search seldom met"
         )

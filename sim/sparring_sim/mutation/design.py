@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sparring_sim.circuit.aig import TRUE, Circuit, Register
+from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Register
 from sparring_sim.circuit.elaboration.rtlil import Refusal
-from sparring_sim.circuit.miter import on_the_bench
+from sparring_sim.circuit.miter import miter, on_the_bench
 from sparring_sim.circuit.synthesis import Unsynthesizable, flatten
 from sparring_sim.circuit.wiring import connected, embed, fresh_state, with_inputs
 from sparring_sim.dut.design import Design
@@ -15,19 +15,17 @@ from sparring_sim.dut.syntax import parse
 from sparring_sim.mutation.equivalence import SIGNALS
 from sparring_sim.mutation.mutants import SELECTOR, Mutant, planted, switchable
 from sparring_sim.mutation.sites import Site, marked
-from sparring_sim.mutation.streams import driven
 from sparring_sim.mutation.verilog import gate_level
 from sparring_sim.results.score import Place
 from sparring_sim.support.cache import cache_root
 from sparring_sim.support.errors import InputError, shown
 from sparring_sim.testbench.circuits import Circuits
-from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
 
 
 class MutableDesign:
     def __init__(self, bench: Testbench, circuits: Circuits) -> None:
-        self._bench, self._design = bench, bench.design.own
+        self._bench, self._design = bench, bench.design
         design, refusal = self._design, f"{bench.design} has no circuit to plant faults in"
         if not circuits.readings:
             raise InputError(f"{refusal}: {circuits.obstacles['design']}")
@@ -35,7 +33,9 @@ class MutableDesign:
         unit = self._unit
         try:
             module = flatten(unit, design.top, design.parameters)
-            self._marked, self.sites = marked(module, bench.interface.clock, _judged_ports(bench))
+            self._marked, self.sites = marked(
+                module, bench.interface.clock, _judged_ports(bench, circuits)
+            )
         except (Refusal, Unsynthesizable) as reason:
             raise InputError(f"{refusal}: {unit.explain(str(reason))}") from None
         self._marked.outputs[SIGNALS] = [2 * site.node for site in self.sites]
@@ -52,21 +52,18 @@ class MutableDesign:
             lines.update(range(source.line(module.start), source.line(module.end) + 1))
         return [site for site in self.sites if site.bus.line not in lines]
 
-    def undriven(self, mutant: Mutant | None) -> Circuit:
-        """On the bench, but with no stream driver. Its output SIGNALS has a bit for each site."""
+    def with_fault(self, mutant: Mutant | None) -> Circuit:
+        """On the bench. Its output SIGNALS has a bit for each site."""
         interface, gates = self._bench.interface, planted(self._marked, mutant)
         outputs = Layout((*interface.outputs, Port(SIGNALS, len(gates.outputs[SIGNALS]))))
         return on_the_bench(gates, replace(interface, outputs=outputs))
-
-    def with_fault(self, mutant: Mutant | None) -> Circuit:
-        return self._driven(self.undriven(mutant))
 
     def with_faults(self, mutants: Sequence[Mutant]) -> Circuit:
         """Its rows have SELECTOR after the bench's own inputs."""
         interface, gates = self._bench.interface, switchable(self._marked, mutants)
         circuit = on_the_bench(gates, replace(interface, data=(*interface.data, SELECTOR)))
         if not (reset := interface.reset):
-            return self._driven(circuit)
+            return circuit
         # The opening reset takes no row, and must see the fault all the same.
         whole = with_inputs(circuit.input_layout.ports)
         aig, started = whole.aig, whole.aig.variable()
@@ -83,7 +80,7 @@ class MutableDesign:
         }
         whole.outputs = {**embed(whole, circuit, whole.inputs, state=state, seen=seen)}
         whole.registers.append(Register("@started", 0, started, TRUE, 0))
-        return self._driven(whole)
+        return whole
 
     def place(self, mutant: Mutant) -> Place:
         line = mutant.site.bus.line or 0
@@ -102,20 +99,14 @@ class MutableDesign:
         circuit = planted(self._marked, mutant)
         return gate_level(circuit, self._design, self._bench.interface, comments)
 
-    def _driven(self, circuit: Circuit) -> Circuit:
-        golden = self._bench.golden
-        if isinstance(golden, Transactions):
-            return driven(circuit, self._bench.interface, golden.inlet)
-        return circuit
-
 
 def _is_generated(file: Path) -> bool:
     return file.is_relative_to(cache_root())
 
 
-def _judged_ports(bench: Testbench) -> list[str]:
-    ports = list(bench.interface.outputs.offsets)
-    if isinstance(golden := bench.golden, Transactions):
-        handshakes = filter(None, [golden.inlet.ready, golden.outlet.valid])
-        ports = [*handshakes, *golden.outlet.payload.values()]
-    return [name for name in ports if name not in bench.unjudged]
+def _judged_ports(bench: Testbench, circuits: Circuits) -> list[str]:
+    names = [name for name in bench.interface.outputs.offsets if name not in bench.unjudged]
+    if not (bench.golden.plan and circuits.protocol) or bench.reference:
+        return names
+    outputs = miter(circuits.readings[:1], circuits.protocol, bench.interface).outputs
+    return [name for name in names if outputs[f"compared:{name}"] != [FALSE]]

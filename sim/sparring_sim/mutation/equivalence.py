@@ -1,12 +1,11 @@
 """The miter of a mutant and its design, which fires only on what the bench would judge."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register, Word
+from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Register
 from sparring_sim.circuit.lanes import Explorer, Goals
-from sparring_sim.circuit.miter import ASSERTION, judged_now, reset_literals, with_after_edge
+from sparring_sim.circuit.miter import ASSERTION, OBSERVED, beside, judged_now, with_after_edge
 from sparring_sim.circuit.wiring import embed, fresh_state, with_inputs
 from sparring_sim.formal.engine import Proof, Status, prove
 from sparring_sim.mutation.speculation import (
@@ -17,13 +16,13 @@ from sparring_sim.mutation.speculation import (
     speculated,
     windows,
 )
-from sparring_sim.mutation.streams import NEW_OFFER, allowed_offers, driven
-from sparring_sim.testbench.stream import Transactions
+from sparring_sim.testbench.circuits import Circuits
 from sparring_sim.testbench.testbench import Testbench
 
 SIGNALS = "@signals"
 """An output of a design or a mutant, with the inner signals that are worth comparing."""
 
+_MUTANT = "@mutant:"
 _SHORT_SEARCH, _LONG_SEARCH = 2_000_000, 40_000_000
 """Clocks, up to a miter of _USUAL_GATES; a larger one gets fewer."""
 _USUAL_GATES = 8_000
@@ -33,14 +32,14 @@ _WINDOWS_SHARE = 0.25
 class Equivalence:
     """Where ANY or `assume` has no circuit it is left out, so that more is proved and not less."""
 
-    def __init__(self, bench: Testbench, design: Circuit, model: Circuit | None) -> None:
-        """`design`, like each mutant, is on the bench but has no stream driver."""
+    def __init__(self, bench: Testbench, design: Circuit, circuits: Circuits) -> None:
+        """`design`, like each mutant, is on the bench."""
         self._bench, self._design = bench, design
-        golden = bench.golden
-        if isinstance(golden, Transactions):
-            self._rules = allowed_offers(golden, bench.interface)
+        if bench.golden.plan and not bench.reference:
+            self.rules = circuits.protocol
         else:
-            self._rules = model and _what_is_judged(model)
+            self.rules = circuits.model and _what_is_judged(circuits.model)
+        """The model circuit that says what is driven, allowed and compared."""
 
     def fades_at_once(self, mutant: Circuit) -> bool:
         """A proof that needs no solver: in whatever state, the logic next to the site masks it."""
@@ -78,13 +77,17 @@ class Equivalence:
         interface, golden = self._bench.interface, self._bench.golden
         whole = with_inputs(interface.inputs.ports)
         aig = whole.aig
-        ours, theirs = _side_by_side(whole, self._design, mutant)
-        rules = embed(whole, self._rules, whole.inputs, "model.") if self._rules else {}
-        if isinstance(golden, Transactions):
-            care = _handshakes(whole, golden, ours, reset_literals(whole, interface)[0] ^ 1)
+        pair = _side_by_side(self._design, mutant)
+        if self.rules:
+            rules, (ours,) = beside(whole, self.rules, {"": pair}, interface)
         else:
-            usual = [judged_now(whole, interface)]
-            care = {p.name: rules.get(f"care:{p.name}", usual * p.width) for p in interface.outputs}
+            rules, ours = {}, embed(whole, pair, whole.inputs)
+        theirs = {name: ours[_MUTANT + name] for name in mutant.outputs}
+        usual = [judged_now(whole, interface)]
+        care = {p.name: rules.get(f"care:{p.name}", usual * p.width) for p in interface.outputs}
+        if reads := rules.get("drive:@reads"):  # A mutant may differ by being driven otherwise.
+            offsets = interface.outputs.offsets
+            care = {n: list(map(aig.or_, bits, reads[offsets[n] :])) for n, bits in care.items()}
         wrong = {
             name: aig.any(
                 aig.and_(aig.xor(*pair), judged)
@@ -97,11 +100,9 @@ class Equivalence:
         whole.outputs = {**ours, DIFFERS: [*wrong.values(), stops]}
         whole.outputs |= {OURS: ours[SIGNALS], THEIRS: theirs[SIGNALS]}
         whole.outputs["assume"] = rules.get("assume", [TRUE])
-        if isinstance(golden, Transactions):
-            whole = driven(whole, interface, golden.inlet)
-            legal = whole.aig.or_(whole.outputs["assume"][0], whole.outputs[NEW_OFFER][0] ^ 1)
-            whole.outputs["assume"] = [legal]
-        elif golden.assume and interface.registered:
+        if reads:  # Past an overflow, the circuit no longer drives what the agents do.
+            whole.outputs[DIFFERS] = [*whole.outputs[DIFFERS], *rules["overflow:model"]]
+        if (golden.assume or reads) and interface.registered:
             # Otherwise the next clock can hold the inputs, and shows the same.
             whole.outputs["@held"] = [wrong.get(name, FALSE) for name in interface.registered]
             whole = with_after_edge(whole, ["@held"])
@@ -109,13 +110,13 @@ class Equivalence:
         return whole.keeping([DIFFERS, "assume", OURS, THEIRS])
 
 
-def _side_by_side(
-    whole: Circuit, design: Circuit, mutant: Circuit
-) -> tuple[dict[str, list[Literal]], dict[str, list[Literal]]]:
+def _side_by_side(design: Circuit, mutant: Circuit) -> Circuit:
     """Both see the same X, and power on with the same values where neither is reset.
 
-    So whatever an equivalent mutant can do, the design can do too.
+    So whatever an equivalent mutant can do, the design can do too. The mutant's outputs are named
+    with the prefix _MUTANT.
     """
+    whole = with_inputs(design.input_layout.ports)
     aig, started = whole.aig, whole.aig.variable()
     whole.registers.append(Register("@started", 0, started, TRUE, 0))
     ours = fresh_state(whole, design)
@@ -133,22 +134,14 @@ def _side_by_side(
         part = replace(part, registers=[replace(r, initial=r.initial or 0) for r in part.registers])
         outputs.append(embed(whole, part, whole.inputs, prefix, state, seen))
         outputs[-1][SIGNALS] += (state[register.current] for register in part.registers)
-    return outputs[0], outputs[1]
-
-
-def _handshakes(
-    whole: Circuit, golden: Transactions, shown: Mapping[str, Word], running: Literal
-) -> dict[str, Word]:
-    """The bits that a scoreboard looks at."""
-    inlet, outlet = golden.inlet, golden.outlet
-    is_valid = whole.aig.and_(running, shown[outlet.valid][0])
-    care: dict[str, Word] = {outlet.valid: [running]}
-    care |= {name: [is_valid] * len(shown[name]) for name in outlet.payload.values()}
-    return care | ({inlet.ready: whole.inputs[inlet.valid]} if inlet.ready else {})
+    whole.outputs = {**outputs[0], **{_MUTANT + name: word for name, word in outputs[1].items()}}
+    return whole
 
 
 def _what_is_judged(model: Circuit) -> Circuit:
     """Its "care:PORT" and "assume", which allow all once its state has overflowed."""
+    if OBSERVED in model.inputs:
+        return model
     names = [name for name in model.outputs if name.startswith("care:") or name == "assume"]
     whole = model.keeping(model.outputs)
     aig, (overflow,) = whole.aig, whole.outputs.get("overflow:model", [FALSE])

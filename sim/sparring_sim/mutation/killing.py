@@ -1,14 +1,14 @@
 """Playing the same episodes on many mutants, a lane each, against the bench's own model."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from sparring_sim.backends.base import MOST_STOPS, Backend, Job
 from sparring_sim.backends.lanes import LanesBackend
 from sparring_sim.backends.samples import Samples, Signals
 from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Layout, Words, any_bit, put_bits
+from sparring_sim.dut.ports import put_bits
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.expected import Expected
 from sparring_sim.lockstep.lockstep import Lockstep
@@ -17,7 +17,6 @@ from sparring_sim.mutation.mutants import SELECTOR, Mutant
 from sparring_sim.search.shrink import OVERFLOW
 from sparring_sim.search.tally import Tally, tally_of
 from sparring_sim.support.errors import SparringError
-from sparring_sim.testbench.stream import Transactions
 
 _MOST_WORDS_AT_ONCE = 6_000_000
 
@@ -53,62 +52,49 @@ def killed(
 
     `lockstep` gives the model. `unknowns` draws the values of X, the same for all of them.
     """
+    verdicts = outcomes(design, mutants, lockstep, episodes, expected, unknowns)
+    return [index for index, fails in enumerate(verdicts) if any(fails)]
+
+
+def outcomes(
+    design: MutableDesign,
+    mutants: Sequence[Mutant],
+    lockstep: Lockstep,
+    episodes: Episodes,
+    expected: Expected | None = None,
+    unknowns: int = 0,
+) -> Iterator[Iterator[bool]]:
+    """For each mutant in turn, whether it fails on each episode in which it differs.
+
+    Every mutant is given the inputs that the design got. Agents would have driven those same inputs
+    for as long as they read the same outputs, so only an episode that differs is played with them.
+    """
     bench, job = lockstep.bench, lockstep.backend.job
     backend = LanesBackend(job, design.with_faults(mutants))
-    backend.seed = unknowns
-    played = _played(backend, episodes, len(mutants) + 1)
+    backend.seed, offset = unknowns, backend.circuit.input_layout.offsets[SELECTOR.name]
+    own = Lockstep(bench, lockstep.settings, backend, lockstep.predictor)
+    if own.loop and not expected:
+        first = own.compare(episodes, draining=True)
+        episodes, expected = first.episodes, first.expected
+    expected = expected or lockstep.predictor.predict(episodes)
+    driven = episodes if expected.driven is None else Episodes(expected.driven, episodes.starts)
+    played = _played(backend, driven, len(mutants) + 1)
     ours = next(played)
+    control = own.compare(episodes, replace(expected, samples=expected.samples or ours))
+    if _fails(control):
+        demand_a_pass(bench.name, tally_of(control))
 
-    def compare(some: Episodes, samples: Samples, expected: Expected | None) -> Comparison:
-        recorded = Lockstep(bench, lockstep.settings, _Recording(job, samples), lockstep.predictor)
-        return recorded.compare(some, expected)
+    def verdicts(selection: int, samples: Samples) -> Iterator[bool]:
+        comparison = Comparison(bench.interface, episodes, control.expected, samples)
+        if not own.loop:
+            yield _fails(comparison)
+            return
+        backend.selection, clocks = selection << offset, comparison.first_clocks()
+        numbers = {*np.flatnonzero(clocks).tolist(), *samples.stops}
+        for number in sorted(numbers, key=lambda number: (clocks[number], number)):
+            yield _fails(own.compare(Episodes.of([episodes[number]]), draining=True))
 
-    if not isinstance(bench.golden, Transactions):
-        control = compare(episodes, ours, expected)
-        if _fails(control):
-            demand_a_pass(bench.name, tally_of(control))
-        comparisons = (Comparison(bench.interface, episodes, control.expected, s) for s in played)
-        return [index for index, comparison in enumerate(comparisons) if _fails(comparison)]
-
-    # A scoreboard is slow, and must see each mutant's own timing. It gets only what differs.
-    dead, passed = [], set[int]()
-    for index, theirs in enumerate(played):
-        for number in _differing(episodes, ours, theirs, bench.golden, bench.interface.outputs):
-            one, span = Episodes.of([episodes[number]]), episodes.span(number)
-            if _fails(compare(one, _part(theirs, span, range(number, number + 1)), None)):
-                if number not in passed:
-                    control = compare(one, _part(ours, span, range(number, number + 1)), None)
-                    demand_a_pass(bench.name, tally_of(control))
-                    passed.add(number)
-                dead.append(index)
-                break
-    return dead
-
-
-def retimed_episodes(
-    design: MutableDesign, mutant: Mutant, job: Job, golden: Transactions, episodes: Episodes
-) -> int:
-    """In how many of them a result comes, or an offer can be taken, on another clock."""
-    ours, theirs = _played(LanesBackend(job, design.with_faults([mutant])), episodes, 2)
-    changed = (ours.before.values ^ theirs.before.values) & _handshakes(
-        golden, job.interface.outputs
-    )
-    return int(np.count_nonzero(episodes.firsts(any_bit(changed))))
-
-
-def _handshakes(golden: Transactions, layout: Layout) -> Words:
-    return layout.array([layout.mask(filter(None, [golden.inlet.ready, golden.outlet.valid]))])
-
-
-class _Recording(Backend):
-    name = "lanes"
-
-    def __init__(self, job: Job, samples: Samples) -> None:
-        super().__init__(job)
-        self._samples = samples
-
-    def run(self, episodes: Episodes, most_stops: int = MOST_STOPS) -> Samples:
-        return self._samples
+    return (verdicts(number, samples) for number, samples in enumerate(played, start=1))
 
 
 def _fails(comparison: Comparison) -> bool:
@@ -140,16 +126,3 @@ def _part(samples: Samples, rows: slice, episodes: range) -> Samples:
     stops = {n - episodes.start: samples.stops[n] for n in episodes if n in samples.stops}
     after = samples.after and Signals(samples.after.values[rows])
     return Samples(Signals(samples.before.values[rows]), after, stops)
-
-
-def _differing(
-    episodes: Episodes, ours: Samples, theirs: Samples, golden: Transactions, layout: Layout
-) -> list[int]:
-    """The episodes in which a handshake or a valid payload differs, those that do soonest first."""
-    handshakes = _handshakes(golden, layout)
-    payload = layout.array([layout.mask(golden.outlet.payload.values())])
-    is_valid = any_bit(ours.before.values & layout.array([layout.mask([golden.outlet.valid])]))
-    changed = ours.before.values ^ theirs.before.values
-    clocks = episodes.firsts(any_bit(changed & handshakes) | any_bit(changed & payload) & is_valid)
-    numbers = {*np.flatnonzero(clocks).tolist(), *theirs.stops}
-    return sorted(numbers, key=lambda number: (clocks[number], number))

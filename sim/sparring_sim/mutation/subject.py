@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -11,10 +12,9 @@ from sparring_sim.dut.ports import Words
 from sparring_sim.formal.engine import Proof
 from sparring_sim.lockstep.expected import Expected
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.mutation.design import MutableDesign
 from sparring_sim.mutation.equivalence import Equivalence
-from sparring_sim.mutation.killing import ControlFailure, demand_a_pass, killed, retimed_episodes
+from sparring_sim.mutation.killing import ControlFailure, demand_a_pass, killed, outcomes
 from sparring_sim.mutation.mutants import Mutant
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.scenarios.selection import select
@@ -25,7 +25,6 @@ from sparring_sim.search.shrink import OVERFLOW
 from sparring_sim.search.tally import Tally, tally_of
 from sparring_sim.support import tools
 from sparring_sim.support.errors import InputError
-from sparring_sim.testbench.stream import Transactions
 from sparring_sim.testbench.testbench import Testbench
 
 _FIRST_ROUNDS = (2_000, 20_000, 100_000)
@@ -49,18 +48,17 @@ class Subject:
         self.design = MutableDesign(bench, self.engine.circuits)
         self._scenarios = self._bench_scenarios(catalog)
         self._control = self._searched_with_no_mutant()
-        model = self.engine.circuits.model
-        self._equivalence = Equivalence(bench, self.design.undriven(None), model)
+        self._equivalence = Equivalence(bench, self.design.with_fault(None), self.engine.circuits)
 
     @property
     def meaning(self) -> str:
         """Of "equivalent", for this bench."""
         golden = self.bench.golden
-        if isinstance(golden, Transactions):
-            return "the same handshakes and the same valid payloads as the design, on every clock"
-        if not self.engine.circuits.model:
+        if not self._equivalence.rules:
             return "the same as the design at every output, for every input sequence"
         allowed = " that assume allows" if golden.assume else ""
+        if golden.plan:
+            return "the same as the design in every bit that the agents read, on every cycle"
         return f"the same as the design at every judged output, for every input sequence{allowed}"
 
     def control_on_the_judges(self) -> None:
@@ -78,6 +76,7 @@ class Subject:
 
     def first_rounds(self) -> list[plan.Slice]:
         most = max(1, self.engine.default_clocks // _OWN_SEARCH_SHARE)
+        most = min(most, _FIRST_ROUNDS[1]) if self.engine.lockstep.loop else most
         return [self._slice("first", n, min(size, most)) for n, size in enumerate(_FIRST_ROUNDS)]
 
     def long_search(self) -> list[plan.Slice]:
@@ -107,27 +106,26 @@ class Subject:
 
     def dies_on(self, episode: Words, mutant: Mutant) -> bool:
         """Against the model on CPython, or the reference on Icarus."""
-        judge, episodes = self.engine.judge or self.engine.lockstep, self._drained([episode])
+        judge, episodes = self.engine.judge or self.engine.lockstep, [episode]
         return any(
             killed(self.design, [mutant], judge, Episodes.of(episodes), unknowns=draw)
             for draw in range(_DRAWS_OF_X if self.design.has_unknowns else 1)
         )
 
     def is_often_retimed(self, mutant: Mutant) -> bool:
-        """Whether the scoreboard has seen enough of its other timing to speak for it."""
-        golden, piece = self.bench.golden, self.first_rounds()[-1]
-        if not isinstance(golden, Transactions) or not (episodes := self._stimulus(piece)[0]):
+        """Whether agents have accepted enough of its other behaviour to speak for it."""
+        episodes, expected = self._stimulus(self.first_rounds()[-1])
+        if not (self.engine.lockstep.loop and episodes):
             return False
-        job = self.engine.lockstep.backend.job
-        count = retimed_episodes(self.design, mutant, job, golden, episodes)
-        return count >= _FEWEST_RETIMED_EPISODES
+        fails = next(outcomes(self.design, [mutant], self.engine.lockstep, episodes, expected))
+        return list(islice(fails, _FEWEST_RETIMED_EPISODES)) == [False] * _FEWEST_RETIMED_EPISODES
 
     def fades_at_once(self, mutant: Mutant) -> bool:
-        return self._equivalence.fades_at_once(self.design.undriven(mutant))
+        return self._equivalence.fades_at_once(self.design.with_fault(mutant))
 
     def compare(self, mutant: Mutant, seconds: float) -> Proof:
         """That no judged output tells it from the design."""
-        return self._equivalence.prove(self.design.undriven(mutant), seconds)
+        return self._equivalence.prove(self.design.with_fault(mutant), seconds)
 
     def _stimulus(self, piece: plan.Slice) -> tuple[Episodes | None, Expected | None]:
         rng = np.random.default_rng(piece.seed)
@@ -157,10 +155,4 @@ class Subject:
         selection = select(catalog or Catalog.of(notation, bench.scenarios), games=[bench.name])
         if selection.errors:
             raise InputError("\n".join(selection.errors))
-        return self._drained([notation.episode(s.setup, s.actions) for s in selection.scenarios])
-
-    def _drained(self, episodes: list[Words]) -> list[Words]:
-        """So that a result still owed is missed."""
-        if isinstance(board := self.engine.lockstep.predictor, Scoreboard):
-            return [np.concatenate([episode, board.drain()]) for episode in episodes]
-        return episodes
+        return [notation.episode(s.setup, s.actions) for s in selection.scenarios]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from sparring_sim.scenarios.fields import Field
 from sparring_sim.support.errors import InputError
@@ -86,8 +86,14 @@ class Task:
     inputs: Mapping[str, int]
     outputs: Mapping[str, int]
     """What the play says that the module must answer."""
-    latency: int = 0
-    """Clocks that a stream is likely to take. A wrong guess costs only time."""
+
+
+class Handshake(NamedTuple):
+    """The ports that offer a task to a stream, accept its answer, and say that there is one."""
+
+    offered: str
+    accepting: str
+    answered: str
 
 
 @dataclass
@@ -102,6 +108,7 @@ class Workload:
     left_out: Counter[str] = field(default_factory=Counter)
     """How many more there were, by the reason, which reads on from a number."""
     show: Callable[[str, int], str] = lambda port, value: str(value)
+    handshake: Handshake | None = None
 
 
 class Game(ABC, Generic[Setup, Action, Observation]):

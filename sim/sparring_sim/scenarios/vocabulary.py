@@ -54,7 +54,7 @@ class Vocabulary:
         self, interface: Interface, levels: Collection[str] = (), strobes: Collection[str] = ()
     ) -> None:
         self._interface = interface
-        self._ports = {port.name: port for port in interface.driven}
+        self._ports = {port.name: port for port in interface.inputs if port.name != interface.pulse}
         self._levels = set(levels)
         self._resets = dict(zip(("reset", "reset pulse"), interface.resets, strict=False))
         self._quiet = dict.fromkeys([*strobes, *interface.resets[:1]], 0)

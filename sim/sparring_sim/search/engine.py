@@ -1,5 +1,6 @@
 """The fastest way to search one bench, and the judges that vouch for what it finds."""
 
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -14,18 +15,18 @@ from sparring_sim.circuit.rows import RowPlayer
 from sparring_sim.dut.design import CompileError
 from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.ports import Layout, Port, Words
+from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.lockstep.expected import Expected
 from sparring_sim.lockstep.lockstep import Lockstep, Settings
 from sparring_sim.lockstep.predictors import CircuitModel
-from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.search.exploring import CircuitSearch, for_the_judges
 from sparring_sim.search.plan import Slice
+from sparring_sim.search.shrink import OVERFLOW
 from sparring_sim.search.stimulus import probes, random_episodes
-from sparring_sim.search.tally import Tally, register_names, tally_of, toggles_of
+from sparring_sim.search.tally import Lead, Tally, register_names, tally_of, toggles_of
 from sparring_sim.support import tools
 from sparring_sim.support.errors import InputError, ToolError
-from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.circuits import Circuits
 from sparring_sim.testbench.testbench import Testbench
 
@@ -45,6 +46,7 @@ _SLICE_SECONDS = 1
 _SHORT_SLICE = 100_000
 _MOST_PLAIN_CLOCKS, _PLAIN_EPISODE = 500, 40
 _TOGGLED_CLOCKS = 20_000
+_DRAWS_OF_X = 16
 
 
 class Engine:
@@ -119,7 +121,11 @@ class Engine:
 
     def widen(self, episode: Words) -> None:
         """Make room in the traced model for the state that this episode reaches."""
-        self.circuits.widen(episode)
+        if self.lockstep.loop:
+            played = self.lockstep.compare(Episodes.of([episode]))
+            self.circuits.widen(played.driven.inputs, played.samples.before.values)
+        else:
+            self.circuits.widen(episode)
         self._searches.clear()
         vars(self).pop("as_synthesised", None)
         self._use_model_circuit()
@@ -144,6 +150,8 @@ class Engine:
         rng = np.random.default_rng(piece.seed)
         if search and self.explores:
             tally = search.explore(piece, longest, sampling)
+            if self.lockstep.loop:
+                tally.first, tally.later = self.confirmed(tally.first, ignoring), {}
         else:
             clocks = -(-piece.size // self.lockstep.stretch)
             episodes, expected = self.stimulus(replace(piece, size=clocks), longest, rng)
@@ -151,15 +159,44 @@ class Engine:
                 return Tally()
             compared = self.lockstep.compare(episodes, expected, covering=True, most_stops=1)
             tally = tally_of(compared, self.lockstep.stretch, ignoring)
-            if isinstance(self._on_cpython, Scoreboard):  # the waits for results come on top
+            if self.lockstep.loop:  # The cycles that drain a test sequence come on top.
                 tally.clocks = min(tally.clocks, piece.size)
-            tally.toggles |= self._register_toggles(episodes)
+            tally.toggles |= self._register_toggles(compared.driven)
             tally.samples = (
                 for_the_judges([episodes[n] for n in range(min(len(episodes), 200))]) * sampling
             )
         if sampling:
             tally.samples += self._drafted(probes(self.bench.interface, rng, piece.size), False)[0]
+            if not tally.hung and (directed := self.lockstep.direct()):
+                tally.add(replace(tally_of(directed), clocks=0, toggles={}))
         return tally
+
+    def confirmed(
+        self, leads: Mapping[str, Lead], ignoring: frozenset[str] = frozenset()
+    ) -> dict[str, Lead]:
+        """What agents on CPython make of the failures of their circuit.
+
+        The circuit cannot say which output is wrong, or whether the fault is the bench's. A failure
+        that CPython does not see comes back as an OVERFLOW, for `widen` to deal with.
+        """
+        found = Tally()
+        for lead in leads.values():
+            tallies = (tally_of(each, 1, ignoring) for each in self._replays(lead.episode))
+            first = next((each.first for each in tallies if each.first), {OVERFLOW: lead})
+            found.add(Tally(first={w: replace(new, count=lead.count) for w, new in first.items()}))
+        return found.first
+
+    def _replays(self, episode: Words) -> Iterator[Comparison]:
+        """On each simulator, and on the gates with other values for X."""
+        episodes, job = Episodes.of([episode]), self.lockstep.backend.job
+        for circuit in self.circuits.readings:
+            backend = LanesBackend(job, circuit)
+            has_x = circuit.free or any(each.initial is None for each in circuit.registers)
+            for backend.seed in range(_DRAWS_OF_X if has_x else 1):
+                lockstep = Lockstep(self.bench, self.settings, backend, self._on_cpython)
+                yield lockstep.compare(episodes, covering=True, draining=True)
+        if self.judge:
+            yield self.judge.compare(episodes, covering=True, draining=True)
 
     def stimulus(
         self, piece: Slice, longest: int, rng: np.random.Generator
@@ -173,7 +210,7 @@ class Engine:
         # A search of few clocks has few lanes, and so few habits and hardly a reset.
         short = min(piece.size // 3, _MOST_PLAIN_CLOCKS) * (piece.size < _SHORT_SLICE)
         deep = search.stimulus(replace(piece, size=piece.size - short), longest)
-        if not short or not deep:
+        if not short or not deep or self.lockstep.loop:
             return deep, None
         plain, _ = self._drafted(random_episodes(interface, rng, short, _PLAIN_EPISODE), False)
         starts = np.concatenate([deep.starts, plain.starts[1:] + deep.starts[-1]])
@@ -182,8 +219,7 @@ class Engine:
     def _guided(self, piece: Slice, longest: int) -> list[Words]:
         """Most of a slice, from a search for the design's own rare states."""
         backend = self.lockstep.backend
-        is_stream = isinstance(self._on_cpython, Scoreboard)
-        if is_stream or not isinstance(backend, LanesBackend) or piece.size < _SHORT_SLICE:
+        if self.lockstep.loop or not isinstance(backend, LanesBackend) or piece.size < _SHORT_SLICE:
             return []
         explorer = Explorer(backend.circuit, Goals((), rare=self.bench.interface.resets))
         share = piece.size * 7 // 8
@@ -191,9 +227,11 @@ class Engine:
 
     def _drafted(self, episodes: Episodes, covering: bool) -> tuple[Episodes, Expected | None]:
         """Legal episodes from random ones, and what is expected of them if that came free."""
-        if isinstance(self._on_cpython, Scoreboard):
-            return self._on_cpython.draft(episodes), None
-        assert isinstance(self.bench.golden, Behaviour)
+        if self.lockstep.loop:
+            played = self.lockstep.compare(
+                episodes, covering=covering, most_stops=1, drafting=True, draining=True
+            )
+            return played.episodes, played.expected
         drafted, expected = PythonModel(self.bench.golden, self.bench.interface).draft(
             episodes, covering
         )
@@ -261,9 +299,11 @@ class Engine:
         self._model: Circuit | None = self.circuits.model if self._has_compiler else None
         if bench.reference and not self.lockstep.backend.is_fast:
             self._model = None  # the simulator knows better than gates which bits are X
-        if self._model:
+        if bench.golden.plan and self.lockstep.backend.name != "lanes":
+            self._model = None  # As gates, agents can react only to a design that is gates too.
+        if self._model and not bench.golden.plan:
             predictor = CircuitModel(self._model, bench.interface, bench.golden.points)
-        elif isinstance(bench.golden, Behaviour) and (why := self.circuits.obstacles.get("model")):
+        elif not self._model and (why := self.circuits.obstacles.get("model")):
             where = (
                 "the reference runs on Icarus" if bench.reference else "the model runs on CPython"
             )

@@ -10,7 +10,6 @@ from sparring_sim.dut.episodes import Episodes
 from sparring_sim.dut.ports import Words, any_bit
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.lockstep import Lockstep
-from sparring_sim.lockstep.scoreboard import Scoreboard
 from sparring_sim.search.edits import Edit, Editor, together
 
 STOP, MODEL, OVERFLOW = "@stop", "@model", "@overflow"
@@ -82,7 +81,8 @@ class Shrinker:
             length = parents.shape[1]
             brood = self._editor.offspring(parents, _BROOD_CLOCKS // length, rng)
             starts = np.arange(len(brood) + 1, dtype=np.int64) * length
-            clocks = self._clocks(Episodes(brood.reshape(-1, brood.shape[2]), starts))
+            played = self._played(Episodes(brood.reshape(-1, brood.shape[2]), starts))
+            clocks = self._aim.clocks(played)
             failing = np.flatnonzero(clocks)
             barren += 1
             if len(failing) and clocks[first := failing[clocks[failing].argmin()]] < len(best):
@@ -127,23 +127,21 @@ class Shrinker:
             yield group
 
     def _failing(self, edits: Sequence[Edit]) -> list[tuple[Edit, Words]]:
-        self._simulations -= 1 + len(edits[0].rows) // _CLOCKS_A_SIMULATION
-        episodes = [edit.applied() for edit in edits]
-        if isinstance(board := self._lockstep.predictor, Scoreboard):  # a result may come later now
-            episodes = [
-                np.concatenate([episode, board.drain(patient=False)]) for episode in episodes
-            ]
-        clocks = self._clocks(Episodes.of(episodes)).tolist()
+        played = self._played(Episodes.of([edit.applied() for edit in edits]))
+        # Agents on CPython are slow, and draining can make a short sequence long.
+        cycles = 10 * len(played.episodes.inputs) if self._lockstep.loop else len(edits[0].rows)
+        self._simulations -= 1 + cycles // _CLOCKS_A_SIMULATION
+        clocks = self._aim.clocks(played).tolist()
         return [
             (edit, episode[:clock])
-            for edit, episode, clock in zip(edits, episodes, clocks, strict=True)
+            for edit, episode, clock in zip(edits, played.episodes, clocks, strict=True)
             if clock
         ]
 
-    def _clocks(self, episodes: Episodes) -> NDArray[np.int64]:
-        most_stops = 4 if self._aim.what == STOP and not self._lockstep.backend.is_fast else 1
-        return self._aim.clocks(
-            self._lockstep.compare(
-                episodes, covering=self._aim.what == MODEL, most_stops=most_stops
-            )
+    def _played(self, episodes: Episodes) -> Comparison:
+        """After an edit a result may come later, so agents drain each episode."""
+        lockstep, what = self._lockstep, self._aim.what
+        most_stops = 4 if what == STOP and not lockstep.backend.is_fast else 1
+        return lockstep.compare(
+            episodes, covering=what == MODEL, most_stops=most_stops, draining=True
         )

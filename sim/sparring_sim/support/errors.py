@@ -23,6 +23,13 @@ class ToolError(SparringError):
     """An outside program is missing or failed."""
 
 
+class ModelFault(Exception):
+    """The model gave something that it should not. The text begins with its file and line.
+
+    One with no text stands for its cause, an exception that the model raised.
+    """
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place` in front of any InputError raised inside; nests as file, step, key."""

@@ -8,14 +8,10 @@ from functools import partial, wraps
 from itertools import pairwise
 from typing import Any
 
+from sparring_sim.agents.environment import Environment, Plan
 from sparring_sim.dut.values import ANY
-from sparring_sim.support.errors import InputError, blamed_on_the_user, defined_at
-from sparring_sim.support.watchdog import watchdog
+from sparring_sim.support.errors import InputError, ModelFault, defined_at
 from sparring_sim.testbench.rules import Predicate, Rule
-
-
-class ModelFault(Exception):
-    """The model gave something that it should not. The text begins with its file and line."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +30,9 @@ class Behaviour:
     monitor: Any = None
     inner: Callable[[Any], Any] = lambda model: model
     """The user's own model, from what `make` gives."""
+    plan: Plan | None = None
+    """Set if the bench reacts to the design. `make` then gives an Environment of these agents, and
+    the hooks take what its `subjects` gives."""
 
     def __post_init__(self) -> None:
         for name, cover in self.covers.items():
@@ -85,41 +84,22 @@ def check_returns(hook: object, role: str) -> None:
         raise InputError(f"{defined_at(hook)}: {role} always returns None; is `return` missing?")
 
 
-def behaviour_of(model: Any, *, is_clocked: bool) -> Behaviour:
-    """From a class, a function of the inputs, or a function of nothing that makes a model."""
-    behaviour = _recognised(model, is_clocked)
-    with watchdog(model), blamed_on_the_user("the model could not be made"):
-        behaviour.make()
-    return behaviour
+def behaviour_of(plan: Plan, *, is_plain: bool, is_clocked: bool) -> Behaviour:
+    """If `is_plain`, no hook needs the design's outputs.
 
-
-def _recognised(model: Any, is_clocked: bool) -> Behaviour:
-    if hasattr(model, "outputs") and not isinstance(model, type):
-        name = type(model).__name__
-        raise InputError(
-            f"give the class {name}, or `lambda: {name}(...)`, so that reset can make one"
-        )
-    if not callable(model):
-        raise InputError("the model must be a class, a function, a Stream or reference RTL")
-    if isinstance(model, type):
-        for method in ("outputs", "tick")[: 1 + is_clocked]:
-            if not hasattr(model, method):
-                raise InputError(
-                    f"{defined_at(model)}: {model.__name__} needs a method {method}(self, i)"
-                )
-        tick = _tick if hasattr(model, "tick") else _nothing
-        return Behaviour(model, _outputs, tick, model.outputs)  # type: ignore[attr-defined]
-    if takes_nothing(model):
-        return Behaviour(model, _outputs, _tick, getattr(model, "func", model))
-    return Behaviour(lambda: None, lambda _, i: model(i), _nothing, model)
-
-
-def takes_nothing(function: Callable[..., object]) -> bool:
-    try:
-        inspect.signature(function).bind()
-    except (TypeError, ValueError):
-        return False
-    return True
+    A lone model that only predicts is then called directly, and can be run ahead of the design.
+    """
+    (name, make), source = next(iter(plan.factories.items())), next(iter(plan.sources.values()))
+    if plan.is_lone_model and is_clocked and plan.subject and name not in plan.tickers:
+        raise InputError(f"{defined_at(make)}: {name} needs a method tick(self, i)")
+    has_more = plan.drivers or plan.latency or plan.survivors or plan.random
+    if has_more or not (plan.is_lone_model and is_plain):
+        make = partial(Environment, plan)
+        return Behaviour(make, _outputs, _tick, source, inner=lambda state: state.model, plan=plan)
+    if plan.subject:
+        return Behaviour(make, _outputs, _tick if plan.tickers else _nothing, source)
+    function = make().outputs
+    return Behaviour(lambda: None, lambda _, i: function(i), _nothing, source)
 
 
 def _outputs(model: Any, inputs: Any) -> Any:
@@ -141,11 +121,13 @@ class _Waiving:
         """For each ruling, the clocks that it still lasts."""
 
 
-class _Sampling:
-    def __init__(self, monitor: Any) -> None:
-        self.monitor = monitor
+class Sampling:
+    """A monitor, for a state that holds the user's model as `model`."""
 
-    def sample(self, before: _Waiving, inputs: Any, after: _Waiving) -> Any:
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self.monitor = make()
+
+    def sample(self, before: Any, inputs: Any, after: Any) -> Any:
         return self.monitor.sample(before.model, inputs, after.model)
 
 
@@ -175,8 +157,8 @@ def waiving(plain: Behaviour, rulings: Sequence[Rule]) -> Behaviour:
     def of_model(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         return wraps(function, updated=())(lambda state, inputs: function(state.model, inputs))
 
-    def monitor() -> _Sampling:
-        return _Sampling(plain.monitor())
+    def monitor() -> Sampling:
+        return Sampling(plain.monitor)
 
     monitor.points = plain.monitor and plain.monitor.points  # type: ignore[attr-defined]
     return replace(

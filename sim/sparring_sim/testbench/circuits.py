@@ -1,11 +1,15 @@
 """A testbench as gates, or the reason why a part of it cannot be."""
 
-from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
+from itertools import product, repeat
 
 from sparring_sim.backends.lanes import gates_of
-from sparring_sim.circuit.aig import FALSE, TRUE, Circuit
+from sparring_sim.circuit.aig import FALSE, Circuit
 from sparring_sim.circuit.miter import (
+    OBSERVED,
+    feedback,
     judged_now,
     miter,
     pin_levels,
@@ -13,15 +17,20 @@ from sparring_sim.circuit.miter import (
     reset_literals,
 )
 from sparring_sim.circuit.synthesis import Unsynthesizable
-from sparring_sim.circuit.tracing import Function, Monitor, Program, Untraceable, trace
+from sparring_sim.circuit.tracing import Untraceable, trace
 from sparring_sim.circuit.wiring import embed, with_inputs
 from sparring_sim.dut.design import Design
 from sparring_sim.dut.ports import Words, rows_of
-from sparring_sim.support.errors import defined_at
+from sparring_sim.support.errors import InputError, defined_at
 from sparring_sim.testbench.behaviour import Behaviour
+from sparring_sim.testbench.programs import program_of
 from sparring_sim.testbench.testbench import Testbench
 
 MOST_WIDENINGS = 8
+_TOO_STRICT = (
+    "its circuit fails on a test sequence that passes on CPython, as a Stream's does if the "
+    "results of several inlets come in another order than their inputs were taken"
+)
 
 
 class Circuits:
@@ -51,9 +60,6 @@ class Circuits:
     @cached_property
     def model(self) -> Circuit | None:
         bench = self._bench
-        if not isinstance(bench.golden, Behaviour):
-            self.obstacles["model"] = "a Stream's scoreboard runs on CPython"
-            return None
         try:
             if len(self._examples) > MOST_WIDENINGS:
                 raise Untraceable(f"{defined_at(bench.golden.source)}: its state keeps growing")
@@ -70,6 +76,9 @@ class Circuits:
     @cached_property
     def miter(self) -> Circuit | None:
         if self.readings and self.model:
+            if plan := self._bench.golden.plan:
+                for output, cause in feedback(self.model, self.readings[0], self._interface):
+                    raise InputError(plan.feedback(output, f"the input {cause}"))
             return miter(self.readings, self.model, self._interface)
         return None
 
@@ -85,44 +94,63 @@ class Circuits:
             model.outputs.pop(f"floats:{name}", None)
         return model
 
-    def widen(self, episode: Words) -> None:
-        """Trace again, with room for the state that this episode reaches."""
-        interface = self._interface
+    @cached_property
+    def protocol(self) -> Circuit | None:
+        """What agents drive, read and assume, which is all that it takes to compare two designs."""
+        bare = replace(self._bench.golden, covers={}, invariants={}, steer=None, monitor=None)
+        for golden in (bare, replace(bare, assume=None)) if bare.assume else (bare,):
+            with suppress(Untraceable):
+                return self._traced(golden, "protocol_only")
+        return None
+
+    def widen(self, episode: Words, outputs: Words | None = None) -> None:
+        """Trace again, with room for the state that this episode reaches.
+
+        Agents need the rows as they were driven, and the design's `outputs`. If they then need no
+        more room, their circuit has failed where they do not, and is given up.
+        """
+        interface, before = self._interface, self.model
+        shown = repeat(0) if outputs is None else rows_of(outputs)
         self._examples.append(
             [
                 {
                     **interface.inputs.unpack(row ^ interface.inverted),
                     "@renew": int(bool(row & interface.renewing)),
                     "@hold": int(bool(row & interface.reset_bit)),
+                    OBSERVED: observed,
                 }
-                for row in rows_of(episode)
+                for row, observed in zip(rows_of(episode), shown, strict=False)
             ]
         )
-        for stale in ("model", "miter"):
+        for stale in ("model", "miter", "protocol"):
             vars(self).pop(stale, None)
+        after = outputs is not None and self.model
+        if before and after and len(after.registers) <= len(before.registers):
+            self.model, self.obstacles["model"] = None, _TOO_STRICT
 
-    def _traced(self, golden: Behaviour) -> Circuit:
+    def _traced(self, golden: Behaviour, variant: str = "abstract") -> Circuit:
         interface = self._interface
-        functions = dict(self._functions(golden))
-        monitor = golden.monitor and Monitor(golden.monitor, tuple(golden.monitor.points))
-        assume = "assume" if golden.assume else None
-        program = Program(
-            golden.make, golden.tick, interface.inputs.ports, functions, monitor, assume
-        )
-        whole = with_inputs(interface.inputs.ports)
+        program = program_of(golden, interface, variant)
+        functions, count = program.functions, len(interface.inputs.ports) + 1
+        whole, free = with_inputs(program.inputs[:count]), program.inputs[count:]
         aig, (reset, pulse) = whole.aig, reset_literals(whole, interface)
         renew = aig.or_(reset, pulse) if interface.is_asynchronous else reset
         levels = pin_levels(whole, interface) | {"@renew": [renew], "@hold": [reset]}
-        traced = embed(whole, trace(program, self._examples), levels)
+        levels |= {port.name: aig.word(port.width) for port in free}
+        whole.free = [bit for port in free for bit in levels[port.name]]
+        ones = {port.name: port.mask for port in free}
+        traced = embed(
+            whole, trace(program, [[r | ones for r in e] for e in self._examples]), levels
+        )
 
         def bit(name: str) -> int:
             return traced.get(name, [FALSE])[0]
 
         judged, outputs = judged_now(whole, interface), whole.outputs
         for port in interface.outputs:
-            care = aig.and_(judged, bit(f"outputs:{port.name}:any") ^ 1)
+            cares = traced[f"outputs:{port.name}:care"]
             outputs[f"model:{port.name}"] = traced[f"outputs:{port.name}"]
-            outputs[f"care:{port.name}"] = [care] * port.width
+            outputs[f"care:{port.name}"] = [aig.and_(judged, care) for care in cares]
         if golden.assume:
             outputs["assume"] = [aig.or_(bit("assume"), bit("raises:assume"))]
         invariants = [name for name in functions if name.startswith("invariant:")]
@@ -137,21 +165,15 @@ class Circuits:
             outputs[f"cover:{name}"] = [aig.and_(bit(f"cover:{name}"), reset ^ 1)]
         for name in golden.monitor.points if golden.monitor else ():
             outputs[f"cover:{name}"] = [bit(f"monitor:{name}")]
-        for port in interface.data if golden.steer else ():
-            if bit(f"steer:{port.name}:any") != TRUE:
-                outputs[f"steer:{port.name}"] = traced[f"steer:{port.name}"]
-                outputs[f"steer:{port.name}:any"] = [bit(f"steer:{port.name}:any")]
+        for kind, port in product(("steer", "drive"), interface.data):
+            if (is_given := bit(f"{kind}:{port.name}:care")) != FALSE:
+                outputs[f"{kind}:{port.name}"] = traced[f"{kind}:{port.name}"]
+                outputs[f"{kind}:{port.name}:any"] = [is_given ^ 1]
+        if golden.plan:
+            outputs["drive:@raises"] = [bit("raises:drive")]
+            outputs["drive:@reads"] = traced[f"drive:{OBSERVED}"]
+            outputs["@reads"] = [aig.and_(reset ^ 1, read) for read in traced["tick"]]
         return whole
-
-    def _functions(self, golden: Behaviour) -> Iterator[tuple[str, Function]]:
-        yield "outputs", Function(golden.outputs, self._interface.outputs.ports)
-        if golden.assume:
-            yield "assume", Function(golden.assume)
-        if golden.steer:
-            yield "steer", Function(golden.steer, self._interface.data, partial=True)
-        for kind, predicates in (("cover", golden.covers), ("invariant", golden.invariants)):
-            for name, predicate in predicates.items():
-                yield f"{kind}:{name}", Function(predicate)
 
 
 def _shape(circuit: Circuit) -> object:

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sparring_sim.agents.environment import Plan, takes
 from sparring_sim.backends.icarus import compile_design
 from sparring_sim.dut.design import Design, Verilog, choose_top
 from sparring_sim.dut.interface import Interface, Pins, Reset, find_interface, with_exact_reset
 from sparring_sim.dut.sources import Sources
 from sparring_sim.dut.values import ANY
 from sparring_sim.scenarios.clocked import ClockedGame, PortNotation
-from sparring_sim.support.errors import InputError, blamed_on_the_user, located, shown, unknown
+from sparring_sim.support.errors import InputError, located, shown, unknown
 from sparring_sim.testbench.behaviour import Behaviour, behaviour_of, waiving
 from sparring_sim.testbench.reference import apart_from
 from sparring_sim.testbench.rules import Predicate, Rule
-from sparring_sim.testbench.stream import Stream, Transactions, match_ports, with_driver
 from sparring_sim.testbench.testbench import (
     REFERENCE_WAIVERS,
     RESET,
@@ -47,6 +47,8 @@ class Description:
     file: Path | None = None
     """Where it was written."""
     line: int = 0
+    constants: Mapping[str, Any] = field(default_factory=dict)
+    latency: int = 0
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,8 @@ def prepare(
     described: Description, changes: Changes, interface: Interface | None = None
 ) -> Testbench:
     """`interface`, if given, is what the design's ports must be."""
-    is_reference = isinstance(described.model, Verilog) or hasattr(described.model, "elaborate")
     reference = pins = None
-    if is_reference:
+    if _is_rtl(described.model):
         shared = Changes(includes=changes.includes, defines=changes.defines)
         reference, pins = _design(described.model, shared, changes.top)
     design, own_pins = _design(described.design, changes, reference=reference)
@@ -100,11 +101,14 @@ def prepare(
             elif interface.reset:
                 interface = replace(interface, reset=replace(interface.reset, asynchronous=None))
         if reference:  # the hooks still work, on a model that leaves every output to it
+            if described.latency:
+                raise InputError("latency= delays a Python model, and not reference RTL")
             silent = dict.fromkeys(interface.outputs.offsets, ANY)
             described = replace(described, model=lambda _: silent)
         golden = _golden(described, interface, waived)
-    if isinstance(golden, Transactions):
-        design = with_driver(design, interface, golden.inlet)
+    if golden.plan and (random := golden.plan.random):
+        names = tuple(port.name for port in random)
+        interface = replace(interface, data=(*interface.data, *random), random=names)
     summaries = {name: rule.summary for name, rule in described.rules.items()}
     written = described.file.read_bytes() if described.file and described.file.is_file() else b""
     return Testbench(
@@ -203,25 +207,26 @@ def _waived(
     return waived
 
 
-def _golden(
-    described: Description, interface: Interface, waived: Mapping[str, str]
-) -> Behaviour | Transactions:
-    rulings = [ruling for name, ruling in described.rulings.items() if name in waived]
-    if isinstance(described.model, Stream):
-        if rulings or described.monitor or described.invariants:
-            raise InputError("a Stream takes assume, covers and steer, and no other hook")
-        matched = match_ports(described.model, interface)
-        return replace(
-            matched, assume=described.assume, covers=described.covers, steer=described.steer
-        )
+def _golden(described: Description, interface: Interface, waived: Mapping[str, str]) -> Behaviour:
+    given = described.model
+    agents = list(given) if isinstance(given, list | tuple) else [given]
+    if not agents or any(map(_is_rtl, agents)):
+        raise InputError("a list of agents needs at least one, and cannot hold reference RTL")
+    plan = Plan(agents, interface, described.constants, described.latency, waived)
+    is_plain = all(takes(cover, 2) for cover in described.covers.values())
     behaviour = replace(
-        behaviour_of(described.model, is_clocked=bool(interface.clock)),
+        behaviour_of(plan, is_plain=is_plain, is_clocked=bool(interface.clock)),
         assume=described.assume,
         covers=described.covers,
         invariants=described.invariants,
         steer=described.steer,
         monitor=described.monitor,
     )
-    with blamed_on_the_user("the model could not be made"):
-        behaviour.make()
+    rulings = [ruling for name, ruling in described.rulings.items() if name in waived]
+    if rulings and behaviour.plan:
+        raise InputError("a ruling can be waived only for a lone model with outputs(i) and tick(i)")
     return waiving(behaviour, rulings) if rulings else behaviour
+
+
+def _is_rtl(model: object) -> bool:
+    return isinstance(model, Verilog) or hasattr(model, "elaborate")

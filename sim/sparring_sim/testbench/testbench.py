@@ -11,7 +11,6 @@ from sparring_sim.dut.interface import Interface
 from sparring_sim.scenarios.clocked import ClockedGame
 from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.rules import Rule
-from sparring_sim.testbench.stream import Transactions
 
 RESET, UNDEFINED = "reset", "undefined"
 REFERENCE_WAIVERS = {
@@ -39,7 +38,7 @@ class Testbench:
     """The name of the module under test."""
     design: Design
     interface: Interface
-    golden: Behaviour | Transactions
+    golden: Behaviour
     reference: Design | None
     """RTL that gives the outputs in place of `golden`, which then has only its hooks."""
     notation: ClockedGame[Any]

@@ -48,7 +48,7 @@ def answers(name, function, model, inputs):
         expected = {f"raises:{name}": 0}
         for port in function.ports:
             value = result[port.name]
-            expected[f"{name}:{port.name}:any"] = int(value is ANY)
+            expected[f"{name}:{port.name}:care"] = port.mask * (value is not ANY)
             if value is not ANY:
                 assert isinstance(value, int) and port.lowest <= value <= port.highest
                 expected[f"{name}:{port.name}"] = int(value) & port.mask

@@ -26,6 +26,7 @@ _FUNCTIONS = {
     "map_circuit": (_NUMBER, [_POINTER, _POINTER, _NUMBER, _POINTER]),
     "open_player": (_POINTER, [_POINTER, _POINTER]),
     "run_player": (_NUMBER, [_POINTER, _NUMBER]),
+    "step_player": (None, [_POINTER, _NUMBER, _NUMBER]),
     "close_player": (None, [_POINTER]),
     "open_search": (_POINTER, [_POINTER, _POINTER]),
     "run_search": (_NUMBER, [_POINTER, _NUMBER]),

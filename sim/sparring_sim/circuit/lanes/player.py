@@ -1,7 +1,8 @@
 """Replays given episodes on a circuit."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,3 +70,31 @@ class Player:
         finally:
             library.close_player(player)
         return outputs, counts
+
+    @contextmanager
+    def stepping(self, seed: int = 0) -> Iterator[Callable[[int, int, bool], int]]:
+        """Gives a function from a row, its cycle and whether the edge follows, to the outputs.
+
+        Cycle 0 starts from power-on. The results are those of `play` with the same seed.
+        """
+        size, words = 8 * self._input_words, max(1, -(-self._output_bits // 64))
+        inputs, outputs = ctypes.create_string_buffer(size), ctypes.create_string_buffer(8 * words)
+        playlist = _Playlist(
+            output_bits=self._output_bits,
+            output_words=words,
+            seed=seed,
+            inputs=ctypes.addressof(inputs),
+            outputs=ctypes.addressof(outputs),
+        )
+        library = engine()
+        player = library.open_player(self._program.pointer, ctypes.addressof(playlist))
+
+        def step(row: int, cycle: int, has_edge: bool) -> int:
+            inputs.raw = row.to_bytes(size, "little")
+            library.step_player(player, cycle, has_edge)
+            return int.from_bytes(outputs.raw, "little")
+
+        try:
+            yield step
+        finally:
+            library.close_player(player)

@@ -6,7 +6,8 @@ from functools import partial
 from sparring_sim.circuit.aig import FALSE, Circuit, Literal, Register, Word
 from sparring_sim.circuit.tracing.arithmetic import flag, from_word
 from sparring_sim.circuit.tracing.interpreter import Interpreter
-from sparring_sim.circuit.tracing.machine import AFTER, Exits, Path, untraceable
+from sparring_sim.circuit.tracing.machine import AFTER, Exits, Machine, Path, untraceable
+from sparring_sim.circuit.tracing.models import models
 from sparring_sim.circuit.tracing.objects import get_attribute
 from sparring_sim.circuit.tracing.outside import DICTS, lookup
 from sparring_sim.circuit.tracing.parts import Walk
@@ -20,9 +21,9 @@ from sparring_sim.circuit.tracing.scalars import (
     unsupported,
 )
 from sparring_sim.circuit.tracing.shapes import Shape
-from sparring_sim.circuit.tracing.values import ABSENT, Ref, Table, Value, as_number
+from sparring_sim.circuit.tracing.values import ABSENT, Choice, Ref, Table, Value, as_number
 from sparring_sim.dut.ports import Port
-from sparring_sim.dut.values import ANY, Inputs, port_named, with_aliases
+from sparring_sim.dut.values import ANY, Inputs, Masked, port_named, with_aliases
 
 MOST_STATE_BITS = 1 << 15
 
@@ -35,6 +36,7 @@ class Clock:
         self._stored: dict[str, tuple[Path, Value] | None] = {}
         self._current: dict[str, list[Literal]] = {}
         self._base = Path()
+        m.splits_asserts = program.splits_asserts
         values = {}
         for port in program.inputs:
             word = self.circuit.inputs[port.name] = m.aig.word(port.width)
@@ -94,13 +96,20 @@ class Clock:
     def tick(self) -> None:
         m = self.m
         first, _ = self._store("model", *self._initial["model"])
-        self._seen = list(map(partial(m.aig.mux, self._renew), first, self._registers("model")))
+        current, renew = self._registers("model"), self._program.renew
+        if renew:
+            old = self._load("model", current)
+            ends, _ = self._run(lambda: self._call(renew, old), "model")
+            first, _ = self._store("model", *ends[0])
+        self._seen = list(map(partial(m.aig.mux, self._renew), first, current))
         model = self._model = self._load("model", self._seen)
         ends, raises = self._run(
             lambda: self._call(self._program.tick, model, self._inputs), "model"
         )
         self._stored["model"] = (ends[0][0], model) if ends else None
         self.circuit.outputs["raises:tick"] = [m.aig.and_(self._hold ^ 1, raises)]
+        if width := self._program.result_width:
+            self.circuit.outputs["tick"] = as_number(ends[0][1] if ends else 0).word(width)
 
     def _latch(self, owner: str, kept: list[Literal], hold: Literal) -> list[Literal]:
         m, end = self.m, self._stored[owner]
@@ -183,23 +192,34 @@ class Clock:
         if ports is None:
             outputs[name] = as_number(ends[0][1] if ends else 0).word(1)
         for at, port in enumerate(ports or ()):
-            number, is_any = ends[0][1][at] if ends else (0, 0)
+            number, care = ends[0][1][at] if ends else (0, 0)
             outputs[f"{name}:{port.name}"] = as_number(number).word(port.width)
-            outputs[f"{name}:{port.name}:any"] = as_number(is_any).word(1)
+            outputs[f"{name}:{port.name}:care"] = as_number(care).word(port.width)
         self.circuit.outputs |= outputs
 
-    def _port(self, port: Port, value: Value, may_be_absent: bool) -> Value:
-        m, numbers = self.m, []
-        is_any = wrong = FALSE
+    def _port(self, port: Port, value: Value, is_partial: bool) -> Value:
+        """The value of a port, and the mask of its bits that count."""
+        m, numbers, cares, wrong = self.m, [], [], FALSE
         for guard, option in m.options(value):
-            if option is ANY or (option is ABSENT and may_be_absent):
-                is_any = m.aig.or_(is_any, guard)
-            elif number := numeric(m, option):
+            if option is ANY or (option is ABSENT and is_partial):
+                cares.append((guard, 0))
+                continue
+            option, care = option if type(option) is Masked and not is_partial else (option, -1)
+            if (number := numeric(m, option)) and (mask := numeric(m, care)):
                 numbers.append((guard, number))
+                cares.append((guard, mask))
                 misfit = m.arithmetic.outside(number, port.lowest, port.highest)
                 wrong = m.aig.or_(wrong, m.aig.and_(guard, misfit))
+            elif Choice in (type(option), type(care)):
+                m.refuse("gives Masked a value that is not always an int")
             else:
                 class_of(m, option)
                 wrong = m.aig.or_(wrong, guard)
         m.fail_if(wrong, ValueError)
-        return m.one_of(numbers) if numbers else 0, flag(is_any)
+        return m.one_of(numbers) if numbers else 0, m.one_of(cares) if cares else 0
+
+
+@models(Inputs)
+def _inputs(m: Machine, values: Value, /) -> Value:
+    entries = with_aliases(m.read(values).entries)
+    return Ref(Inputs, m.line, "inputs", Table(entries), by_value=True)

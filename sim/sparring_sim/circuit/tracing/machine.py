@@ -74,6 +74,7 @@ class Machine(ABC):
         self.path = Path()
         self.raised: Exits = []
         self.open_tries = 0
+        self.splits_asserts = False
         self.writable: str | None = None
         """The owner whose objects may be changed."""
         self.line = line
@@ -253,6 +254,12 @@ class Machine(ABC):
     def fail_if(self, condition: Literal, error: type[BaseException]) -> None:
         if condition != FALSE:
             self.leave_if(condition, self.raised, Ref(error, self.line, fixed=Table({})))
+
+    def fail_aside(self, condition: Literal, error: type[BaseException]) -> None:
+        """As `fail_if`, for an error that nothing catches, but the path's guard stays as it is."""
+        conditions = self.path.conditions
+        self.fail_if(condition, error)
+        self.path.conditions = conditions
 
     # Joins.
 

@@ -50,6 +50,16 @@ class Program:
     monitor: Monitor | None = None
     assume: str | None = None
     """The predicate among `functions` that legal inputs satisfy."""
+    renew: Callable[[Any], Any] | None = None
+    """Makes the state after a reset from the state before it, where that is not all new."""
+    result_width: int = 0
+    """If it is not 0, `tick` returns a number of so many bits, which is the output "tick"."""
+    splits_asserts: bool = False
+    """Whether each `assert` is a term of its own in "raises:", which does not rest on the others.
+
+    A prover can then take them one by one. The code after an `assert` is traced as if it had
+    passed, so nothing else that the circuit computes has a meaning once one fails.
+    """
 
 
 class Untraceable(Exception):

@@ -12,7 +12,7 @@ from typing import Any
 from sparring_sim.circuit.aig import Circuit, Literal
 from sparring_sim.circuit.tracing.program import HOLD, RENEW, Function, Program
 from sparring_sim.dut.ports import Port
-from sparring_sim.dut.values import ANY, Inputs, port_named
+from sparring_sim.dut.values import ANY, Inputs, Masked, port_named
 from sparring_sim.support.watchdog import watchdog
 
 Row = Mapping[str, int]
@@ -90,7 +90,7 @@ class Episode:
         habits = {port.name: _habit(port, rng) for port in program.inputs}
         for _ in range(clocks):
             control = {RENEW: int(rng.random() < upset), HOLD: int(rng.random() < upset)}
-            model = program.model() if control[RENEW] else self.model
+            model = self._renewed() if control[RENEW] else self.model
             for attempt in range(_ATTEMPTS_AT_LEGAL_INPUTS):
                 draws = habits if attempt < 2 else {p.name: _habit(p, rng) for p in program.inputs}
                 row = {name: draw() for name, draw in draws.items()}
@@ -99,6 +99,9 @@ class Episode:
                 if self._is_legal(model, row):
                     yield row | control
                     break
+
+    def _renewed(self) -> object:
+        return self._program.renew(self.model) if self._program.renew else self._program.model()
 
     def _is_legal(self, model: object, row: Row) -> bool:
         if self._program.assume is None:
@@ -112,7 +115,7 @@ class Episode:
             {port.name: port.number(row[port.name] & port.mask) for port in program.inputs}
         )
         if row[RENEW]:
-            self.model = program.model()
+            self.model = self._renewed()
         outputs = {"raises:tick": 0}
         if is_checked:
             self.run.inputs.append(row)
@@ -123,10 +126,11 @@ class Episode:
         if not row[HOLD]:
             before = copy.deepcopy(before) if program.monitor else before
             try:
-                program.tick(self.model, inputs)
+                result: Any = program.tick(self.model, inputs)
             except (Exception, SystemExit):
                 outputs["raises:tick"] = 1
                 return False
+            outputs |= {"tick": result} if program.result_width else {}
             self._observe("model", self.model)
         if program.monitor:
             outputs |= _sample(self._monitor, program.monitor.points, before, inputs, self.model)
@@ -161,7 +165,11 @@ def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dic
         return raises
     for port in function.ports:
         value = result.get(port.name, ANY if function.partial else None)
-        outputs[f"{name}:{port.name}:any"] = value is ANY
+        care = 0 if value is ANY else -1
+        value, care = value if type(value) is Masked and not function.partial else (value, care)
+        if not isinstance(care, int):
+            return raises
+        outputs[f"{name}:{port.name}:care"] = care & port.mask
         if isinstance(value, int) and port.lowest <= value <= port.highest:
             outputs[f"{name}:{port.name}"] = int(value) & port.mask
         elif value is not ANY:

@@ -62,7 +62,9 @@ class Statements(Expressions):
             case ast.Raise():
                 self._raise(f, node)
             case ast.Assert():
-                if __debug__:
+                if self.splits_asserts and not self.open_tries:
+                    self.fail_aside(self.test(f, node.test) ^ 1, AssertionError)
+                elif __debug__:
                     self.when(self.test(f, node.test) ^ 1, lambda: self._fail_assertion(f, node))
             case ast.Try():
                 self._try(f, node)

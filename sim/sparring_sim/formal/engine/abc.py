@@ -83,10 +83,11 @@ def decide(
     return replace(answer or Answer(), clocks=0)
 
 
-def satisfy(circuit: Circuit) -> Waiting[Answer]:
-    """Of a circuit with no registers."""
+def satisfy(circuit: Circuit, *, sweeping: bool = False) -> Waiting[Answer]:
+    """Of a circuit with no registers. Sweeping first merges the gates that are equal."""
+    script = [*["&get", "&fraig -x -C 5000", "&put"] * sweeping, "dsat", "write_status status"]
     goal = circuit.aig.any(circuit.outputs[GOALS])
-    with _abc(circuit, [goal], ["dsat", "write_status status"], clocked=False) as (run, folder):
+    with _abc(circuit, [goal], script, clocked=False) as (run, folder):
         while not run.is_over:
             yield run
         return read_status(folder / "status", circuit.input_layout.width) or Answer()

@@ -19,7 +19,7 @@ def sliced(circuit: Circuit) -> Circuit:
     whole, circuit = circuit.keeping([GOALS]), circuit.keeping([GOALS])
     pieces: dict[Literal, None] = {}
     for goal in circuit.outputs[GOALS]:
-        pieces.update(dict.fromkeys(_cut(circuit.aig, goal)))
+        pieces.update(dict.fromkeys(cut(circuit.aig, goal)))
         if len(pieces) > _MOST_PIECES:
             return whole
     colours = _colours(circuit)
@@ -36,12 +36,12 @@ def sliced(circuit: Circuit) -> Circuit:
     return circuit if len(circuit.registers) < len(whole.registers) else whole
 
 
-def _cut(aig: Aig, goal: Literal, depth: int = _DEEPEST_CUT) -> list[Literal]:
+def cut(aig: Aig, goal: Literal, depth: int = _DEEPEST_CUT) -> list[Literal]:
     """Literals whose OR is the goal. `c and (x or y)` gives `c and x`, and `c and y`."""
     pieces = []
     for term in _terms(aig, goal):
         if depth and (gate := aig.gates[term >> 1]):
-            a, b = (_cut(aig, factor, depth - 1) for factor in gate)
+            a, b = (cut(aig, factor, depth - 1) for factor in gate)
             many, other = (a, gate[1]) if len(a) > len(b) else (b, gate[0])
             if len(many) > 2:  # two are the halves of an XOR
                 pieces += [aig.and_(piece, other) for piece in many]

@@ -16,6 +16,7 @@ from sparring_sim.formal.engine.problem import GOALS, Rows, lenient
 from sparring_sim.formal.engine.race import Entrant, race
 from sparring_sim.formal.engine.simulation import first_failure, legal_rows
 from sparring_sim.formal.engine.slices import sliced
+from sparring_sim.formal.engine.trajectories import less_data_goals
 
 _MOST_EXPLORATIONS = 25
 _USUAL_EPISODE = 10_000
@@ -54,6 +55,7 @@ class Strategies:
         self._started = time.monotonic()
         entrants = [
             Entrant(self._by_merging(), share=2, delay=0),
+            Entrant(self._by_trajectories(), share=4, delay=0),
             self._lemmas,
             Entrant(self._by_searching(), share=1, delay=0.3),
             self._wary,
@@ -124,6 +126,13 @@ class Strategies:
         answer = yield from self._decided(
             sliced(lenient(self._guesses.merged(constants=False))), ()
         )
+        return Verdict(None) if answer.proved else self._of_trace(answer.trace)
+
+    def _by_trajectories(self) -> Waiting[Verdict | None]:
+        """For a datapath that takes many cycles over what its model does at once."""
+        if (rest := (yield from less_data_goals(self._problem))) is None:
+            return None
+        answer = yield from self._decided(sliced(lenient(rest)), ())
         return Verdict(None) if answer.proved else self._of_trace(answer.trace)
 
     def _by_induction(self) -> Waiting[Verdict | None]:

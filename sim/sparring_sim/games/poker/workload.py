@@ -15,9 +15,9 @@ from sparring_golden.poker.cards import UNKNOWN_CARD, Card
 from sparring_sim import pack, unpack
 from sparring_sim.games.poker.bench import PAYOUT_BITS, RANK_BITS, SEATS, STAKE_BITS
 from sparring_sim.games.poker.model import HandModel, PokerPlay
-from sparring_sim.scenarios.game import Task, Workload
+from sparring_sim.scenarios.game import Handshake, Task, Workload
 
-_CLOCKS_A_POT = 37
+_HANDSHAKE = Handshake("in_valid", "out_ready", "out_valid")
 _WIDTHS = {
     "in_stakes": STAKE_BITS,
     "in_folded": 1,
@@ -27,7 +27,7 @@ _WIDTHS = {
 
 
 def workload(play: PokerPlay) -> Workload:
-    work, state = Workload(show=_by_seat), play.observations[-1].state
+    work, state = Workload(show=_by_seat, handshake=_HANDSHAKE), play.observations[-1].state
     if not state.is_decided or len(state.in_hand) < 2:
         return work
     if play.setup.stakes.pots is not PotRule.LAYERED:
@@ -88,8 +88,7 @@ def _tasks(play: PokerPlay, state: HandState, ranks: dict[int, int]) -> Iterator
             "in_ranks": pack((ranks.get(player, 0) for player in seated), RANK_BITS),
         }
         outputs = {"out_payouts": pack((won[player] for player in seated), PAYOUT_BITS)}
-        latency = _CLOCKS_A_POT * len({stakes[player] for player in ranks})
-        yield Task(len(play.actions), inputs, outputs, latency)
+        yield Task(len(play.actions), inputs, outputs)
 
 
 def _stakes(play: PokerPlay, state: HandState) -> Iterator[Sequence[Chips]]:

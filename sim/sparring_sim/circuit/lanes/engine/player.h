@@ -28,6 +28,18 @@ INLINE uint64_t free_word(uint64_t key, int64_t number) {
     return scramble(key + GOLDEN_RATIO * (uint64_t)number);
 }
 
+INLINE bool starts_high(const Player *player, int at) {
+    int initial = player->machine.program->initial[at];
+    return initial < 0 ? free_word(player->key, -1 - at) & 1 : initial > 0;
+}
+
+/* The first 64 seed a nonlinear shift register, which makes the rest for all lanes at once. */
+static void extend_free(Machine *machine) {
+    Plane *bits = machine->free;
+    for (int64_t at = 64; at < machine->program->free; at++)
+        bits[at] = bits[at - 64] ^ bits[at - 37] ^ bits[at - 11] ^ (bits[at - 23] & bits[at - 50]);
+}
+
 EXPORT Player *open_player(const Program *program, const Playlist *list) {
     Arena arena = {0};
     Player *player = NEW(&arena, Player, 1);
@@ -64,10 +76,8 @@ static Plane refill(Player *player) {
         for (int at = 0; at < count; at++) add_lane(&busy, player->busy[at]);
     if (any(fresh))
         for (int at = 0; at < program->registers; at++) {
-            int initial = program->initial[at];
-            bool high = initial < 0 ? free_word(player->key, -1 - at) & 1 : initial > 0;
             Plane *bit = &player->machine.registers[at];
-            *bit = high ? *bit | fresh : *bit & ~fresh;
+            *bit = starts_high(player, at) ? *bit | fresh : *bit & ~fresh;
         }
     return busy;
 }
@@ -95,11 +105,8 @@ static void drive(Player *player) {
         LANE_WORD(player->block, lane) =
             free_word(player->key, player->row[lane] - player->start[lane]);
     }
-    Plane *bits = player->machine.free;
-    load_block(player, bits, program->free, 0);
-    /* The first 64 seed a nonlinear shift register, which makes the rest for all lanes at once. */
-    for (int64_t at = 64; at < program->free; at++)
-        bits[at] = bits[at - 64] ^ bits[at - 37] ^ bits[at - 11] ^ (bits[at - 23] & bits[at - 50]);
+    load_block(player, player->machine.free, program->free, 0);
+    extend_free(&player->machine);
 }
 
 static void sample(Player *player, Plane busy) {
@@ -119,6 +126,26 @@ static void sample(Player *player, Plane busy) {
     }
     for (int64_t root = counted; root < machine->program->root_count; root++)
         list->counts[root - counted] += count_lanes(root_value(machine, root) & busy);
+}
+
+/* One cycle of one run, the same in every lane, for a caller that chooses each row after seeing the
+   last. It uses the first row of the playlist. Cycle 0 starts from power-on. */
+EXPORT void step_player(Player *player, int64_t cycle, int64_t has_edge) {
+    const Playlist *list = player->list;
+    Machine *machine = &player->machine;
+    const Program *program = machine->program;
+    for (int at = 0; !cycle && at < program->registers; at++)
+        machine->registers[at] = starts_high(player, at) ? ALL : NONE;
+    for (int at = 0; at < program->inputs; at++)
+        machine->inputs[at] = list->inputs[at >> 6] >> (at & 63) & 1 ? ALL : NONE;
+    for (int at = 0; at < MIN(64, program->free); at++)
+        machine->free[at] = free_word(player->key, cycle) >> at & 1 ? ALL : NONE;
+    extend_free(machine);
+    evaluate(machine);
+    memset(list->outputs, 0, 8 * list->output_words);
+    for (int at = 0; at < list->output_bits; at++)
+        list->outputs[at >> 6] |= (root_value(machine, program->registers + at)[0] & 1) << (at & 63);
+    if (has_edge) clock_edge(machine, ALL);
 }
 
 /* Runs up to `steps` clocks of every lane. Returns whether there is more to do. */

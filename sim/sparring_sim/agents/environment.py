@@ -1,0 +1,272 @@
+"""The interface of an agent, and the environment that runs a bench's agents as one.
+
+An agent is a plain class with any of these members. `i` is the inputs, and `o` the `Outputs`.
+
+    drive(i), drive(i, o)   Inputs to drive in place of the random ones.
+    outputs(i)              What some outputs must show.
+    tick(i), tick(i, o)     The rising edge. With `o`, a failed assert is a failure of the design.
+    random                  Further random inputs, by width, that only agents see.
+    survives_reset          The attributes that a reset keeps.
+
+An agent for a protocol may also have these.
+
+    transactions(i)         Pairs of a model and a transaction that begins in this cycle. The
+                            bench's hooks are given them in place of the agent and `i`.
+    steered(i, t, hook)     The inputs that offer transaction `t` as the `steer` hook changes it.
+    async drain(tb)         Ends a test sequence, so that nothing is left unchecked.
+    sequences()             Directed test sequences, each an async function of `tb`.
+    abstract()              Called on the copy that is traced, to let it keep less state. It returns
+                            further free inputs by width. Wherever the agent fails, the copy must
+                            fail for some values of them; it may also fail elsewhere. It raises
+                            NotImplementedError, with the reason, if there is no such copy.
+    protocol_only()         Called on the copy that tells a mutant from its design, which needs no
+                            model. It must read at least the outputs that the agent reads.
+
+`await tb.cycle(**inputs)` plays one cycle and returns its outputs, and `tb.random` is seeded. An
+object with a method `connect(ports)` stands for the agent class, or factory, that it returns.
+"""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from sparring_sim.agents.constants import Constants, holding
+from sparring_sim.agents.outputs import Outputs, fields_of
+from sparring_sim.dut.interface import Interface, Reset
+from sparring_sim.dut.ports import Port
+from sparring_sim.dut.values import ANY, Inputs, Masked, checked
+from sparring_sim.support.errors import InputError, ModelFault, blamed_on_the_user, defined_at
+from sparring_sim.support.watchdog import watchdog
+
+_FUNCTION = "the model"
+_ROLES = ("drive", "outputs", "tick")
+
+
+class Ports(NamedTuple):
+    """What `connect` is told of the design. The inputs leave out the clock and the reset."""
+
+    inputs: Mapping[str, Port]
+    outputs: Mapping[str, Port]
+    clock: str | None
+    reset: Reset | None
+
+
+def takes(function: Callable[..., object], count: int) -> bool:
+    """Whether it can be called with so many arguments."""
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+class Stateless:
+    """A function of the inputs, as an agent."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.outputs = function
+
+
+class Plan:
+    """All that is fixed about a bench's agents: how to make each one, and what it does."""
+
+    def __init__(
+        self,
+        given: Sequence[Any],
+        interface: Interface,
+        constants: Mapping[str, Any],
+        latency: int = 0,
+        waived: Collection[str] = (),
+    ) -> None:
+        self.latency, self.fields = latency, fields_of(interface.outputs, waived)
+        self.inputs = {port.name: port for port in interface.data}
+        self.outputs = {port.name: port for port in interface.outputs}
+        self.resets, self.random = interface.resets, list[Port]()
+        ports = Ports(dict(self.inputs), self.outputs, interface.clock, interface.reset)
+        self.factories: dict[str, Callable[[], Any]] = {}
+        self.sources: dict[str, object] = {}
+        """What the user wrote, for the place of a fault that raises nothing."""
+        self.drivers: dict[str, bool] = {}
+        self.tickers: dict[str, bool] = {}
+        """These two say of each agent whether the method takes `o`."""
+        self.predictors: list[str] = []
+        self.survivors: list[tuple[str, str]] = []
+        made = {self._add(each, ports): each for each in given}
+        plain = [name for name in made if not hasattr(made[name], "connect")]
+        candidates = [*plain, *made]
+        self.subject = next((n for n in candidates if not n.startswith(_FUNCTION)), None)
+        """The agent that hooks are about."""
+        self.is_lone_model = len(given) == 1 and self.predictors == plain and not self.observes
+        self.is_lone_model &= not self.drivers
+        if latency and not self.predictors:
+            raise InputError("latency= delays a model's outputs(i), and no agent here has one")
+        if self.observes and not __debug__:
+            raise InputError("Python's -O removes the asserts of agents; run without it")
+        if constants:
+            name = self._add(holding(constants, self.inputs), ports)
+            self.drivers = {name: False, **self.drivers}
+
+    @property
+    def observes(self) -> bool:
+        return any(self.tickers.values())
+
+    @property
+    def checkers(self) -> list[str]:
+        return [n for n in self.factories if n in self.predictors or self.tickers.get(n)]
+
+    def feedback(self, output: str, cause: str) -> str:
+        """The complaint when a `drive(i, o)` reads an output that its own answer could change."""
+        agent = next(name for name, sees_outputs in self.drivers.items() if sees_outputs)
+        return (
+            f"{defined_at(self.sources[agent])}: drive reads o.{output}, which depends on {cause} "
+            "within the cycle; it may read only outputs that depend on no input"
+        )
+
+    def _add(self, given: Any, ports: Ports) -> str:
+        source = getattr(given, "model", given) if hasattr(given, "connect") else given
+        make = _factory(given.connect(ports) if hasattr(given, "connect") else given)
+        with watchdog(source), blamed_on_the_user("the model could not be made"):
+            agent = make()
+        kind, place = type(agent).__name__, defined_at(type(agent))
+        if hasattr(given, "connect") or isinstance(agent, Stateless):
+            kind = type(given).__name__ if hasattr(given, "connect") else _FUNCTION
+        if not any(hasattr(agent, role) for role in _ROLES):
+            raise InputError(f"{place}: {kind} needs a method outputs(self, i), drive or tick")
+        name = f"{kind} {len(self.factories) + 1}" if kind in self.factories else kind
+        self.factories[name] = make
+        self.sources[name] = getattr(agent, "outputs", getattr(source, "func", source))
+        self.predictors += [name] * hasattr(agent, "outputs")
+        for role, table in (("drive", self.drivers), ("tick", self.tickers)):
+            if method := getattr(agent, role, None):
+                table[name] = not takes(method, 1)
+                if table[name] and not takes(method, 2):
+                    raise InputError(f"{place}: {kind}.{role} takes (self, i) or (self, i, o)")
+        kept = getattr(agent, "survives_reset", ())
+        for attribute in [kept] if isinstance(kept, str) else kept:
+            if not hasattr(agent, attribute):
+                raise InputError(f"{place}: survives_reset: a new {kind} has no '{attribute}'")
+            self.survivors.append((name, attribute))
+        random = getattr(type(agent), "random", None) or getattr(agent, "random", {})
+        for port, width in random.items() if isinstance(random, Mapping) else ():
+            if port in (*self.inputs, *self.resets) or not isinstance(width, int) or width < 1:
+                raise InputError(
+                    f"{place}: random: '{port}' needs a width of 1 or more, and a name that is "
+                    f"not one of {', '.join([*self.resets, *self.inputs])}"
+                )
+            self.inputs[port] = Port(port, width)
+            self.random.append(self.inputs[port])
+        return name
+
+
+def _factory(given: Any) -> Callable[[], Any]:
+    if not isinstance(given, type) and any(hasattr(given, role) for role in _ROLES):
+        name = type(given).__name__
+        raise InputError(
+            f"give the class {name}, or `lambda: {name}(...)`, so that reset can make one"
+        )
+    if not callable(given):
+        raise InputError("the model must be a class, a function, a Stream or reference RTL")
+    return given if isinstance(given, type) or takes(given, 0) else partial(Stateless, given)
+
+
+class Environment:
+    """The state of all the agents. A cycle is `drive`, `outputs`, `observe` and then `tick`."""
+
+    def __init__(self, plan: Plan, variant: str | None = None) -> None:
+        """`variant` is "abstract" or "protocol_only", for a copy that is to be traced."""
+        self.plan, self.variant = plan, variant
+        self.agents = {name: make() for name, make in plan.factories.items()}
+        self.pipeline = [dict.fromkeys(plan.outputs, ANY) for _ in range(plan.latency)]
+        self.free: dict[str, int] = {}
+        """The widths of the free inputs that the variant needs."""
+        for agent in self.agents.values():
+            if variant and hasattr(agent, variant):
+                self.free.update(getattr(agent, variant)() or {})
+
+    def renewed(self) -> "Environment":
+        """What a reset leaves."""
+        new = Environment(self.plan, self.variant)
+        for name, attribute in self.plan.survivors:
+            setattr(new.agents[name], attribute, getattr(self.agents[name], attribute))
+        return new
+
+    @property
+    def model(self) -> Any:
+        return self.agents[self.plan.subject] if self.plan.subject else None
+
+    def subjects(self, i: Inputs) -> list[tuple[Any, Any]]:
+        """The arguments of each call of a hook in this cycle."""
+        model = self.model
+        return model.transactions(i) if hasattr(model, "transactions") else [(model, i)]
+
+    def steer(self, hook: Callable[[Any, Any], Any], i: Inputs) -> dict[str, Any]:
+        model, inputs = self.model, {}
+        for subject, seen in self.subjects(i):
+            if hasattr(model, "steered"):
+                inputs.update(model.steered(self._with(i, inputs), seen, hook))
+            else:
+                inputs.update(self._inputs(hook(subject, seen), hook))
+        return inputs
+
+    def drive(self, i: Inputs, o: Outputs) -> dict[str, Any]:
+        """Each driver sees what those before it drove."""
+        driven: dict[str, Any] = {}
+        owners: dict[str, str] = {}
+        for name, sees_outputs in self.plan.drivers.items():
+            agent, seen = self.agents[name], self._with(i, driven)
+            wished = agent.drive(seen, o) if sees_outputs else agent.drive(seen)
+            for port, value in self._inputs(wished, self.plan.sources[name]).items():
+                # A driver that holds its inputs under a stall may pass a constant on.
+                if port in owners and (owners[port] != Constants.__name__ or value != driven[port]):
+                    raise ModelFault(
+                        f"{defined_at(self.plan.sources[name])}: {owners[port]} and {name} both "
+                        f"drive {port}; the inputs are {', '.join(self.plan.inputs)}"
+                    )
+                driven[port], owners[port] = value, name
+        return driven
+
+    def outputs(self, i: Inputs) -> dict[str, Any]:
+        return self.pipeline[0] if self.plan.latency else self._predicted(i)
+
+    def observe(self, i: Inputs, o: Outputs) -> None:
+        """The rising edge, for the agents that see the outputs."""
+        for name, sees_outputs in self.plan.tickers.items():
+            if sees_outputs:
+                self.agents[name].tick(i, o)
+
+    def tick(self, i: Inputs) -> None:
+        """The rising edge, for the others."""
+        for name, sees_outputs in self.plan.tickers.items():
+            if not sees_outputs:
+                self.agents[name].tick(i)
+
+    def delay(self, i: Inputs) -> None:
+        """Before the edge, put this cycle's prediction in the queue that `latency` asks for."""
+        if self.plan.latency:
+            self.pipeline = [*self.pipeline[1:], self._predicted(i)]
+
+    def _predicted(self, i: Inputs) -> dict[str, Any]:
+        plan = self.plan
+        shown: dict[str, Any] = dict.fromkeys(plan.outputs, ANY)
+        for name in plan.predictors:
+            given, source = self.agents[name].outputs(i), plan.sources[name]
+            for port, value in checked(given, plan.outputs, source, not plan.is_lone_model).items():
+                if shown[port] is ANY:
+                    shown[port] = value
+                elif value is not ANY:
+                    raise ModelFault(f"{defined_at(source)}: two agents predict {port}")
+        return shown
+
+    def _inputs(self, wished: Any, source: object) -> dict[str, Any]:
+        values = checked(wished, self.plan.inputs, source, True)
+        for name, value in values.items():
+            if type(value) is Masked:
+                raise ModelFault(f"{defined_at(source)}: {name} is an input, and cannot be Masked")
+        return {name: value for name, value in values.items() if value is not ANY}
+
+    def _with(self, i: Inputs, changes: Mapping[str, Any]) -> Inputs:
+        if not changes:
+            return i
+        names = [*self.plan.resets, *self.plan.inputs]
+        return Inputs({name: changes.get(name, i[name]) for name in names})

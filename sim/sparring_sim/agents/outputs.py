@@ -1,0 +1,75 @@
+"""The design's outputs in one cycle, as an agent sees them."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from sparring_sim.dut.ports import Layout
+from sparring_sim.dut.values import ANY, Masked, with_aliases
+from sparring_sim.support.errors import unknown
+
+Fields = Mapping[str, tuple[int, int, int, int]]
+"""For each output: its offset in a row, its mask, its sign bit and the bits that are not waived."""
+
+
+def fields_of(layout: Layout, waived: Collection[str] = ()) -> Fields:
+    return with_aliases(
+        {
+            port.name: (offset, port.mask, -port.lowest, 0 if port.name in waived else port.mask)
+            for port, offset in zip(layout, layout.offsets.values(), strict=True)
+        }
+    )
+
+
+class Unexpected(NamedTuple):
+    """The argument of the AssertionError that `Outputs.expect` raises."""
+
+    message: str
+    wanted: int
+    """The row of outputs that would have passed."""
+
+
+class Outputs:
+    """The `o` of an agent: `o.name`, or `o["name"]`, is an output as an int.
+
+    Every bit that is read is recorded. An X or Z in one is a failure, and an output that is never
+    read is reported as unchecked. `o["name", mask]` reads only the bits that are 1 in `mask`.
+    """
+
+    def __init__(self, fields: Fields, row: int) -> None:
+        self._fields, self._row, self._read = fields, row, 0
+
+    def __getattr__(self, name: str) -> int:
+        return self[name]
+
+    def __getitem__(self, key: Any) -> int:
+        name, care = key if type(key) is tuple else (key, None)
+        if name not in self._fields:
+            raise unknown("output", name, self._fields)
+        offset, mask, sign, _ = self._fields[name]
+        if care is not None:
+            mask, sign = mask & care, 0
+        self._read |= mask << offset
+        bits = self._row >> offset & mask
+        return (bits ^ sign) - sign if sign else bits
+
+    def expect(self, values: Mapping[str, Any], message: str) -> None:
+        """Assert that these outputs have these values, each an int, `ANY` or `Masked`.
+
+        Unlike a bare `assert`, this lets the report name the output and show both values.
+        """
+        wrong = 0
+        for name, value in values.items():
+            if name not in self._fields:
+                raise unknown("output", name, self._fields)
+            if value is not ANY:
+                offset, _, _, checked = self._fields[name]
+                bits, care = value if type(value) is Masked else (value, checked)
+                care = (care & checked) << offset
+                self._read |= care
+                wrong |= (self._row ^ bits << offset) & care
+        assert not wrong, Unexpected(message, self._row ^ wrong)
+
+
+def bits_read(outputs: Outputs) -> int:
+    """A row with a 1 for each bit that has been read."""
+    return outputs._read

@@ -1,0 +1,247 @@
+"""Valid/ready streams, checked by their transactions whatever the design's latency."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from sparring_sim.agents.channels import Inlet, Outlet, PacketInlet, PacketOutlet
+from sparring_sim.agents.ends import find_ends
+from sparring_sim.agents.environment import Ports, takes
+from sparring_sim.agents.scoreboards import Sampler
+from sparring_sim.dut.values import ANY, Masked, checked
+from sparring_sim.support.errors import InputError, ModelFault, defined_at
+
+Ends = str | Mapping[str, str] | Sequence[str | Mapping[str, str]]
+
+MOST_PATIENCE = 50_000
+DEEPEST = 300_000
+"""A design that is still not full with so many results waiting is taken to have no limit."""
+_AFTERWARDS = 20
+"""Quiet cycles at the end of a test sequence, in which a result too many can show."""
+_SINGLE = (bytes, bytearray, int, type(None))
+_CHOICE_BITS = 17
+"""One says whether to follow a result, and the others which of a transaction's results."""
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A model of whole transactions, for a design with handshakes and any latency.
+
+        Stream(lambda i: dict(q=i.a // i.b), "job", "done")
+
+    `inlet` and `outlet` are each a prefix of ports (`job_valid`, `job_ready` and the payload
+    `job_*`, or AXI-Stream's names), a map such as `dict(valid="v", ready="r", data="d")`, or a list
+    of those. The model sees one transaction without the prefix, and returns one dict or a list of
+    any length. A class with `__call__` is a model with state, which reset makes anew. With several
+    inlets it sees `i.inlet`, and with several outlets each result has `outlet=`. With
+    `packets=True` it takes and returns `bytes`.
+
+    Results must come in order, hold still under a stall, and not be owed for more than `patience`
+    cycles. `valid` may not wait for `ready`. The bench's hooks see a transaction as the model does.
+    """
+
+    model: Callable[..., Any]
+    inlet: Ends
+    outlet: Ends
+    patience: int = 1000
+    packets: bool = False
+
+    def connect(self, ports: Ports) -> Callable[[], "StreamAgent"]:
+        return partial(StreamAgent, _Wiring(self, ports))
+
+
+class _Wiring:
+    """A Stream, matched with a design's ports."""
+
+    def __init__(self, stream: Stream, ports: Ports) -> None:
+        if not ports.clock:
+            raise InputError('a Stream needs a clock; say clock="..."')
+        if not callable(stream.model):
+            raise InputError("a Stream's model is a function, or a class with __call__")
+        if not 1 <= stream.patience <= MOST_PATIENCE:
+            raise InputError(
+                f"a Stream's patience is 1 to {MOST_PATIENCE:,} cycles, not {stream.patience}"
+            )
+        self.model, self.patience, self.packets = stream.model, stream.patience, stream.packets
+        self.has_state = isinstance(stream.model, type) or takes(stream.model, 0)
+        self.reset = (ports.reset.name, ports.reset.active) if ports.reset else None
+        self.inlets, self.outlets = find_ends(stream.inlet, stream.outlet, ports)
+        fields = [field for end in self.inlets for field in (end.valid, *end.payload.values())]
+        self.offered = {field.port: ports.inputs[field.port] for field in fields}
+        readies = [end.ready.port for end in self.outlets if end.ready]
+        self.others = [name for name in ports.inputs if name not in (*self.offered, *readies)]
+        for end in (*self.inlets, *self.outlets) if stream.packets else ():
+            lanes = end.data and end.data.width / 8
+            if not (lanes and lanes.is_integer() and end.last) or (
+                end.keep and end.keep.width != lanes
+            ):
+                raise InputError(
+                    f"Stream: with packets=True, {end.valid.port} needs a `last`, `data` of whole "
+                    f"bytes, and no `keep` or a bit of it for each; it has {', '.join(end.payload)}"
+                )
+
+
+class StreamAgent:
+    def __init__(self, wiring: _Wiring) -> None:
+        self.wiring, count = wiring, len(wiring.inlets)
+        self.model = wiring.model() if wiring.has_state else None
+        inlet, outlet = (PacketInlet, PacketOutlet) if wiring.packets else (Inlet, Outlet)
+        self.inlets = [inlet(end) for end in wiring.inlets]
+        self.outlets = [outlet(end, count) for end in wiring.outlets]
+        # The model is asked at the offer, since a design may answer before it lets go of its
+        # input. But one with state must see several inlets in the order that the design chose.
+        self.asks_at_offer = count == 1 or not wiring.has_state
+        self.is_checked, self.is_sampled = True, False
+        self.waited = self.waited_unready = 0
+
+    def abstract(self) -> dict[str, int]:
+        if self.wiring.packets:
+            raise NotImplementedError("whole packets have no limit to their length")
+        self.is_sampled, self.asks_at_offer = True, len(self.inlets) == 1
+        for outlet in self.outlets:
+            outlet.board = Sampler(len(self.inlets))
+        return {f"choice {number}": _CHOICE_BITS for number in range(len(self.inlets))}
+
+    def protocol_only(self) -> None:
+        self.is_checked, self.model = False, None
+        self.inlets = [Inlet(end) for end in self.wiring.inlets]
+        self.outlets = [Outlet(end, 0) for end in self.wiring.outlets]
+
+    def drive(self, i: Any) -> dict[str, int]:
+        driven, reset = {name: i[name] for name in self.wiring.offered}, self.wiring.reset
+        for inlet in self.inlets:
+            inlet.drive(driven, reset is not None and i[reset[0]] == reset[1])
+        return driven
+
+    def transactions(self, i: Any) -> list[tuple[Any, Any]]:
+        if not self.is_checked and (self.wiring.has_state or self.wiring.packets):
+            return []
+        return [
+            (self.model, transaction)
+            for inlet in self.inlets
+            if inlet.end.valid.read(i) and not inlet.is_stalled
+            for transaction in self._offered(inlet, i)
+        ]
+
+    def steered(self, i: Any, transaction: Any, hook: Any) -> dict[str, int]:
+        inputs, fields = {}, hook(self.model, transaction)
+        for end in self.wiring.inlets:
+            if len(self.inlets) == 1 or transaction.inlet == end.name:
+                for key, value in checked(fields, end.shapes, hook, True).items():
+                    if value is not ANY:
+                        field = end.payload[key]
+                        inputs[field.port] = field.put(i[field.port], value)
+        return inputs
+
+    def tick(self, i: Any, o: Any) -> None:
+        refused = [self._feed(number, inlet, i, o) for number, inlet in enumerate(self.inlets)]
+        shown = [outlet.tick(i, o, self.is_checked) for outlet in self.outlets]
+        if not self.is_checked:
+            return
+        is_more_coming = any(inlet.is_mid_packet or inlet.is_stalled for inlet in self.inlets)
+        for outlet in self.outlets:
+            outlet.settle(o, is_more_coming)
+        # An arbiter may rightly wait for the rest of one inlet's packet, and keep the others out.
+        is_excused = len(self.inlets) > 1 and any(
+            inlet.is_mid_packet and not inlet.end.valid.read(i) for inlet in self.inlets
+        )
+        is_owed = any(outlet.board.size > 0 for outlet in self.outlets)
+        if any(shown) or is_excused or not (is_owed or any(refused)):
+            self.waited = self.waited_unready = 0
+        elif all(outlet.is_ready(i) for outlet in self.outlets):
+            self.waited, self.waited_unready = self.waited + 1, 0
+            if self.waited > self.wiring.patience:
+                self._lose_patience(o, refused)
+        elif is_owed or not self.asks_at_offer:
+            self.waited_unready += 1
+            # The limit is longer, so that a result that is simply lost is reported as that.
+            if self.waited_unready > 2 * self.wiring.patience:
+                for outlet in self.outlets:
+                    if outlet.board.size or not is_owed:
+                        outlet.expect_valid(o, 1, "valid waits for ready, and may not")
+
+    def _feed(self, number: int, inlet: Inlet, i: Any, o: Any) -> bool:
+        """Returns whether the inlet has an offer that is not taken."""
+        end = inlet.end
+        is_offered = bool(end.valid.read(i))
+        is_taken = is_offered and (not end.ready or bool(end.ready.sample(o)))
+        is_due = is_offered and not inlet.is_stalled if self.asks_at_offer else is_taken
+        if is_due and self.is_checked:
+            for transaction in self._offered(inlet, i):
+                self._owe(number, self._results(transaction), i)
+        inlet.tick(i, is_offered, is_taken)
+        return inlet.is_stalled
+
+    def _offered(self, inlet: Inlet, i: Any) -> list[Any]:
+        others = {name: i[name] for name in self.wiring.others}
+        if len(self.inlets) > 1:
+            others["inlet"] = inlet.end.name
+        return inlet.transactions(i, others)
+
+    def _results(self, transaction: Any) -> list[Any]:
+        model = self.model if self.wiring.has_state else self.wiring.model
+        try:
+            results = model(transaction)  # type: ignore[misc]
+            is_one = hasattr(results, "keys") or isinstance(results, _SINGLE)
+            return [results] if is_one else list(results)
+        except AssertionError as error:  # It would be taken for a failure of the design.
+            raise ModelFault from error
+
+    def _owe(self, inlet: int, results: list[Any], i: Any) -> None:
+        source, choice = self.wiring.model, i[f"choice {inlet}"] if self.is_sampled else 0
+        chosen = choice >> 1 & (1 << max(len(results) - 1, 0).bit_length()) - 1
+        for number, result in enumerate(results):
+            is_chosen = bool(choice & 1) and number == chosen
+            if len(self.outlets) == 1:
+                self.outlets[0].owe(inlet, result, source, is_chosen)
+                continue
+            names = [outlet.end.name for outlet in self.outlets]
+            if not hasattr(result, "keys") or result.get("outlet") not in names:
+                raise ModelFault(f"{defined_at(source)}: each result needs outlet=, one of {names}")
+            fields = {key: value for key, value in result.items() if key != "outlet"}
+            for outlet in self.outlets:
+                if outlet.end.name == result["outlet"]:
+                    outlet.owe(inlet, fields, source, is_chosen)
+
+    def _lose_patience(self, o: Any, refused: list[bool]) -> None:
+        late = f"after {self.wiring.patience:,} cycles"
+        for inlet, is_refused in zip(self.inlets, refused, strict=True):
+            if is_refused and (ready := inlet.end.ready):
+                high = Masked(1 << ready.shift, 1 << ready.shift)
+                o.expect({ready.port: high}, f"an offer is still not taken {late}")
+        for outlet in self.outlets:
+            if outlet.board.size:
+                outlet.expect_valid(o, 1, f"a result is lost: still owed {late}")
+
+    async def drain(self, tb: Any) -> None:
+        """Offer nothing and accept all, until nothing more comes or patience runs out."""
+        quiet = 0
+        while quiet < _AFTERWARDS + self.wiring.patience * bool(self.waited):
+            owed = sum(outlet.board.size for outlet in self.outlets)
+            o = await tb.cycle(**_raised([end.ready for end in self.wiring.outlets]))
+            is_flowing = any(
+                outlet.end.valid.sample(o) and not outlet.is_stalled for outlet in self.outlets
+            )
+            quiet = 0 if is_flowing and owed else quiet + 1
+
+    def sequences(self) -> list[Callable[[Any], Any]]:
+        return [partial(self._fill, outlet) for outlet in self.outlets if outlet.end.ready]
+
+    async def _fill(self, stalled: Outlet, tb: Any) -> None:
+        """Stall one outlet and keep offering, until its results have stopped piling up."""
+        wiring, most, steady = self.wiring, 0, 0
+        handshakes = [end.ready for end in wiring.outlets if end is not stalled.end]
+        handshakes += [end.valid for end in wiring.inlets]
+        while steady <= 2 * wiring.patience + _AFTERWARDS and most < DEEPEST:
+            noise = {n: tb.random.getrandbits(port.width) for n, port in wiring.offered.items()}
+            await tb.cycle(**noise | _raised(handshakes))
+            steady = 0 if stalled.board.size > most else steady + 1
+            most = max(most, stalled.board.size)
+
+
+def _raised(bits: Sequence[Any]) -> dict[str, int]:
+    inputs: dict[str, int] = {}
+    for field in filter(None, bits):
+        inputs[field.port] = inputs.get(field.port, 0) | 1 << field.shift
+    return inputs

@@ -1,0 +1,276 @@
+"""Agents on CPython against a simulator, cycle by cycle: the reference for what agents mean.
+
+The rows of a test sequence are what the agents are *given*. What they then drive may depend on the
+design's outputs, so nothing can be predicted ahead, and the result holds the samples too. An output
+that an agent merely reads is expected to be what it was, which leaves only X or Z to fail it.
+"""
+
+import copy
+import random
+import types
+from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from sparring_sim.agents.environment import Environment, takes
+from sparring_sim.agents.outputs import Outputs, Unexpected, bits_read
+from sparring_sim.backends.base import MOST_STOPS, Backend
+from sparring_sim.backends.samples import SKIPPED, Samples, Signals, Stop
+from sparring_sim.backends.sessions import Sample, Session, Stopped
+from sparring_sim.dut.episodes import Episodes
+from sparring_sim.dut.values import Inputs
+from sparring_sim.lockstep.cpython import ENOUGH_HITS, check_invariant, fault_text
+from sparring_sim.lockstep.expected import Expected, Wanted
+from sparring_sim.lockstep.packing import InputsByRow, packer, wanted_of
+from sparring_sim.support.errors import ModelFault, users_line
+from sparring_sim.support.watchdog import watchdog
+from sparring_sim.testbench.behaviour import Behaviour
+
+_MOST_ILLEGAL_CYCLES = 1000
+"""In a row, after which a directed sequence is given up."""
+
+
+class Sequencer:
+    """The `tb` of a directed test sequence."""
+
+    def __init__(self, seed: int) -> None:
+        self.random = random.Random(seed)
+
+    @types.coroutine
+    def cycle(self, **inputs: int) -> Generator[dict[str, int], Outputs, Outputs]:
+        """Play one cycle, with 0 on the other inputs. One that `assume` forbids is left out."""
+        return (yield inputs)
+
+
+Directed = Callable[[Sequencer], Coroutine[Any, Any, object]]
+
+
+@dataclass
+class _Log:
+    """A row of each kind for every cycle so far."""
+
+    given: list[int] = field(default_factory=list)
+    driven: list[int] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    before: list[int] = field(default_factory=list)
+    after: list[int] = field(default_factory=list)
+    """These two are what is expected, with the mask of its checked bits above it."""
+    checked: int = 0
+
+    def fill(self) -> None:
+        """Make up the rows that an early end has left short."""
+        length = len(self.given)
+        self.driven += self.given[len(self.driven) :]
+        self.samples += [(0, 0, 0, 0)] * (length - len(self.samples))
+        for rows in (self.before, self.after):
+            rows += [0] * (length - len(rows))
+
+
+class _Illegal(Exception):
+    pass
+
+
+class _Differs(Exception):
+    """The last cycle has a difference, and this remark on it."""
+
+
+class _Asserted(Exception):
+    """An agent's `assert` failed."""
+
+
+class ClosedLoop:
+    clocks_per_second = 60_000
+
+    def __init__(self, golden: Behaviour, backend: Backend) -> None:
+        assert golden.plan
+        self._golden, self._plan, self._backend = golden, golden.plan, backend
+        self._interface = interface = backend.job.interface
+        self._inputs = InputsByRow(interface.inputs, interface.inverted)
+        self._pack = packer(interface.outputs, golden.source)
+        self._places = {
+            p.name: (interface.inputs.offsets[p.name], p.mask) for p in interface.inputs
+        }
+        self._covers = [(name, hook, not takes(hook, 2)) for name, hook in golden.covers.items()]
+        self._peeks = any(self._plan.drivers.values())
+        self._session: Session
+
+    def direct(self, sequences: Sequence[Directed] | None) -> tuple[Episodes, Expected] | None:
+        """Play these, or with None the agents' own."""
+
+        def rows(number: int) -> Iterator[int]:
+            sequence = (sequences or _directed(self._state))[number]
+            yield from self._rows(sequence(Sequencer(number)))
+
+        count = len(sequences or _directed(self._golden.make()))
+        return self.play(map(rows, range(count)), True, False, True) if count else None
+
+    def play(
+        self,
+        sequences: Iterable[Iterable[int]],
+        covering: bool,
+        drafting: bool,
+        draining: bool,
+        most_stops: int = MOST_STOPS,
+    ) -> tuple[Episodes, Expected]:
+        """Returns the test sequences as they were played, and all that happened in them.
+
+        Drafting steers every other one, and leaves out the cycles that `assume` forbids. Draining
+        lets the agents add cycles at the end.
+        """
+        layout, log, lengths = self._interface.outputs, _Log(), list[int]()
+        expected = Expected(Wanted(layout.zeros(0), layout.zeros(0)))
+        stops: dict[int, Stop] = {}
+        self._log, self._hits, early_ends = log, expected.hits if covering else None, 0
+        with watchdog(self._golden.source), self._backend.session() as self._session:
+            for number, sequence in enumerate(sequences):
+                start, at = len(log.given), len(lengths)
+                self._is_skipping = drafting
+                try:
+                    if early_ends >= most_stops:
+                        stops[at] = SKIPPED
+                    else:
+                        self._sequence(sequence, drafting and number % 2 == 1, draining)
+                except Stopped as stop:
+                    stops[at] = Stop(len(log.given) - start, stop.reason, stop.hung)
+                    early_ends += most_stops if stop.hung else 1
+                except _Illegal:
+                    expected.illegal[at] = len(log.given) - start
+                except _Differs as remark:
+                    expected.remarks[len(log.given) - 1] = str(remark)
+                except _Asserted as failure:
+                    stops[at] = Stop(len(log.given) - start, str(failure))
+                except (Exception, SystemExit) as error:
+                    text = fault_text(error, self._golden.source)
+                    expected.faults[at] = max(1, len(log.given) - start), text
+                if isinstance(sequence, list) and not drafting:
+                    log.given += sequence[len(log.given) - start :]
+                if len(log.given) == start and (at in stops or at in expected.faults):
+                    log.given.append(0)
+                log.fill()
+                lengths += [len(log.given) - start] * (len(log.given) > start)
+        inputs, planes = self._interface.inputs, list(zip(*log.samples, strict=True)) or [()] * 4
+        before, after = (
+            Signals(layout.array(values), layout.array(unknown) if any(unknown) else None)
+            for values, unknown in (planes[:2], planes[2:])
+        )
+        expected.before, expected.checked = wanted_of(layout, log.before), log.checked
+        if names := self._interface.sampled_after:
+            values, care = wanted_of(layout, log.after)
+            expected.after = Wanted(values, care & layout.array([layout.mask(names)]))
+        expected.samples = Samples(before, after if names else None, stops)
+        expected.driven = inputs.array(log.driven)
+        starts = np.array([0, *accumulate(lengths)], np.int64)
+        return Episodes(inputs.array(log.given), starts), expected
+
+    def _sequence(self, rows: Iterable[int], is_steered: bool, draining: bool) -> None:
+        golden = self._golden
+        self._session.power_on()
+        self._state: Environment = golden.make()
+        self._monitor = golden.monitor and self._hits is not None and golden.monitor()
+        self._pins = self._shown = 0
+        for row in rows:
+            self._cycle(row, is_steered and golden.steer is not None)
+        for agent in list(self._state.agents.values()) if draining else ():
+            for row in self._rows(agent.drain(Sequencer(0))) if hasattr(agent, "drain") else ():
+                self._cycle(row, False)
+
+    def _rows(self, sequence: Coroutine[Any, Any, object]) -> Iterator[int]:
+        """The cycles of a directed sequence, which is sent the outputs of each."""
+        outputs, illegal, self._is_skipping = None, 0, True
+        while illegal < _MOST_ILLEGAL_CYCLES:
+            try:
+                inputs = sequence.send(outputs)
+            except StopIteration:
+                return
+            length = len(self._log.given)
+            yield self._interface.inputs.pack(inputs)
+            illegal = 0 if len(self._log.given) > length else illegal + 1
+            outputs = Outputs(self._plan.fields, self._shown)
+
+    def _cycle(self, row: int, is_steered: bool) -> None:
+        golden, interface, log, plan = self._golden, self._interface, self._log, self._plan
+        state = self._state.renewed() if row & interface.renewing else self._state
+        log.given.append(row)
+        if is_steered:
+            assert golden.steer
+            row = log.given[-1] = self._changed(row, state.steer(golden.steer, self._inputs[row]))
+        early, pins = Outputs(plan.fields, 0), row
+        if self._peeks:
+            resets = interface.reset_bit | interface.pulse_bit
+            settled = self._session.step(self._pins & ~resets | row & resets, False)
+            early = Outputs(plan.fields, settled[0])
+        if plan.drivers:
+            pins = self._changed(row, state.drive(self._inputs[row], early))
+        inputs = self._inputs[pins]
+        has_hooks = golden.assume or golden.invariants or (self._covers and self._hits is not None)
+        subjects = state.subjects(inputs) if has_hooks else []
+        if golden.assume and not all(golden.assume(*subject) for subject in subjects):
+            if not self._is_skipping:
+                raise _Illegal
+            log.given.pop()
+            return
+        self._state, self._pins = state, pins
+        log.driven.append(pins)
+        log.samples.append(sample := self._session.step(pins))
+        self._shown = sample[0]
+        if self._peeks and (moved := (settled[0] ^ sample[0]) & bits_read(early)):
+            raise ModelFault(plan.feedback(interface.outputs.named(moved)[0], "the inputs"))
+        earlier = self._monitor and copy.deepcopy(state.model)
+        is_compared = interface.compares_in_reset or not row & interface.reset_bit
+        predicts = is_compared and plan.predictors
+        predicted = self._pack(state.outputs(inputs)) if predicts else 0
+        outputs, wanted, failure = Outputs(plan.fields, sample[0]), sample[0], None
+        if not row & interface.reset_bit:
+            self._hooks(subjects, sample[0])
+            try:
+                state.observe(inputs, outputs)
+            except Exception as error:
+                failure = error
+            else:
+                state.delay(inputs)
+                state.tick(inputs)
+        why = failure.args[0] if isinstance(failure, AssertionError) and failure.args else ""
+        if isinstance(why, Unexpected):
+            wanted = why.wanted
+        width, read = interface.outputs.width, bits_read(outputs) | bits_read(early)
+        care = predicted >> width
+        log.checked |= care | bits_read(outputs)
+        log.before.append(predicted | wanted & ~care | read << width)
+        if read & sample[1]:  # Whatever the agents made of an X or a Z, that is the failure.
+            raise _Differs
+        if isinstance(why, Unexpected):
+            raise _Differs(why.message)
+        if isinstance(failure, AssertionError):
+            place = users_line(failure)
+            raise _Asserted(f"{why or 'an assert failed'}{f' ({place})' * bool(place)}")
+        if failure:
+            raise failure
+        is_after = interface.sampled_after and predicts
+        log.after.append(self._pack(state.outputs(inputs)) if is_after else 0)
+        if self._monitor and self._hits is not None:
+            reached = self._monitor.sample(earlier, inputs, state.model)
+            self._hits.update(name for name in reached if reached[name])
+
+    def _hooks(self, subjects: list[tuple[Any, Inputs]], shown: int) -> None:
+        hits = self._hits
+        for model, inputs in subjects:
+            for name, holds in self._golden.invariants.items():
+                check_invariant(name, holds, model, inputs)
+            for name, cover, sees_outputs in self._covers:
+                if hits is not None and hits[name] < ENOUGH_HITS:
+                    more = [Outputs(self._plan.fields, shown)] if sees_outputs else []
+                    hits[name] += bool(cover(model, inputs, *more))
+
+    def _changed(self, row: int, values: dict[str, int]) -> int:
+        for name, value in values.items():
+            offset, mask = self._places[name]
+            row ^= ((row >> offset ^ value) & mask) << offset
+        return row
+
+
+def _directed(state: Environment) -> list[Directed]:
+    agents = [agent for agent in state.agents.values() if hasattr(agent, "sequences")]
+    return [sequence for agent in agents for sequence in agent.sequences()]
