@@ -110,13 +110,14 @@ def _pointer(array: NDArray[Any]) -> ctypes.c_void_p:
 
 
 def _driver(job: Job) -> str:
-    members = job.design.top_level.plain_names
+    members, levels = job.design.top_level.plain_names, job.design.top_level.plain_outputs
     interface, reset = job.interface, job.interface.reset
 
     def pieces(layout: Layout, ports: Sequence[Port]) -> Iterator[tuple[str, int, int]]:
         """Verilator keeps a port of more than 64 bits in words of 32."""
         for port in ports:
-            member, offset = members[port.name], layout.offsets[port.name]
+            names = levels if layout is interface.outputs else members
+            member, offset = names[port.name], layout.offsets[port.name]
             if port.width <= 64:
                 yield member, offset, port.width
             else:

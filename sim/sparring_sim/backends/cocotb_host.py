@@ -116,14 +116,15 @@ def _launched(
 
 def _plan(job: Job) -> dict[str, object]:
     interface, names = job.interface, job.design.top_level.plain_names
+    levels = job.design.top_level.plain_outputs
     offsets, has_strobe = interface.inputs.offsets, STROBE in for_simulator(job.design.unit.text)
     return {
         "clock": interface.clock and names[interface.clock],
         "running": RUNNING,
         "strobe": has_strobe and STROBE,
         "inputs": [(names[port.name], offsets[port.name], port.mask) for port in interface.driven],
-        "outputs": [(names[port.name], port.width) for port in interface.outputs],
-        "registered": [names[name] for name in interface.sampled_after],
+        "outputs": [(levels[port.name], port.width) for port in interface.outputs],
+        "registered": [levels[name] for name in interface.sampled_after],
         "reset": interface.reset_bit,
         "pulse": interface.pulse_bit,
         "inverted": interface.inverted,

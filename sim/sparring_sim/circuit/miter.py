@@ -11,7 +11,7 @@ that the agents' `tick` and `drive` look at. Their failed asserts are part of "r
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import product, repeat
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register, Word
 from sparring_sim.circuit.wiring import (
@@ -30,6 +30,7 @@ BRANCHES = "@branches"
 FLOATS = "@floats:"
 FAILS = "@fails:"
 OBSERVED = "@observed"
+AFTER = "@after:"
 STEER = "@steer"
 
 
@@ -78,13 +79,15 @@ def reference_model(design: Circuit, interface: Interface) -> Circuit:
     whole = with_inputs(interface.inputs.ports)
     outputs = embed(whole, with_unknowns(design), whole.inputs, "model.")
     judged = judged_now(whole, interface)
-    for name in interface.outputs.offsets:
-        whole.outputs[f"model:{name}"] = outputs[name]
-        whole.outputs[f"care:{name}"] = [
-            whole.aig.and_(known, judged) for known in outputs[f"@known:{name}"]
+    for moment, name in product(("", AFTER), interface.outputs.offsets):
+        if moment + name not in outputs:
+            continue
+        whole.outputs[f"{moment}model:{name}"] = outputs[moment + name]
+        whole.outputs[f"{moment}care:{name}"] = [
+            whole.aig.and_(known, judged) for known in outputs[f"@known:{moment}{name}"]
         ]
-        if floats := outputs.get(FLOATS + name):
-            whole.outputs[f"floats:{name}"] = [whole.aig.and_(bit, judged) for bit in floats]
+        if floats := outputs.get(moment + FLOATS + name):
+            whole.outputs[f"{moment}floats:{name}"] = [whole.aig.and_(b, judged) for b in floats]
     return whole.keeping(whole.outputs)
 
 
@@ -153,6 +156,13 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
     """
     whole = with_inputs(interface.inputs.ports)
     aig = whole.aig
+    # Only what happens on the falling edge can hide from a comparison before each rising one.
+    has_falling = any(n.startswith(AFTER) for each in (*designs, model) for n in each.outputs)
+    if late := interface.sampled_after * has_falling:
+        ours = [side + name for side in ("", FLOATS) for name in late]
+        theirs = [f"{side}:{name}" for side in ("model", "care", "floats") for name in late]
+        designs = [with_after_edge(each, ours, interface.pulse) for each in designs]
+        model = with_after_edge(model, theirs, interface.pulse)
     prefixed = {f"design{number or ''}.": design for number, design in enumerate(designs)}
     expected, shown = beside(whole, model, prefixed, interface)
     whole.outputs = dict(expected)
@@ -163,24 +173,23 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
         lost = FALSE
     else:
         whole.registers.append(Register("overflowed", 0, lost, aig.or_(lost, overflow), 0))
+
+    def differences(name: str, moment: str) -> Iterator[Literal]:
+        golden, care = expected[f"{moment}model:{name}"], expected[f"{moment}care:{name}"]
+        for outputs in shown:
+            for *pair, judged in zip(outputs[moment + name], golden, care, strict=True):
+                yield aig.and_(aig.xor(*pair), judged)
+            floats = outputs.get(moment + FLOATS + name, repeat(FALSE))
+            for must, does in zip(expected.get(f"{moment}floats:{name}", []), floats, strict=False):
+                yield aig.and_(must, does ^ 1)
+
+    trusted = aig.or_(lost, expected.get("raises", [FALSE])[0]) ^ 1
     for name in interface.outputs.offsets:
-        golden, care = expected[f"model:{name}"], expected[f"care:{name}"]
-        wrong = aig.any(
-            aig.and_(aig.xor(*pair), judged)
-            for outputs in shown
-            for *pair, judged in zip(outputs[name], golden, care, strict=True)
-        )
-        floats = expected.get(f"floats:{name}", [])
-        driven = aig.any(
-            aig.and_(must_float, does_float ^ 1)
-            for outputs in shown
-            for must_float, does_float in zip(
-                floats, outputs.get(FLOATS + name, repeat(FALSE)), strict=False
-            )
-        )
-        trusted = aig.or_(lost, expected.get("raises", [FALSE])[0]) ^ 1
-        whole.outputs[f"differs:{name}"] = [aig.and_(aig.or_(wrong, driven), trusted)]
-        whole.outputs[f"compared:{name}"] = [aig.any([*care, *floats])]
+        moments = ["", "after:"] if name in late else [""]
+        wrong = aig.any(bit for moment in moments for bit in differences(name, moment))
+        whole.outputs[f"differs:{name}"] = [aig.and_(wrong, trusted)]
+        compared = [*expected[f"care:{name}"], *expected.get(f"floats:{name}", [])]
+        whole.outputs[f"compared:{name}"] = [aig.any(compared)]
         if shown:
             whole.outputs[f"design:{name}"] = shown[0][name]
     whole.outputs["assertion"] = [aig.any(outputs[ASSERTION][0] for outputs in shown)]
@@ -220,7 +229,11 @@ def with_after_edge(circuit: Circuit, names: Sequence[str], pulse: str | None = 
     whole.outputs = {**embed(whole, circuit, whole.inputs, state=state)}
     pairs = zip(circuit.registers, whole.registers, strict=True)
     bound = state | {old.current: new.next for old, new in pairs}
-    later = {f"after:{name}": circuit.outputs[name] for name in names}
+    names = [name for name in names if name in circuit.outputs]
+    whole.outputs |= {
+        f"after:{n}": whole.outputs[AFTER + n] for n in names if AFTER + n in whole.outputs
+    }
+    later = {f"after:{n}": circuit.outputs[n] for n in names if AFTER + n not in whole.outputs}
     held = whole.inputs | ({pulse: [FALSE]} if pulse else {})
     whole.outputs |= copy_words(whole.aig, circuit.aig, later, bound | connected(circuit, held))
     return whole

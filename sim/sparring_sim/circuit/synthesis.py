@@ -7,7 +7,7 @@ value for X, and a proof must hold for every value, so the gates are made in `el
 import pickle
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -22,7 +22,7 @@ from sparring_sim.circuit.elaboration.state import circuit_of
 from sparring_sim.dut import checks, top_level
 from sparring_sim.dut.hierarchy import elaborate
 from sparring_sim.dut.parameters import Parameters
-from sparring_sim.dut.top_level import INSTANCE, TopLevel, wrap
+from sparring_sim.dut.top_level import INSTANCE, WEAKLY, TopLevel, wrap
 from sparring_sim.dut.unit import STAGED_NAME, Unit
 from sparring_sim.support.cache import cached
 from sparring_sim.support.errors import InputError
@@ -39,7 +39,10 @@ _READ = (
     "-Wno-mixed-var-assigns -Wno-multiple-cont-assigns -Wno-multiple-always-assigns "
     f"--timescale 1ns/1ps --unroll-limit 100000 --top {checks.TOP} {STAGED_NAME}"
 )
-_FLATTEN = "proc_clean; write_rtlil -readable out"
+# read_slang flattens all but the modules that have an inout.
+_FLATTEN = (
+    "setattr -set inout 1 i:* o:* %i; flatten -noscopeinfo; proc_clean; write_rtlil -readable out"
+)
 _ERROR = re.compile(r"^(?:(design\.v:\d+)[-.:\d]* )?(?:ERROR|error): (.*)", re.MULTILINE)
 
 
@@ -48,17 +51,22 @@ class Unsynthesizable(Exception):
 
 
 def synthesize(
-    unit: Unit, top: str, *, parameters: Parameters = _NONE, clock: str | None, seconds: float = 60
+    unit: Unit,
+    top: str,
+    *,
+    parameters: Parameters = _NONE,
+    clocks: Sequence[str],
+    seconds: float = 60,
 ) -> Circuit:
     """The design's gates. X, Z and registers with no initial value are free values in them.
 
-    The inputs are the input ports but the clock. `circuit_of` lists the outputs.
+    `one_cycle` says what a step is, and `circuit_of` lists the outputs.
     """
 
     def finish(text: str, level: TopLevel, lines: int) -> Circuit:
-        return circuit_of(_flat_module(text, level, lines), clock)
+        return circuit_of(_flat_module(text, level, lines), clocks)
 
-    return _elaborated(unit, top, parameters, _FLATTEN, finish, seconds, clock or "")
+    return _elaborated(unit, top, parameters, _FLATTEN, finish, seconds, repr([*clocks]))
 
 
 def flatten(unit: Unit, top: str, parameters: Parameters = _NONE) -> rtlil.Module:
@@ -71,6 +79,11 @@ def lower_to_verilog(unit: Unit, top: str, parameters: Parameters = _NONE) -> st
 
     X stays X, and nothing is printed but the design's failures.
     """
+    if (
+        WEAKLY
+        in wrap(elaborate(checks.for_circuit(unit.text), top, parameters), parameters).wrapper
+    ):
+        raise Unsynthesizable("it has an inout port")
     script = "proc -norom -noopt -ifx; flatten -noscopeinfo; memory_collect; bmuxmap; demuxmap"
     return netlist_of(unit, top, parameters, f"{script}; bwmuxmap; opt_clean")
 
@@ -92,6 +105,10 @@ def _flat_module(text: str, level: TopLevel, lines: int) -> rtlil.Module:
     for position, (name, plain) in enumerate(level.plain_names.items()):
         port = replace(wires.pop(f"\\{plain}"), name=f"\\{name}", position=position)
         module.wires[port.name] = port
+        if level.pins[name].direction == "inout":
+            module.weak.update(port.nets)
+            seen = wires.pop(f"\\{level.plain_outputs[name]}")
+            module.wires[f"{port.name} "] = replace(seen, name=port.name, position=position)
     for key, wire in wires.items():
         wire.direction = None
         module.wires[f" {key}"] = wire
@@ -119,7 +136,7 @@ def _elaborated(
         hierarchy = elaborate(checks.for_circuit(unit.text), top, parameters)
         text, level = for_yosys(hierarchy), wrap(hierarchy, parameters)
         with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
-            unit.stage(folder := Path(scratch), text + level.wrapper)
+            unit.stage(folder := Path(scratch), text + level.wrapper.replace(WEAKLY, ""))
             try:
                 run_native_yosys(f"{_READ}; {script}", folder, seconds)
             except YosysError as error:

@@ -76,6 +76,7 @@ _UNUSED_MEMBERS = (
     Kind.DefaultDisableDeclaration,
     Kind.DefaultClockingReference,
     Kind.FinalBlock,
+    Kind.SpecifyBlock,
 )
 _MEMBERS = (Kind.ImmediateAssertionMember, Kind.ConcurrentAssertionMember)
 _ALWAYS = (Kind.AlwaysBlock, Kind.AlwaysCombBlock, Kind.AlwaysLatchBlock, Kind.AlwaysFFBlock)

@@ -160,6 +160,9 @@ class _Flows:
         ports = hierarchy.top.body.portList if hierarchy.top else ()
         self._ports = {getattr(port, "internalSymbol", None) for port in ports}
         self._clocks = set(self._find_clocks())
+        copies = [process.copies for process in processes if process.copies]
+        while sources := {source for to, source in copies if to in self._clocks} - self._clocks:
+            self._clocks |= sources
 
     def found(self) -> Iterator[_Found]:
         for process in self._processes:
@@ -174,6 +177,7 @@ class _Flows:
             if process.kind == "logic" and not process.has_loop:
                 yield from self._latches(process)
         yield from self._shared_variables()
+        yield from self._clocks_as_data()
 
     def _is_seen(self, write: Access, readers: Callable[[Process], bool] = bool) -> bool:
         return write.symbol in self._ports or any(
@@ -219,8 +223,13 @@ class _Flows:
             text = f"a latch: some way through this block does not assign {_listed(held)}"
             yield "latch", process.node, text, False
 
-    def _downstream(self, write: Access) -> Iterator[tuple[Process, Access, bool]]:
-        """Each read that this write can change, and whether combinational logic lies between."""
+    def _downstream(
+        self, write: Access, *, at_once: bool = False
+    ) -> Iterator[tuple[Process, Access, bool]]:
+        """Each read that this write can change, and whether combinational logic lies between.
+
+        With `at_once`, the change is not followed through `<=`, nor through a latch.
+        """
         seen, waiting = set(), [(write, False)]
         while waiting:
             written, is_indirect = waiting.pop()
@@ -229,14 +238,20 @@ class _Flows:
                     yield reader, read, is_indirect
                     if reader.kind in ("logic", "wire") and reader not in seen:
                         seen.add(reader)
-                        waiting += ((each, True) for each in reader.writes)
+                        waiting += (
+                            (each, True)
+                            for each in reader.writes
+                            if not at_once or each.bits & reader.assigned.get(each.symbol, 0)
+                        )
 
     def _races(self, process: Process) -> Iterator[_Found]:
         """A clocked block may run before or after another one's `=`, or the logic behind it."""
         writes = {(w.symbol, w.bits, w.arms): w for w in reversed(process.writes) if w.is_blocking}
         raced = set()
         for write in reversed(writes.values()):
-            if write.symbol not in raced and any(
+            if write.symbol in raced:
+                continue
+            if self._is_clock(write) or any(
                 reader.kind == "clocked"
                 and (reader is not process or (is_indirect and read.follows(write)))
                 for reader, read, is_indirect in self._downstream(write)
@@ -248,14 +263,19 @@ class _Flows:
     def _late_clocks(self, process: Process) -> Iterator[_Found]:
         """A clock that is copied with a delay or with `<=` arrives after data has changed."""
         is_delayed = any(delay.nanoseconds for delay in delays_of(process))
-        for write in (w for w in process.writes if is_delayed or not w.is_blocking):
-            readers = {
-                reader for reader, _, _ in self._downstream(write) if reader.kind != "clocked"
-            }
-            reached = {write.symbol, *(w.symbol for reader in readers for w in reader.writes)}
-            if reached & self._clocks:
+        for write in process.writes:
+            is_late = is_delayed or (write.symbol, "<=") in process.assigned
+            if is_late and self._is_clock(write):
                 text = f"{write.symbol.name} is a clock that arrives late, and so races its data"
                 yield "race", process.node, text, True
+
+    def _is_clock(self, write: Access) -> bool:
+        """Whether it clocks a flip-flop, other than as the enable that a clock gate latches."""
+        logic = {
+            each for each, _, _ in self._downstream(write, at_once=True) if each.kind != "clocked"
+        }
+        reached = {write.symbol, *(s for reader in logic for s in reader.assigned)}
+        return not reached.isdisjoint(self._clocks)
 
     def _find_clocks(self) -> Iterator[Node]:
         """The edges of clocked blocks, less the asynchronous resets, which those blocks read."""
@@ -267,6 +287,16 @@ class _Flows:
                 for a in process_of(event.expr, process.node).reads
             )
             yield from (edge.symbol for edge in edges if edge.symbol not in read)
+
+    def _clocks_as_data(self) -> Iterator[_Found]:
+        """A flip-flop may run before or after the logic that its own clock edge changes."""
+        for clock in self._clocks:
+            for reader, read, is_indirect in self._downstream(
+                Access(clock, -1, None, 0), at_once=True
+            ):
+                if is_indirect and reader.kind == "clocked":
+                    text = f"{read.symbol.name} follows the clock {clock.name}, and so races it"
+                    yield "race", read.node, text, True
 
     def _start(self, process: Process) -> Iterator[_Found]:
         """At the start, a simulator runs initial blocks and logic in any order."""

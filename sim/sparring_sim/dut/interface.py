@@ -61,6 +61,10 @@ class Interface:
     """Those of `data` that are no ports, and that only agents see."""
 
     @property
+    def clocks(self) -> tuple[str, ...]:
+        return (self.clock,) if self.clock else ()
+
+    @property
     def sampled_after(self) -> tuple[str, ...]:
         """The outputs that are also compared right after the edge."""
         return tuple(self.outputs.offsets) if self.both_phases else self.registered

@@ -20,8 +20,9 @@ from sparring_sim.dut.preprocessor import (
     UndefinedMacro,
     words_of,
 )
+from sparring_sim.dut.primitives import primitives_for
 from sparring_sim.dut.syntax import SIMPLE_NAME, Definition, parse
-from sparring_sim.dut.unit import Line, Place, Unit, spell
+from sparring_sim.dut.unit import Line, Place, Unit, joined, spell
 from sparring_sim.support.errors import InputError, ToolError, quoted, shown
 from sparring_sim.support.files import MEGABYTE
 from sparring_sim.support.isolation import Died, isolated
@@ -67,7 +68,10 @@ class Sources:
             for each in source.definitions
             if each.kind in ("module", "program") and each.name not in used
         ]
-        unit = replace(unit, text=source.edited(unused))
+        text = source.edited(unused)
+        models = primitives_for(list(zip(text.split("\n"), unit.places, strict=False)))
+        places = (*unit.places, *(place for _, place in models))
+        unit = replace(unit, text=text + joined(models), places=places)
         return with_data_files(unit, top, parameters, finder)
 
     def _preprocessed(self, view: View) -> tuple[Unit, Finder]:
@@ -108,7 +112,7 @@ class Sources:
         lines = _arranged([line for lines in read.lines.values() for line in lines])
         originals = {identity(path): path for path in finder.texts}.values()
         unit = Unit(
-            _joined(lines),
+            joined(lines),
             tuple(place for _, place in lines),
             {p: finder.read(p) for p in originals},
         )
@@ -154,7 +158,7 @@ def _is_read_twice(file: Path, files: list[Path], read: Preprocessed) -> bool:
     if not (includer := read.includers.get(identity(file))) or includer == file:
         return False
     lines = [line for line in read.lines[file] if not line[0].startswith("`")]
-    is_fragment = bool(lines) and not parse(_joined(lines)).definitions
+    is_fragment = bool(lines) and not parse(joined(lines)).definitions
     return is_fragment or files.index(includer) < files.index(file)
 
 
@@ -167,7 +171,7 @@ def _library_files(listing: Listing, read: Preprocessed) -> list[Path]:
     """The files in -y folders that are named after modules which nothing defines yet."""
     if not listing.libraries:
         return []
-    found = parse(_joined([line for lines in read.lines.values() for line in lines])).definitions
+    found = parse(joined([line for lines in read.lines.values() for line in lines])).definitions
     used = {name for each in found for name in each.instantiates | each.mentions}
     files = []
     for name in sorted(used - {each.name for each in found}):
@@ -179,7 +183,7 @@ def _library_files(listing: Listing, read: Preprocessed) -> list[Path]:
 
 def _arranged(lines: Sequence[Line]) -> list[Line]:
     """Packages first, and what is defined twice in the same words only once."""
-    source = parse(_joined(lines))
+    source = parse(joined(lines))
 
     def between(start: int, end: int) -> list[Line]:
         parts = enumerate(source.data[start:end].decode().split("\n"), source.line(start) - 1)
@@ -238,7 +242,3 @@ def _disputed(read: Preprocessed) -> Place | None:
         if own != word and not is_message:
             return place
     return None
-
-
-def _joined(lines: Sequence[Line]) -> str:
-    return "".join(f"{line}\n" for line, _ in lines)

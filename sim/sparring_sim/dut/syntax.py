@@ -41,6 +41,8 @@ class Definition:
     name: str
     start: int
     end: int
+    body_end: int
+    """Where its closing keyword starts."""
     has_ports: bool
     instantiates: frozenset[str]
     mentions: frozenset[str]
@@ -175,6 +177,7 @@ def _defined(node: Node) -> Definition:
         kind,
         header.name.valueText,
         *span(node),
+        span(node.endprimitive if kind == "primitive" else node.endmodule)[0],
         ports is not None and len(getattr(ports, "ports", [ports])) > 0,
         frozenset(_instantiated(node)),
         frozenset(token.valueText for token in mentions),

@@ -21,8 +21,7 @@ from sparring_sim.dut.unit import STAGED_NAME
 from sparring_sim.support.errors import InputError
 
 INSTANCE = "dut"
-UNDRIVEN = "floating"
-"""A wire of the wrapper that is always Z."""
+WEAKLY = "(weak0, weak1)"
 
 _EDGES = {edge: "pos" if edge == EdgeKind.PosEdge else "neg" for edge in EdgeKind}
 _DIRECTIONS = {ArgumentDirection.In: "input", ArgumentDirection.Out: "output"}
@@ -41,6 +40,12 @@ class TopLevel:
     """The outputs that a clocked block assigns."""
 
     @property
+    def plain_outputs(self) -> dict[str, str]:
+        """The same for each output. An inout has a second port, which shows the pin's level."""
+        names = self.plain_names.items()
+        return {n: plain + "_level" * (self.pins[n].direction == "inout") for n, plain in names}
+
+    @property
     def plain_names(self) -> dict[str, str]:
         """For each pin, the name of the wrapper's port."""
         return {name: f"p{number}" for number, name in enumerate(self.pins)}
@@ -57,10 +62,7 @@ def wrap(hierarchy: Hierarchy, parameters: Parameters) -> TopLevel:
     builder = _Builder(hierarchy)
     ports = [port for port in top.body.portList if not getattr(port, "isNullPort", False)]
     connections = ", ".join(f".{escaped(port.name)}({builder.connect(port)})" for port in ports)
-    declarations = [f"input wire {RUNNING}", f"input wire {STROBE}"] + [
-        f"{direction} wire [{port.width - 1}:0] p{number}"
-        for number, (direction, port) in enumerate(builder.pins.values())
-    ]
+    declarations = [f"input wire {RUNNING}", f"input wire {STROBE}", *builder.ports]
     overrides = ", ".join(f".{name}({literal(value)})" for name, value in parameters.items())
     instance = f"{escaped(top.name)}{overrides and f'#({overrides})'} {INSTANCE} ({connections});"
     module = " ".join([f"module {TOP} ({', '.join(declarations)});", *builder.items, instance])
@@ -93,7 +95,8 @@ class _Builder:
         self.pins: dict[str, Pin] = {}
         self.signals: dict[Node, str] = {}
         """The pin that each of the design's own signals is."""
-        self.items = [f"wire {UNDRIVEN};"]
+        self.ports: list[str] = []
+        self.items: list[str] = []
 
     def connect(self, port: Node) -> str:
         """Add the pins of a port, and return what the wrapper connects to it."""
@@ -104,6 +107,8 @@ class _Builder:
         element, dimensions = _unpacked(port.type)
         if not dimensions:
             return plain
+        if direction == "inout":
+            raise self._refusal(port, "is an array of inouts; wrap it")
         base = "logic" if element.isFourState else "bit"
         kind = f"{base} {'signed ' * element.isSigned}[{element.bitWidth - 1}:0]"
         ranges = "".join(f"[{each.left}:{each.right}]" for each in dimensions)
@@ -122,7 +127,17 @@ class _Builder:
         port = Port(name, symbol.type.bitstreamWidth, symbol.type.isSigned)
         self.pins[name] = Pin(direction, port)
         self.signals[signal] = name
-        return f"p{len(self.pins) - 1}"
+        plain, bits = f"p{len(self.pins) - 1}", f"[{port.width - 1}:0]"
+        if direction != "inout":
+            self.ports.append(f"{direction} wire {bits} {plain}")
+            return plain
+        # The outside drives the pin weakly, so its value shows wherever the design lets go.
+        self.ports += [f"input wire {bits} {plain}", f"output wire {bits} {plain}_level"]
+        self.items += [
+            f"wire {bits} {plain}_pin; assign {WEAKLY} {plain}_pin = {plain};",
+            f"assign {plain}_level = {plain}_pin;",
+        ]
+        return f"{plain}_pin"
 
     def _interface(self, port: Node) -> str:
         """The wrapper holds an instance of the interface. Its member `b.valid` is `b_valid`."""
@@ -144,6 +159,8 @@ class _Builder:
         for signal, way in ({s: p.direction for s, p in own.items()} | ways).items():
             direction = _DIRECTIONS.get(way, "inout")
             plain = self._pin(f"{port.name}_{signal.name}", direction, signal, signal)
+            if direction == "inout" and signal not in own:
+                raise self._refusal(port, "is an interface with an inout member; wrap it")
             if signal in own:
                 connections.append(f".{escaped(signal.name)}({plain})")
             else:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -84,6 +84,10 @@ class Unit:
             places=(*self.places, *((Path(name), n + 1) for n in range(len(lines)))),
             originals={**self.originals, Path(name): text},
         )
+
+
+def joined(lines: Sequence[Line]) -> str:
+    return "".join(f"{line}\n" for line, _ in lines)
 
 
 def spell(place: Place) -> str:

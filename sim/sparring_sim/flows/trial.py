@@ -138,12 +138,7 @@ class Trial:
             outcome.outputs = {}
         outcome.notes = list(dict.fromkeys(self.engine.notes))
         interface, design = self.bench.interface, self.bench.design
-        has_no_circuit = "design" in self.engine.circuits.obstacles
-        if (
-            has_no_circuit
-            and not interface.sampled_after
-            and design.heeds_low_clock(interface.clock)
-        ):
+        if not interface.sampled_after and design.heeds_low_clock(interface.clock):
             outcome.notes.append(
                 "outputs were compared only before each rising edge, which hides a register on "
                 "the falling one; registered=[...] also compares them after it"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Register
+from sparring_sim.circuit.elaboration.netlist import one_cycle
 from sparring_sim.circuit.elaboration.rtlil import Refusal
 from sparring_sim.circuit.miter import miter, on_the_bench
 from sparring_sim.circuit.synthesis import Unsynthesizable, flatten
@@ -34,15 +35,16 @@ class MutableDesign:
         try:
             module = flatten(unit, design.top, design.parameters)
             self._marked, self.sites = marked(
-                module, bench.interface.clock, _judged_ports(bench, circuits)
+                module, bench.interface.clocks, _judged_ports(bench, circuits)
             )
         except (Refusal, Unsynthesizable) as reason:
             raise InputError(f"{refusal}: {unit.explain(str(reason))}") from None
-        self._marked.outputs[SIGNALS] = [2 * site.node for site in self.sites]
+        self._marked.logic.outputs[SIGNALS] = [2 * site.node for site in self.sites]
 
     @property
     def has_unknowns(self) -> bool:
-        return bool(self._marked.free) or any(r.initial is None for r in self._marked.registers)
+        marked = self._marked
+        return bool(marked.logic.free) or any(each.initial is None for each in marked.elements)
 
     def sites_outside(self, others: Sequence[Design]) -> list[Site]:
         """Those that lie in none of these designs' top modules."""
@@ -54,13 +56,15 @@ class MutableDesign:
 
     def with_fault(self, mutant: Mutant | None) -> Circuit:
         """On the bench. Its output SIGNALS has a bit for each site."""
-        interface, gates = self._bench.interface, planted(self._marked, mutant)
+        interface = self._bench.interface
+        gates = one_cycle(planted(self._marked, mutant), interface.clocks)
         outputs = Layout((*interface.outputs, Port(SIGNALS, len(gates.outputs[SIGNALS]))))
         return on_the_bench(gates, replace(interface, outputs=outputs))
 
     def with_faults(self, mutants: Sequence[Mutant]) -> Circuit:
         """Its rows have SELECTOR after the bench's own inputs."""
-        interface, gates = self._bench.interface, switchable(self._marked, mutants)
+        interface = self._bench.interface
+        gates = one_cycle(switchable(self._marked, mutants), interface.clocks)
         circuit = on_the_bench(gates, replace(interface, data=(*interface.data, SELECTOR)))
         if not (reset := interface.reset):
             return circuit
@@ -96,8 +100,7 @@ class MutableDesign:
     def verilog(self, mutant: Mutant) -> str:
         place = self.place(mutant)
         comments = [f"{self._design.top} as gates, with one fault.", str(place), place.text]
-        circuit = planted(self._marked, mutant)
-        return gate_level(circuit, self._design, self._bench.interface, comments)
+        return gate_level(planted(self._marked, mutant), self._design, comments)
 
 
 def _is_generated(file: Path) -> bool:

@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
 
 from sparring_sim.circuit.aig import FALSE, TRUE, Aig, Circuit, Literal
 from sparring_sim.circuit.elaboration import arithmetic
+from sparring_sim.circuit.elaboration.netlist import Netlist
 from sparring_sim.dut.ports import Port
 from sparring_sim.mutation.sites import Bus, Site
 
@@ -63,12 +64,12 @@ def _faults(site: Site, others: Sequence[Site], rng: random.Random) -> Iterator[
             yield Mutant(site, level, rng.choice(others))
 
 
-def planted(marked: Circuit, mutant: Mutant | None) -> Circuit:
-    """Its registers and free values are the marked circuit's, in the same order."""
+def planted(marked: Netlist, mutant: Mutant | None) -> Netlist:
+    """Its elements and free values are the marked netlist's, in the same order."""
     return _rebuilt(marked, [mutant] if mutant else [], lambda *_: TRUE)
 
 
-def switchable(marked: Circuit, mutants: Sequence[Mutant]) -> Circuit:
+def switchable(marked: Netlist, mutants: Sequence[Mutant]) -> Netlist:
     """With SELECTOR as one more input."""
 
     def is_on(circuit: Circuit, number: int) -> Literal:
@@ -81,9 +82,9 @@ def switchable(marked: Circuit, mutants: Sequence[Mutant]) -> Circuit:
 
 
 def _rebuilt(
-    marked: Circuit, mutants: Sequence[Mutant], is_on: Callable[[Circuit, int], Literal]
-) -> Circuit:
-    circuit, made = Circuit(), [FALSE]
+    netlist: Netlist, mutants: Sequence[Mutant], is_on: Callable[[Circuit, int], Literal]
+) -> Netlist:
+    marked, circuit, made = netlist.logic, Circuit(), [FALSE]
     aig = circuit.aig
     faults: dict[int, list[tuple[Mutant, Literal]]] = {}
     for number, mutant in enumerate(mutants, start=1):
@@ -100,9 +101,5 @@ def _rebuilt(
     inputs = {name: [*map(new, word)] for name, word in marked.inputs.items()}
     circuit.inputs = {**inputs, **circuit.inputs}
     circuit.free = [*map(new, marked.free)]
-    circuit.registers = [
-        replace(r, current=new(r.current), next=new(r.next), shown=r.shown and new(r.shown))
-        for r in marked.registers
-    ]
     circuit.outputs = {name: [*map(new, word)] for name, word in marked.outputs.items()}
-    return circuit
+    return netlist.mapped(circuit, new)

@@ -1,12 +1,13 @@
 """The bits of a design on which a fault can be planted, each with its place in the source."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal
+from sparring_sim.circuit.aig import FALSE, TRUE, Literal
 from sparring_sim.circuit.elaboration.drivers import Copy, Drivers, Output
 from sparring_sim.circuit.elaboration.logic import Building
+from sparring_sim.circuit.elaboration.netlist import Netlist
 from sparring_sim.circuit.elaboration.rtlil import (
     ONE,
     WILDCARD,
@@ -57,25 +58,24 @@ class Site:
     """The nearest named signal that it feeds."""
 
 
-def marked(module: Module, clock: str | None, outputs: list[str]) -> tuple[Circuit, list[Site]]:
+def marked(module: Module, clocks: Sequence[str], outputs: list[str]) -> tuple[Netlist, list[Site]]:
     """The design with a buffer at each site, and the sites that bear on one of `outputs`.
 
     `module` is changed. Raises Refusal.
     """
-    plain = Builder(module, clock)
+    plain = Builder(module)
     plain.connect()
-    clock_nets = module.wires[f"\\{clock}"].nets if clock else ()
-    clocks = {plain.literals[net] >> 1 for net in clock_nets}
+    ticking = {plain.circuit.inputs[clock][0] >> 1 for clock in clocks}
     buses = _Buses(module, plain.drivers).of_net
     constants = {net: bit for net, bit in plain.literals.items() if bit <= TRUE}
-    for net in [net for net, bit in plain.literals.items() if bit >> 1 in clocks]:
+    for net in [net for net, bit in plain.literals.items() if bit >> 1 in ticking]:
         buses.pop(net, None)
-    marker = _Marker(module, clock, buses, constants)
-    circuit = marker.connect()
+    marker = _Marker(module, buses, constants)
+    netlist = marker.connect()
     for site, source in marker.sources.items():
-        circuit.aig.gates[site.node] = (source, TRUE)
-    live, onward = _live_nodes(circuit, outputs), _nearest_names(circuit, list(marker.sources))
-    return circuit, [
+        netlist.logic.aig.gates[site.node] = (source, TRUE)
+    live, onward = _live_nodes(netlist, outputs), _nearest_names(netlist, list(marker.sources))
+    return netlist, [
         replace(site, leads_to=onward.get(site.node))
         for site in marker.sources
         if site.node in live and site.bus.line
@@ -183,11 +183,10 @@ class _Marker(Builder):
     def __init__(
         self,
         module: Module,
-        clock: str | None,
         buses: dict[Net, tuple[Bus, int]],
         constants: dict[Net, Literal],
     ) -> None:
-        super().__init__(module, clock)
+        super().__init__(module)
         self._buses = buses
         self.literals |= constants
         self.sources: dict[Site, Literal] = {}
@@ -206,30 +205,33 @@ class _Marker(Builder):
         return buffer
 
 
-def _live_nodes(circuit: Circuit, outputs: list[str]) -> set[int]:
+def _live_nodes(netlist: Netlist, outputs: list[str]) -> set[int]:
     """Those with a path to an output that no constant blocks."""
+    circuit = netlist.logic
     gates, constants = circuit.aig.gates, {FALSE: FALSE, TRUE: TRUE}
     for node, gate in enumerate(gates):
         values = {constants.get(fanin) for fanin in gate or ()}
         if FALSE in values or values == {TRUE}:
             constants[2 * node] = int(FALSE not in values)
             constants[2 * node + 1] = int(FALSE in values)
-    stored = {register.current >> 1: register.next for register in circuit.registers}
+    stored = {element.current >> 1: element.writes for element in netlist.elements}
     seen, waiting = {0}, [bit for name in outputs for bit in circuit.outputs[name]]
     while waiting:
         if (node := waiting.pop() >> 1) not in seen:
             seen.add(node)
             if gate := gates[node]:
                 waiting += (a for a, b in (gate, gate[::-1]) if constants.get(b) != FALSE)
-            elif node in stored:
-                waiting.append(stored[node])
+            for write in stored.get(node, ()):
+                trigger = FALSE if write.trigger is None else netlist.triggers[write.trigger]
+                waiting += (trigger, write.enable, write.data) if write.enable else ()
     return seen
 
 
-def _nearest_names(circuit: Circuit, sites: list[Site]) -> dict[int, str]:
+def _nearest_names(netlist: Netlist, sites: list[Site]) -> dict[int, str]:
+    circuit = netlist.logic
     names = {site.node: site.bus.title for site in sites if site.bus.is_named}
     onward = {bit >> 1: name for name, word in circuit.outputs.items() for bit in word}
-    onward |= {register.next >> 1: register.name for register in circuit.registers}
+    onward |= {w.data >> 1: element.name for element in netlist.elements for w in element.writes}
     onward = {node: name for node, name in onward.items() if not _MADE_UP_NAME.fullmatch(name)}
     for node, gate in reversed(list(enumerate(circuit.aig.gates))):
         if gate and (name := names.get(node) or onward.get(node)):

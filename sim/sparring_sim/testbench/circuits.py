@@ -8,6 +8,7 @@ from itertools import product, repeat
 from sparring_sim.backends.lanes import gates_of
 from sparring_sim.circuit.aig import FALSE, Circuit
 from sparring_sim.circuit.miter import (
+    AFTER,
     OBSERVED,
     feedback,
     judged_now,
@@ -90,8 +91,10 @@ class Circuits:
     def less_waived_outputs(self, model: Circuit) -> Circuit:
         """The same model circuit, changed so that it judges no output that is waived whole."""
         for name in self._bench.unjudged:
-            model.outputs[f"care:{name}"] = [FALSE] * self._interface.outputs[name].width
-            model.outputs.pop(f"floats:{name}", None)
+            for moment in ("", AFTER):
+                if care := model.outputs.get(f"{moment}care:{name}"):
+                    model.outputs[f"{moment}care:{name}"] = [FALSE] * len(care)
+                model.outputs.pop(f"{moment}floats:{name}", None)
         return model
 
     @cached_property

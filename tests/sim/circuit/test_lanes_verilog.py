@@ -74,7 +74,7 @@ def on_icarus(circuit, outputs, episodes, folder):
 )
 def test_lanes_agree_with_icarus_on_every_operator(seed, tmp_path):
     (tmp_path / "dut.v").write_text(generated_design(seed))
-    circuit = synthesize(Sources((tmp_path / "dut.v",)).unit(), "dut", clock="clk")
+    circuit = synthesize(Sources((tmp_path / "dut.v",)).unit(), "dut", clocks=["clk"])
     outputs = [f"y{n}" for n in range(len(FORMS))]
     samples = Explorer(circuit, Goals(())).explore([seed], 5_000, longest=20, samples=300).samples
     assert len(samples) >= 15
@@ -85,7 +85,7 @@ def test_lanes_agree_with_icarus_on_every_operator(seed, tmp_path):
 @cache
 def game(path=GAME, fault=None):
     unit = Sources((path,), defines=((fault, "1"),) if fault else ()).unit()
-    return after_one_clock(synthesize(unit, "game_top", clock="clk"), {"rst": 1})
+    return after_one_clock(synthesize(unit, "game_top", clocks=["clk"]), {"rst": 1})
 
 
 def shortest_failure(faulty, slices=20):

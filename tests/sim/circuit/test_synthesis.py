@@ -7,6 +7,7 @@ import pytest
 
 from sparring_sim.circuit.synthesis import Unsynthesizable, synthesize
 from sparring_sim.dut.sources import Sources
+from sparring_sim.support.errors import InputError
 from sparring_sim.support.tools import icarus, run_tool
 
 LANES = 64
@@ -17,7 +18,8 @@ HEAD = "module t (input clk, rst, input [3:0] a, b, output reg [3:0] y);\n"
 @pytest.fixture
 def unit(tmp_path):
     def of(text):
-        (tmp_path / "t.sv").write_text(text if "endmodule" in text else f"{HEAD}{text}\nendmodule")
+        whole = HEAD + text + "\nendmodule" * (not text.endswith("endmodule"))
+        (tmp_path / "t.sv").write_text(text if text.startswith("module") else whole)
         (tmp_path / "words.hex").write_text("3//three\n/* next */ @2 a_ x")
         return Sources((tmp_path / "t.sv",)).unit_of("t", {})
 
@@ -105,7 +107,7 @@ def test_generated_expressions(seed, unit, tmp_path):
     text += "input signed [6:0] u, input [9:0] w"
     text += "".join(f", output [{dice.choice([0, 3, 8])}:0] y{n}" for n in range(60)) + ");\n"
     text += "".join(f"assign y{n} = {source};\n" for n, source in enumerate(sources)) + "endmodule"
-    circuit = synthesize(unit(text), "t", clock="clk")
+    circuit = synthesize(unit(text), "t", clocks=["clk"])
     clocks, known = random_clocks(circuit, 40, seed), 0
     judged = zip(
         on_icarus(text, circuit, clocks, tmp_path), on_circuit(circuit, clocks), clocks, strict=True
@@ -189,6 +191,28 @@ EXACT = {
     "always @* y = w;",
     "tristate gates": "wire w, v; bufif0 (w, a[0], a[1]); notif1 (v, a[2], a[3]);\n"
     "always @* y = {w, v};",
+    "latch": "always @* if (rst) y = a;",
+    "latch in always_comb": "reg e; always @(posedge clk) e <= b[0]; always_comb if (e) y = a;",
+    "latches on both levels": "reg [3:0] m; always @* if (!clk) m <= rst ? 0 : y + a;\n"
+    "always @* if (clk) y <= m;",
+    "falling edge": "reg [3:0] r; always @(posedge clk) r <= a; always @(negedge clk) y <= r + b;",
+    "gated clock": "reg on; always @* if (!clk) on = a[0]; wire gated = clk & on;\n"
+    "always @(posedge gated) y <= b;",
+    "divided clock": "reg half = 0; reg [3:0] r; always @(posedge clk) {half, r} <= {!half, a};\n"
+    "always @(posedge half) y <= r;",
+    "ripple counter": "always @(posedge clk, posedge rst) y[0] <= rst ? 0 : !y[0];\n"
+    "for (genvar i = 1; i < 4; i++)\n"
+    "always @(negedge y[i-1], posedge rst) if (rst) y[i] <= 0; else y[i] <= !y[i];",
+    "edge of an input": "always @(posedge rst) y <= 5;",
+    "asynchronous load": "reg [3:0] r; always @(posedge clk) r <= a;\n"
+    "always @(posedge clk, posedge rst) if (rst) y <= r; else y <= y + b;",
+    "set and clear": "reg s; always @(posedge clk) s <= a == 1;\n"
+    "always @(posedge clk, posedge rst, posedge s) if (rst) y <= 0; else if (s) y <= 15; else y <= b;",
+    "reset of a register and an input": "reg r; wire c = r & b[0]; always @(posedge clk) r <= a[0];\n"
+    "always @(posedge clk, posedge c) if (c) y <= 0; else y <= y + 1;",
+    "inout of a submodule": "wire [3:0] w; pad p (a[0], a, w), q (!a[0] && b[0], b, w);\n"
+    "always @* y = w; endmodule\n"
+    "module pad (input on, input [3:0] d, inout [3:0] w); assign w = on ? d : 4'bz; endmodule",
     "two drivers": "wire [3:0] w; assign w = a; assign w = b; always @* y = w;",
     "static function, twice": "function [3:0] f (input [3:0] v); reg [3:0] s;\n"
     "begin s = v + 1; f = s + s[3]; end endfunction reg [3:0] r;\n"
@@ -201,7 +225,7 @@ EXACT = {
 @pytest.mark.parametrize("name", EXACT)
 def test_the_circuit_is_free_exactly_where_icarus_has_x(name, unit, tmp_path):
     design = unit(EXACT[name])
-    circuit = synthesize(design, "t", clock="clk")
+    circuit = synthesize(design, "t", clocks=["clk"])
     clocks = random_clocks(circuit, 120)
     design.stage(tmp_path)
     expected = on_icarus(design.text, circuit, clocks, tmp_path)
@@ -209,13 +233,13 @@ def test_the_circuit_is_free_exactly_where_icarus_has_x(name, unit, tmp_path):
 
 
 def outputs(design, values, name="y", **options):
-    circuit = synthesize(design, "t", clock="clk", **options)
+    circuit = synthesize(design, "t", clocks=["clk"], **options)
     return [row[name] for row in on_circuit(circuit, [{"a": value} for value in values])]
 
 
 def test_unique_promises_nothing(unit):
     design = unit("always_comb unique casez (a) 4'b???1: y = 1; 4'b??1?: y = 2; endcase")
-    assert outputs(design, [3, 2, 0]) == ["0001", "0010", "xxxx"]
+    assert outputs(design, [3, 2, 0]) == ["0001", "0010", "0010"]
 
 
 @pytest.mark.parametrize(
@@ -245,10 +269,7 @@ def test_parameters_keep_their_signs_and_strings(unit):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("always @* if (rst) y = a;", "t.sv:2: y is a latch"),
-        ("always @(negedge clk) y <= a;", "t.sv:2: y takes the falling edge of clk"),
-        ("always @(posedge a[0]) y <= b;", "t.sv:2: y has a clock other than clk"),
-        ("always @* y = a & {4{clk}};", "t.sv:1: the clock clk is also used as data"),
+        ("always @* if (rst) y = y + a;", "t.sv:2: y feeds back into its own latch"),
         ("wire [3:0] n = n + a; always @* y = n;", "t.sv:2: n is in a combinational loop"),
         ("always @(posedge clk) y <= a; always @(posedge clk) y <= b;", "y has more than one"),
         (
@@ -261,35 +282,28 @@ def test_parameters_keep_their_signs_and_strings(unit):
         ("wire n; assign (weak0, weak1) n = rst; always @* y = n;", "t.sv:2: .* drive strength"),
         ("always @(posedge clk) begin y <= a; y = b; end", "t.sv:2: Yosys cannot"),
         ("integer k; always @* for (k = 0; k < 4; k++) if (a[k]) k = b;", "t.sv:2: this loop sets"),
-        ("always @(posedge clk, posedge rst) if (rst) y <= a; else y <= b;", "not constant"),
         (
             "wire c = y == 9; always @(posedge clk, posedge c) if (c) y <= 0; else y <= y + 1;",
-            "t.sv:1: y is in a combinational loop",
-        ),
-        (
-            "reg r; wire c = r & rst; always @(posedge clk) r <= a[0];\n"
-            "always @(posedge clk, posedge c) if (c) y <= 0; else y <= b;",
-            "t.sv:3: the asynchronous reset of y can change between clocks",
+            "t.sv:2: y feeds back into its own latch, clock or asynchronous reset",
         ),
         (
             "reg [3:0] m [0:1<<20]; always @(posedge clk) begin m[a] <= b; y <= m[b]; end",
             "t.sv:2: the memory m has 4,194,308 bits",
         ),
         ("wire [999:0] p = {250{a}} * {250{b}}; always @* y = p[999:996];", "200,000 gates"),
-        ("module t (input clk,\ninout d); endmodule", "t.sv:2: d is an inout port"),
         ("\nalways @(posedge clk) y <= $random;", r"t.sv:3: .*\$random"),
         ("absent u (a);", "absent"),
     ],
 )
 def test_refusals_are_one_line(body, message, unit):
     with pytest.raises(Unsynthesizable, match=message) as refusal:
-        synthesize(unit(body), "t", clock="clk")
+        synthesize(unit(body), "t", clocks=["clk"])
     assert "\n" not in str(refusal.value)
 
 
 def test_registers_have_the_designers_names():
     game = Sources((Path(__file__).parents[1] / "designs" / "game.v",)).unit()
-    circuit = synthesize(game, "game_top", clock="clk")
+    circuit = synthesize(game, "game_top", clocks=["clk"])
     assert {"hand1", "phase", "shop_p2.stock"} <= {register.name for register in circuit.registers}
     assert "rst" in circuit.inputs
     assert "clk" not in circuit.inputs
@@ -297,7 +311,7 @@ def test_registers_have_the_designers_names():
 
 def test_data_files_are_loaded():
     layout = Path(__file__).parents[1] / "dut" / "layouts" / "readmemh-relative"
-    circuit = synthesize(Sources((layout,)).unit_of("shop", {}), "shop", clock="clk")
+    circuit = synthesize(Sources((layout,)).unit_of("shop", {}), "shop", clocks=["clk"])
     sales = on_circuit(circuit, [{"rst": 1}] + [{"buy_valid": 1}] * 7)[1:]
     assert "".join(row["purchase_success"] for row in sales) == "1111100"
 
@@ -321,6 +335,32 @@ def test_names_that_systemverilog_took_are_names_in_a_verilog_file(tmp_path):
 )
 def test_the_circuit_says_which_bits_float(body, floats, unit):
     assert outputs(unit(body), [4, 5, 6], "@floats:y") == floats
+
+
+def test_the_outside_drives_an_inout_where_the_design_lets_go(unit):
+    text = "module t (input clk, input [1:0] a, inout [1:0] pin, output [1:0] y);\n"
+    text += "assign pin[0] = a[0] ? a[1] : 1'bz; assign y = ~pin; endmodule"
+    circuit = synthesize(unit(text), "t", clocks=["clk"])
+    rows = on_circuit(circuit, [{"a": 0, "pin": 3}, {"a": 1, "pin": 3}, {"a": 3, "pin": 0}])
+    assert [(row["pin"], row["y"]) for row in rows] == [("11", "00"), ("10", "01"), ("01", "10")]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "SB_LUT4 #(.LUT_INIT(16'h0080)) u (.O(w), .I0(a[0]), .I1(a[1]), .I2(a[2]), .I3(a[3]));",
+        "LUT4 #(16'h0080) u (.Z(w), .A(a[0]), .B(a[1]), .C(a[2]), .D(a[3]));",
+        "LUT3 #(.INIT(8'h80)) u (.O(w), .I0(a[0]), .I1(a[1]), .I2(a[2]));",
+    ],
+)
+def test_a_vendors_primitive_needs_no_listing(cell, unit):
+    assert outputs(unit(f"wire w; {cell} always @* y = w;"), [7, 6]) == ["0001", "0000"]
+
+
+@pytest.mark.parametrize("cell", ["SB_PLL40_CORE", "EHXPLLL", "MMCME2_ADV", "RAMB18E1"])
+def test_a_primitive_with_no_behaviour_is_refused_by_name(cell, unit):
+    with pytest.raises(InputError, match=f"t.sv:2: Yosys has no model of .* {cell} "):
+        unit(f"{cell} u ();")
 
 
 def test_drivers_fail_only_while_they_fight(unit):

@@ -114,7 +114,8 @@ def test_a_scenario_names_the_ports(sparring, example, tmp_path, steps, status, 
 
 def test_a_design_that_lanes_cannot_take_falls_back_and_says_why(verdict, tmp_path):
     (tmp_path / "a.v").write_text(
-        "module m(input clk, d, output reg q); always @(negedge clk) q <= d; endmodule"
+        "module m(input clk, d, output reg q); real r; always @(posedge clk) r <= d * 0.5;\n"
+        "always @* q = r > 0.25; endmodule"
     )
     result = verdict("check", "a.v", "--reference", "a.v", "--cycles", 500, status=0)
     assert (result["verdict"], result["run"]["backend"]) == ("tested", "icarus")

@@ -46,6 +46,8 @@ def found(body, folder, top="t"):
         ("localparam U = 4'bx; always @* y = {r[0], U} === a;", "x comparison", True),
         ("task load; r = a; endtask always @(posedge clk) load; " + SAMPLE, "race", True),
         ("wire [3:0] w = r; always @(posedge clk) begin r = a; y <= w; end", "race", True),
+        ("wire [3:0] w = clk ? a : b; always @(posedge clk) y <= w;", "race", True),
+        ("always @(posedge clk) r = ~r; always @(posedge r[0]) y <= a;", "race", True),
         ("always @* r = a; always @* r = b; " + SAMPLE, "race", True),
         ("initial r = 1; initial r = 2; always @* y = r;", "race", True),
         ("reg late; always @* late <= clk; always @(posedge late) y <= a;", "race", True),

@@ -45,7 +45,7 @@ def circuit_of(tmp_path):
     def of(body, *others):
         head = "module t (input clk, rst, go, stop, input [49:0] d, output bad, legal);"
         (tmp_path / "t.v").write_text(f"{head}\n{body}\nendmodule")
-        circuit = synthesize(Sources((tmp_path / "t.v", *others)).unit(), "t", clock="clk")
+        circuit = synthesize(Sources((tmp_path / "t.v", *others)).unit(), "t", clocks=["clk"])
         if "legal" in body:
             circuit.outputs["assume"] = circuit.outputs["legal"]
         return circuit
@@ -300,7 +300,7 @@ def test_ctrl_c_leaves_nothing_running(circuit_of, tmp_path, monkeypatch):
         "from pathlib import Path; from sparring_sim.dut.sources import Sources;"
         "from sparring_sim.circuit.synthesis import synthesize;"
         "from sparring_sim.formal.engine import prove;"
-        "prove(synthesize(Sources((Path('t.v'),)).unit(), 't', clock='clk'), ['bad'], seconds=200)"
+        "prove(synthesize(Sources((Path('t.v'),)).unit(), 't', clocks=['clk']), ['bad'], seconds=200)"
     )
     with subprocess.Popen(
         [sys.executable, "-c", code], cwd=tmp_path, stderr=subprocess.PIPE
@@ -325,7 +325,7 @@ def test_a_hand_written_game_against_the_export(fault, tmp_path):
     written = Sources((GAME,), defines=((fault, "1"),) if fault else ())
     miter, shown = Circuit(), []
     for sources in (written, Sources((tmp_path,))):
-        side = synthesize(sources.unit(), "game_top", clock="clk")
+        side = synthesize(sources.unit(), "game_top", clocks=["clk"])
         if not miter.inputs:
             miter.inputs = {name: miter.aig.word(len(word)) for name, word in side.inputs.items()}
         bound = {

@@ -215,12 +215,11 @@ def test_a_synchronous_reset_breaks_the_rule_of_reset(prove, export):
 
 
 @pytest.mark.slow
-def test_a_register_on_the_falling_edge_stops_the_proofs(prove, export):
+def test_a_register_on_the_falling_edge_is_not_proved(prove, export):
     shop = export()[1]
     edit(shop, r"posedge (clk, posedge rst\)\s+if \(rst\) stock_wait)", r"negedge \1")
     result = prove(shop)
-    assert result["proved"] == 0
-    assert any("stock_wait takes the falling edge" in note for note in result["notes"])
+    assert statuses(result, "shop")[AT_PORTS] != "proved"
 
 
 @pytest.mark.slow

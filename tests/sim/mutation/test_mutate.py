@@ -69,7 +69,9 @@ def test_an_output_that_floats_fails_the_control(tmp_path):
 def test_a_design_with_no_circuit_is_refused_with_the_reason(sparring, label):
     done = sparring("mutate", "--bench", label("latched"), "--json")
     assert done.returncode == 2
-    assert re.search(r"small\.v:\d+: q is a latch", json.loads(done.stdout)["errors"][0])
+    assert re.search(
+        r"small\.v:\d+: q feeds back into its own latch", json.loads(done.stdout)["errors"][0]
+    )
 
 
 def test_a_bench_mutates_from_python(tmp_path):

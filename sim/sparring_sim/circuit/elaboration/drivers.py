@@ -14,7 +14,6 @@ from sparring_sim.circuit.elaboration.rtlil import (
     Memory,
     Module,
     Net,
-    Process,
     Refusal,
     Switch,
     Wire,
@@ -32,7 +31,6 @@ _BY_BIT: dict[str, Sequence[str]] = {
 @dataclass(frozen=True, slots=True)
 class Copy:
     source: Net
-    process: Process | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +40,6 @@ class Choice:
     """By the number of the case, for the cases that assign the net."""
     otherwise: Net | None
     """None for a temporary that is read only after one of those cases."""
-    process: Process
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +87,14 @@ class Drivers:
         self._wires = sorted(module.wires.values(), key=lambda wire: wire.nets.start)
         self._starts = [wire.nets.start for wire in self._wires]
         self._wire_nets = self._nets = module.nets
+        self.weak = module.weak
+        # Of the nets that are one, the first takes all the drivers, and the others copy it.
+        groups: dict[Net, set[Net]] = {}
+        for pair in module.aliases:
+            group = set(pair).union(*(groups.get(net, ()) for net in pair))
+            groups |= dict.fromkeys(group, group)
+        self._first = {net: min(group) for net, group in groups.items()}
+        self.of |= {net: Copy(first) for net, first in self._first.items() if net != first}
         for wire in self._wires:
             if wire.direction == "input":
                 self.of.update(dict.fromkeys(wire.nets, Input()))
@@ -97,8 +102,8 @@ class Drivers:
             for net, source in zip(driven, sources, strict=True):
                 self._drive(net, Copy(source))
         for process in module.processes:
-            for net, source in self._assigned(process.root, ChainMap(), process).items():
-                self._drive(net, Copy(source, process))
+            for net, source in self._assigned(process.root, ChainMap()).items():
+                self._drive(net, Copy(source))
         self._storages: dict[str, Storage] = {}
         for key, memory in module.memories.items():
             self._storages[key] = Storage(memory, self._nets)
@@ -127,19 +132,6 @@ class Drivers:
             raise Refusal(reason, memory.line)
         if storage.first not in self.of:
             self.of.update(dict.fromkeys(range(storage.first, storage.first + bits), storage))
-
-    def holds(self, source: Net, choice: Choice) -> bool:
-        """Whether `source` is the variable that `choice` assigns, as it was before: a latch."""
-        if not ((wire := self.wire(source)) and wire.is_public):
-            return False
-        seen, waiting = set(), [source]
-        while waiting:
-            if (net := waiting.pop()) not in seen:
-                seen.add(net)
-                if (driver := self.of.get(net)) is choice:
-                    return True
-                waiting += _passed_on(driver, choice.process)
-        return False
 
     def _floating(self, roots: list[Net]) -> set[Net]:
         readers: dict[Net, list[Net]] = defaultdict(list)
@@ -174,6 +166,7 @@ class Drivers:
                 self._drive(net, Output(cell, bit))
 
     def _drive(self, net: Net, driver: Driver) -> None:
+        net = self._first.get(net, net)
         if (first := self.of.setdefault(net, driver)) is driver:
             return
         if not isinstance(first, Conflict):
@@ -185,7 +178,7 @@ class Drivers:
         self._nets += 1
         return self._nets - 1
 
-    def _assigned(self, case: Case, before: ChainMap[Net, Net], process: Process) -> dict[Net, Net]:
+    def _assigned(self, case: Case, before: ChainMap[Net, Net]) -> dict[Net, Net]:
         changed: dict[Net, Net] = {}
         for driven, sources in case.assignments:
             changed.update(zip(driven, sources, strict=True))
@@ -193,29 +186,20 @@ class Drivers:
         for switch in case.switches:
             by_net: dict[Net, list[tuple[int, Net]]] = {}
             for number, branch in enumerate(switch.cases):
-                for net, source in self._assigned(branch, now, process).items():
+                for net, source in self._assigned(branch, now).items():
                     by_net.setdefault(net, []).append((number, source))
             for net, chosen in by_net.items():
-                changed[net] = self._new_net(Choice(switch, chosen, now.get(net), process))
+                changed[net] = self._new_net(Choice(switch, chosen, now.get(net)))
         return changed
-
-
-def _passed_on(driver: Driver | None, process: Process) -> Iterator[Net]:
-    """The nets whose value may come through unchanged, without entering another process."""
-    if isinstance(driver, Copy) and driver.process in (None, process):
-        yield driver.source
-    elif isinstance(driver, Choice):
-        yield from (source for _, source in driver.sources)
-        if driver.otherwise is not None:
-            yield driver.otherwise
 
 
 def _carried(driver: Driver | None) -> Iterator[Net]:
     """The nets from which a Z can come through: wires, choices, selects and registers pass it."""
-    if isinstance(driver, Copy | Choice) and driver.process:
-        yield from _passed_on(driver, driver.process)
-    elif isinstance(driver, Copy):
+    if isinstance(driver, Copy):
         yield driver.source
+    elif isinstance(driver, Choice):
+        yield from (source for _, source in driver.sources)
+        yield from [] if driver.otherwise is None else [driver.otherwise]
     elif isinstance(driver, Conflict):
         yield from driver.sources
     elif isinstance(driver, Output) and driver.cell.kind in SELECTS:

@@ -138,9 +138,15 @@ class Logic:
         aig, drivers = self.aig, [self.drivers.of[source] for source in sources]
         if any(isinstance(each, Output) and "Q" in each.cell.ports for each in drivers):
             raise self.refusal("{} has more than one driver", [max(net, ~net)])
+        weak = [
+            source
+            for source, each in zip(sources, drivers, strict=True)
+            if isinstance(each, Copy) and each.source in self.drivers.weak
+        ]
+        sources = [source for source in sources if source not in weak]
         floats = yield from self.read(~source for source in sources)
         if net < 0:
-            return aig.all(floats)
+            return FALSE if weak else aig.all(floats)
         values = yield from self.read(sources)
         fight = aig.any(
             aig.and_(aig.xor(a, b), aig.or_(a_floats, b_floats) ^ 1)
@@ -148,7 +154,8 @@ class Logic:
         )
         self.fail(str(self.refusal("two drivers fight over {}", [net])), fight)
         high = aig.any(aig.and_(value, off ^ 1) for value, off in zip(values, floats, strict=True))
-        return aig.mux(aig.or_(fight, aig.all(floats)), self.free(), high)
+        released = (yield weak[0]) if weak else self.free()
+        return aig.mux(fight, self.free(), aig.mux(aig.all(floats), released, high))
 
     def _floats(self, cell: Cell, bit: int) -> Building[Literal]:
         ports = cell.ports
@@ -250,22 +257,14 @@ class Logic:
             live.append((TRUE, choice.otherwise))
         if not live:
             return self.free() if wanted >= 0 else FALSE
-        value = yield from self._source(like(wanted, live[-1][1]), choice)
+        value = yield like(wanted, live[-1][1])
         conditions: dict[Literal, Literal] = {}
         for condition, net in live[:-1]:
-            if (source := (yield from self._source(like(wanted, net), choice))) != value:
+            if (source := (yield like(wanted, net))) != value:
                 conditions[source] = self.aig.or_(conditions.get(source, FALSE), condition)
         for source, condition in conditions.items():
             value = self.aig.mux(condition, source, value)
         return value
-
-    def _source(self, net: Net, choice: Choice) -> Building[Literal]:
-        if net in self.literals:
-            return self.literals[net]
-        if not self.drivers.holds(max(net, ~net), choice):
-            return (yield net)
-        # An always_comb block leaves the variable unassigned. Whatever it held, that is some value.
-        return self.free() if net >= 0 else FALSE
 
 
 def like(wanted: Net, source: Net) -> Net:

@@ -15,8 +15,9 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind as Kind
 
 from sparring_sim.circuit.elaboration.rtlil import Refusal
+from sparring_sim.circuit.elaboration.state import JOINED_RESETS
 from sparring_sim.dut.accesses import Process, constant, process_of, signal_of
-from sparring_sim.dut.checks import TOP, as_items
+from sparring_sim.dut.checks import as_items
 from sparring_sim.dut.hierarchy import Hierarchy
 from sparring_sim.dut.syntax import (
     Edit,
@@ -30,7 +31,6 @@ from sparring_sim.dut.syntax import (
     replacing,
     span,
 )
-from sparring_sim.dut.top_level import UNDRIVEN
 
 _PLAIN_NETS = {"Wire", "Tri", "UWire", "WAnd", "WOr", "TriAnd", "TriOr", "Supply0", "Supply1"}
 _PLAIN_GATES = {"and", "or", "xor", "nand", "nor", "xnor", "buf", "not"}
@@ -54,6 +54,10 @@ def for_yosys(hierarchy: Hierarchy) -> str:
             raise Refusal(reason, hierarchy.line(symbol))
     source = hierarchy.source
     edits = [*_supplies(source), *_disables(source)]
+    # Yosys infers no latch in always_comb, where a simulator holds the value all the same.
+    edits += (
+        replacing(b.keyword, "always @*") for b in find(source.tree.root, Kind.AlwaysCombBlock)
+    )
     for process in hierarchy.processes:
         if process.node.kind == SymbolKind.ProceduralBlock:
             edits += _one_kind_of_assignment(process)
@@ -87,8 +91,6 @@ def _unsupported(symbol: Node) -> str | None:
         return f"only a simulator can run the primitive {symbol.primitiveType.name}"
     if kind == SymbolKind.PrimitiveInstance and symbol.primitiveType.name in ("buf", "not"):
         return "this gate has several outputs" if len(symbol.portConnections) > 2 else None
-    if kind == SymbolKind.Port and symbol.direction == ast.ArgumentDirection.InOut:
-        return f"{symbol.name} is an inout port"
     if kind == SymbolKind.CheckerInstance:
         return f"{symbol.name} is a checker, whose assertions are not checked"
     if kind == SymbolKind.NetAlias:
@@ -137,7 +139,11 @@ def _floating(target: Node, value: Node, process: Process, source: Source) -> It
         for part in filter(None, parts):
             yield from _floating(target, part, process, source)
     elif value.type.isIntegral and known.hasUnknown() and known.value.countZs():
-        width, wire = value.type.bitWidth, f"{TOP}.{UNDRIVEN}"
+        width, wire = value.type.bitWidth, "sparring_floating"
+        modules = source.modules.values()
+        if not (end := next((m.body_end for m in modules if m.start < span(value)[0] < m.end), 0)):
+            raise Refusal("only a module can drive Z here", source.line(span(value)[0]))
+        yield end, end, f"wire {wire};"
         bits = [str(known.value[place]) for place in reversed(range(width))]
         text = ", ".join(wire if bit == "z" else f"1'b{bit}" for bit in bits)
         is_whole = isinstance(target, ast.Expression) and target.type.bitWidth == width
@@ -244,7 +250,7 @@ def _asynchronous_reset(block: Node, source: Source) -> Iterator[Edit]:
     clocks = [event for event in events if source.text(event.expr).strip("\\") not in resets]
     if len(clocks) != 1 or not all(event.edge and not event.iffClause for event in events):
         return
-    name, levels, branches = f"sparring_reset_{span(block)[0]}", dict[str, str](), []
+    name, levels, branches = f"{JOINED_RESETS}{span(block)[0]}", dict[str, str](), []
     asserted = [f"{'' if level else '!'}\\{reset} " for reset, level in resets.items()]
     for number, (reset, level) in enumerate(resets.items()):
         copy = _substituted(source, body, levels | {reset: f"1'b{level}"})

@@ -94,6 +94,10 @@ class Module:
     processes: list[Process] = field(default_factory=list)
     connections: list[tuple[Signal, Signal]] = field(default_factory=list)
     """Each is what is driven, then what drives it."""
+    aliases: list[tuple[Net, Net]] = field(default_factory=list)
+    """Nets that an inout port joins into one."""
+    weak: set[Net] = field(default_factory=set)
+    """The inputs that drive a pin only while nothing else does."""
     nets: int = WILDCARD + 1
 
 
@@ -116,6 +120,7 @@ class _Parser:
         self.module = Module()
         self.attributes: dict[str, str] = {}
         self._last_line = last_line
+        self._inouts: set[Net] = set()
 
     def parse(self, lines: Iterator[str]) -> Module:
         module, statements = self.module, self._statements(lines)
@@ -141,7 +146,10 @@ class _Parser:
                 self._process(process, statements)
             elif keyword == "connect":
                 driven, driver = self._signals(words)
-                module.connections.append((driven, driver))
+                pairs = list(zip(driven, driver, strict=True))
+                module.aliases += (pair for pair in pairs if not self._inouts.isdisjoint(pair))
+                if pairs := [pair for pair in pairs if self._inouts.isdisjoint(pair)]:
+                    module.connections.append(([to for to, _ in pairs], [of for _, of in pairs]))
         return module
 
     def _statements(self, lines: Iterator[str]) -> Iterator[list[str]]:
@@ -164,6 +172,8 @@ class _Parser:
         direction = next((word for word in words if word in ("input", "output", "inout")), None)
         if self.module.nets > MOST_NETS:
             raise Refusal(f"the design has more than {MOST_NETS:,} bits of wire")
+        if "\\inout" in self.attributes:
+            self._inouts.update(range(start, self.module.nets))
         self.module.wires[words[-1]] = Wire(
             words[-1],
             range(start, self.module.nets),

@@ -110,5 +110,5 @@ module latched (
     input d,
     output reg q
 );
-    always @* if (open) q = d;
+    always @* if (open) q = q ^ d;
 endmodule

@@ -135,7 +135,7 @@ def _with_probes(unit: Unit, top: str, is_probed: Callable[[str], bool]) -> Circ
         if not wire.direction and is_probed(wire.title):
             module.wires[name] = replace(wire, direction="output")
     try:
-        return circuit_of(module, "clk")
+        return circuit_of(module, ["clk"])
     except Refusal as refusal:
         raise Unsynthesizable(unit.explain(str(refusal))) from None
 
