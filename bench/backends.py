@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring_sim.api.loading import load_bench
-from sparring_sim.backends.icarus import IcarusBackend
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.flows.regression import Request, regress
-from sparring_sim.flows.subjects import Subjects
-from sparring_sim.games.hardware import bundled_subjects
+from sparring_games.hardware import bundled_targets
+from sparring_sim.check.loading import load_bench
+from sparring_sim.check.regression import Request, regress
+from sparring_sim.check.targets import Targets
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.reports.text import show, table
+from sparring_sim.report.text import show, table
 from sparring_sim.search.engine import Engine
-from sparring_sim.search.plan import LONGEST_EPISODE, Slice
-from sparring_sim.search.stimulus import random_episodes
+from sparring_sim.search.plan import LONGEST_SEQUENCE, Slice
+from sparring_sim.search.stimulus import random_sequences
+from sparring_sim.simulators.icarus import IcarusBackend
 from sparring_sim.support.console import notice, out
 from sparring_sim.support.workers import cores
 from sparring_sim.testbench.description import Changes, prepare
@@ -29,7 +29,7 @@ from sparring_sim.testbench.testbench import Testbench
 
 ROOT = Path(__file__).parents[1]
 REPEATS = 2
-BASELINE_CLOCKS = 30_000
+BASELINE_CYCLES = 30_000
 
 
 class Run(NamedTuple):
@@ -37,7 +37,7 @@ class Run(NamedTuple):
     bench: Testbench
     backend: str
     jobs: int
-    clocks: int
+    cycles: int
     least: int | None = None
     """The ratio that the project holds it to."""
 
@@ -54,7 +54,7 @@ def untraced(make: Callable[[], Any]) -> Callable[[], Any]:
 
 
 def runs() -> Iterator[Run]:
-    (game,) = bundled_subjects(["fighter"], Changes()).benches
+    (game,) = bundled_targets(["fighter"], Changes()).benches
     game = replace(game, must_cover_from=None)
     described = load_bench(str(ROOT / "docs/examples/fifo.py"))
     fifo = prepare(described, Changes())
@@ -73,7 +73,7 @@ def runs() -> Iterator[Run]:
 def end_to_end(run: Run, scratch: Path) -> float:
     """Stimulus, model, RTL, comparison, coverage and the four-state sample; not the build."""
     request = Request(
-        Subjects.of(run.bench), Settings(scratch, run.backend), 1, run.clocks, jobs=run.jobs
+        Targets.of(run.bench), Settings(scratch, run.backend), 1, run.cycles, jobs=run.jobs
     )
     outcome = regress(request)
     if not outcome.passed:
@@ -85,20 +85,20 @@ def end_to_end(run: Run, scratch: Path) -> float:
 
 
 def baseline_rate(bench: Testbench, scratch: Path) -> float:
-    """Per-clock cocotb at its best: one unbroken episode, no start-up, no model, no comparison."""
+    """Per-clock cocotb at its best: one unbroken sequence, no start-up, no model, no comparison."""
     settings = Settings(scratch, "lanes")
     search = Engine(bench, settings).prepare()
-    piece = Slice(bench.name, (1, 0, 0), BASELINE_CLOCKS)
-    episodes = search and search.stimulus(piece, 200)
+    piece = Slice(bench.name, (1, 0, 0), BASELINE_CYCLES)
+    sequences = search and search.stimulus(piece, 200)
     inputs = (
-        episodes
-        or random_episodes(bench.interface, np.random.default_rng(1), piece.size, LONGEST_EPISODE)
+        sequences
+        or random_sequences(bench.interface, np.random.default_rng(1), piece.size, LONGEST_SEQUENCE)
     ).inputs
     backend = IcarusBackend(settings.job(bench))
 
-    def seconds(clocks: int) -> float:
+    def seconds(cycles: int) -> float:
         started = time.perf_counter()
-        backend.run(Episodes.of([inputs[:clocks]]))
+        backend.run(Sequences.of([inputs[:cycles]]))
         return time.perf_counter() - started
 
     return len(inputs) / (seconds(len(inputs)) - seconds(1))
@@ -106,7 +106,7 @@ def baseline_rate(bench: Testbench, scratch: Path) -> float:
 
 def command_seconds(status: int, scratch: Path, *arguments: str | Path) -> float:
     started = time.perf_counter()
-    command = [sys.executable, "-m", "sparring_sim", *arguments]
+    command = [sys.executable, "-m", "sparring_cli", *arguments]
     done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
     if done.returncode != status:
         raise SystemExit(f"sparring {arguments[0]} gave status {done.returncode}:\n{done.stderr}")

@@ -19,11 +19,11 @@ from pathlib import Path
 import pokerkit
 import tomli_w
 
+from sparring_games.poker.notation import read_action, write_action
+from sparring_games.poker.phh import LARGEST_FILE, read_entries
+from sparring_games.poker.players import choose_move
+from sparring_games.poker.replay import replay
 from sparring_golden.poker import Action, CheckOrCall, Fold, Hand, LegalActions, RaiseTo, Stakes
-from sparring_sim.games.poker.notation import read_action, write_action
-from sparring_sim.games.poker.phh import LARGEST_FILE, read_entries
-from sparring_sim.games.poker.players import choose_move
-from sparring_sim.games.poker.replay import replay
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.files import read_text
 

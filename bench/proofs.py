@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sparring_sim.games.exports import exported
-from sparring_sim.reports.text import show, table
+from sparring_games.exports import exported
+from sparring_sim.report.text import show, table
 from sparring_sim.support.cache import cache_root
 from sparring_sim.support.console import notice, out
 
@@ -28,7 +28,7 @@ class Task(NamedTuple):
     """And options, for `sparring check`."""
     verdict: str
     most: int
-    aim: int | None = None
+    signature: int | None = None
 
 
 def replaced(file: Path, old: str, new: str) -> str:
@@ -71,7 +71,7 @@ def measure(task: Task, scratch: Path, cache: Path) -> list[str]:
     notice(f"Timing {task.label}...")
     started, used = time.perf_counter(), processor_seconds()
     done = subprocess.run(
-        [sys.executable, "-m", "sparring_sim", "check", *task.files, "--json"],
+        [sys.executable, "-m", "sparring_cli", "check", *task.files, "--json"],
         cwd=scratch,
         env={**os.environ, "SPARRING_CACHE": str(cache)},
         capture_output=True,
@@ -81,7 +81,7 @@ def measure(task: Task, scratch: Path, cache: Path) -> list[str]:
     verdict = json.loads(done.stdout)["verdict"]
     if verdict not in (task.verdict, "tested"):
         raise SystemExit(f"{task.label}: {verdict}, and not {task.verdict}:\n{done.stderr}")
-    figures = [f"{seconds:.1f}", f"{used:.1f}", str(task.most), str(task.aim or "")]
+    figures = [f"{seconds:.1f}", f"{used:.1f}", str(task.most), str(task.signature or "")]
     is_met = verdict == task.verdict and seconds <= task.most
     return [task.label, verdict, *figures, "" if is_met else "MISSED"]
 

@@ -28,7 +28,7 @@ def sparring(tmp_path):
 
     def run(*arguments, **options):
         options.setdefault("cwd", tmp_path)
-        command = [sys.executable, "-m", "sparring_sim", *map(str, arguments)]
+        command = [sys.executable, "-m", "sparring_cli", *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, **options)
         assert "Traceback" not in done.stderr, done.stderr
         return done

@@ -1,9 +1,11 @@
 """The benches of streams.v."""
 
+from typing import Any
+
 from sparring_sim import Bench, Stream, Verilog
 
 
-def same(i):
+def same(i: Any) -> dict[str, int]:
     return {"data": i.data, "last": i.last}
 
 

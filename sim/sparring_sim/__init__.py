@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sparring_sim.agents.stream import Stream
-    from sparring_sim.api.bench import Bench, Report
-    from sparring_sim.dut.design import Verilog
-    from sparring_sim.dut.interface import Reset
-    from sparring_sim.dut.values import ANY, Masked, pack, unpack
+    from sparring_sim.check.bench import Bench, Report
+    from sparring_sim.frontend.design import Verilog
+    from sparring_sim.ir.interface import Reset
+    from sparring_sim.ir.values import ANY, Masked, pack, unpack
     from sparring_sim.support.errors import SparringError
     from sparring_sim.testbench.rules import Rule
 
@@ -38,17 +38,17 @@ __all__ = [
 
 # Loaded on first use: each simulator that starts imports this package too.
 _HOMES = {
-    "ANY": "dut.values",
-    "Bench": "api.bench",
-    "Masked": "dut.values",
-    "Report": "api.bench",
-    "Reset": "dut.interface",
+    "ANY": "ir.values",
+    "Bench": "check.bench",
+    "Masked": "ir.values",
+    "Report": "check.bench",
+    "Reset": "ir.interface",
     "Rule": "testbench.rules",
     "SparringError": "support.errors",
     "Stream": "agents.stream",
-    "Verilog": "dut.design",
-    "pack": "dut.values",
-    "unpack": "dut.values",
+    "Verilog": "frontend.design",
+    "pack": "ir.values",
+    "unpack": "ir.values",
 }
 
 if not TYPE_CHECKING:

@@ -5,7 +5,9 @@ import pytest
 
 from sparring_hdl import BeloteScorer
 
-CASES = json.loads((Path(__file__).parents[1] / "sim/belote/model_labelled_cases.json").read_text())
+CASES = json.loads(
+    (Path(__file__).parents[1] / "games/belote/model_labelled_cases.json").read_text()
+)
 NONE, A, B = range(3)
 TEAMS = {None: NONE, "A": A, "B": B}
 NORMAL, RESOLUTION, TIE_BREAK, OVER = range(4)

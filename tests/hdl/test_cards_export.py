@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from sparring_sim.games.exports import exported
+from sparring_games.exports import exported
 from sparring_sim.support import tools
 
 PORTS = {

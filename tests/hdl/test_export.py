@@ -4,15 +4,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sparring_sim.backends.base import Job
-from sparring_sim.backends.batch import BatchBackend
-from sparring_sim.dut.design import Design
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import column, put_bits
-from sparring_sim.dut.sources import Sources
-from sparring_sim.games.exports import exported
-from sparring_sim.games.lint import lint_checks
-from sparring_sim.games.shop.ports import SHOP
+from sparring_games.exports import exported
+from sparring_games.lint import lint_checks
+from sparring_games.shop.ports import SHOP
+from sparring_sim.frontend.design import Design
+from sparring_sim.frontend.sources import Sources
+from sparring_sim.ir.ports import column, put_bits
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.simulators.base import Job
+from sparring_sim.simulators.batch import BatchBackend
 from sparring_sim.support import tools
 
 PRICES = [f"Price{item}" for item in range(5)]
@@ -77,7 +77,7 @@ def test_cost_on_the_rtl_is_exact_for_every_price_and_multiplier(item, tmp_path)
         put_bits(inputs, SHOP.inputs.offsets[name], SHOP.inputs[name].width, values)
 
     job = Job(Design("shop", Sources(exported()), "shop"), SHOP, tmp_path / "log")
-    samples = BatchBackend(job).run(Episodes.of([inputs]))
+    samples = BatchBackend(job).run(Sequences.of([inputs]))
 
     cost = price * multiplier // 100
     assert not samples.stops

@@ -8,7 +8,7 @@ from typing import Any
 
 from sparring_sim.agents.ends import End
 from sparring_sim.agents.scoreboards import Sampler, Scoreboard
-from sparring_sim.dut.values import ANY, Inputs, Masked, checked
+from sparring_sim.ir.values import ANY, Inputs, Masked, checked
 from sparring_sim.support.errors import ModelFault, defined_at, quoted
 
 _UNSTEADY = "valid or the payload changed under a stall"

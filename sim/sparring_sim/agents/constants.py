@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from sparring_sim.dut.ports import Port
+from sparring_sim.ir.ports import Port
 from sparring_sim.support.errors import InputError, quoted, unknown
 
 

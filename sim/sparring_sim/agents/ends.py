@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sparring_sim.agents.environment import Ports
-from sparring_sim.dut.ports import Port
+from sparring_sim.ir.ports import Port
 from sparring_sim.support.errors import InputError, quoted
 
 _HANDSHAKES = {"valid": ("valid", "tvalid", "vld"), "ready": ("ready", "tready", "rdy")}
@@ -58,7 +58,7 @@ class End:
 
 
 def find_ends(inlet: Any, outlet: Any, ports: Ports) -> tuple[list[End], list[End]]:
-    """A port belongs to one end at most: handshakes are taken first, and `in_b` comes before `in`."""
+    """A port belongs to one end at most: handshakes go first, and `in_b` goes before `in`."""
     free = {"input": dict(ports.inputs), "output": dict(ports.outputs)}
     sides = {"input": _listed(inlet), "output": _listed(outlet)}
     given = [(way, at, end) for way, ends in sides.items() for at, end in enumerate(ends)]

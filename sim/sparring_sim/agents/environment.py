@@ -33,9 +33,9 @@ from typing import Any, NamedTuple
 
 from sparring_sim.agents.constants import Constants, holding
 from sparring_sim.agents.outputs import Outputs, fields_of
-from sparring_sim.dut.interface import Interface, Reset
-from sparring_sim.dut.ports import Port
-from sparring_sim.dut.values import ANY, Inputs, Masked, checked
+from sparring_sim.ir.interface import Interface, Reset
+from sparring_sim.ir.ports import Port
+from sparring_sim.ir.values import ANY, Inputs, Masked, checked
 from sparring_sim.support.errors import InputError, ModelFault, blamed_on_the_user, defined_at
 from sparring_sim.support.watchdog import watchdog
 
@@ -184,7 +184,7 @@ class Environment:
             if variant and hasattr(agent, variant):
                 self.free.update(getattr(agent, variant)() or {})
 
-    def renewed(self) -> "Environment":
+    def after_reset(self) -> "Environment":
         """What a reset leaves."""
         new = Environment(self.plan, self.variant)
         for name, attribute in self.plan.survivors:
@@ -201,7 +201,7 @@ class Environment:
         return model.transactions(i) if hasattr(model, "transactions") else [(model, i)]
 
     def steer(self, hook: Callable[[Any, Any], Any], i: Inputs) -> dict[str, Any]:
-        model, inputs = self.model, {}
+        model, inputs = self.model, dict[str, Any]()
         for subject, seen in self.subjects(i):
             if hasattr(model, "steered"):
                 inputs.update(model.steered(self._with(i, inputs), seen, hook))

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from sparring_sim.dut.ports import Layout
-from sparring_sim.dut.values import ANY, Masked, with_aliases
+from sparring_sim.ir.ports import Layout
+from sparring_sim.ir.values import ANY, Masked, with_aliases
 from sparring_sim.support.errors import unknown
 
 Fields = Mapping[str, tuple[int, int, int, int]]

@@ -9,7 +9,7 @@ from sparring_sim.agents.channels import Inlet, Outlet, PacketInlet, PacketOutle
 from sparring_sim.agents.ends import find_ends
 from sparring_sim.agents.environment import Ports, takes
 from sparring_sim.agents.scoreboards import Sampler
-from sparring_sim.dut.values import ANY, Masked, checked
+from sparring_sim.ir.values import ANY, Masked, checked
 from sparring_sim.support.errors import InputError, ModelFault, defined_at
 
 Ends = str | Mapping[str, str] | Sequence[str | Mapping[str, str]]

@@ -7,12 +7,12 @@ from itertools import chain, combinations, permutations, zip_longest
 import numpy as np
 
 from sparring_sim.diagnosis.symptoms import Symptom
-from sparring_sim.dut.episodes import Episodes
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.lockstep import Lockstep
 
 _MOST_CROSSED = 12
 _LONGEST_CROSSED = 2000
-_DEEP_CLOCKS, _ALIKE_DEPTH = 8, 0.85
+_DEEP_CYCLES, _ALIKE_DEPTH = 8, 0.85
 _SHARED_KINDS = ("late", "early", "reset kind", "never reset")
 
 Cause = list[Symptom]
@@ -66,7 +66,7 @@ def _look_alike(a: Symptom, b: Symptom) -> bool:
         return overlap
     if a.rule or b.rule:
         shorter, longer = sorted((a.mismatch.clock, b.mismatch.clock))
-        is_as_deep = shorter >= max(_DEEP_CLOCKS, _ALIKE_DEPTH * longer)
+        is_as_deep = shorter >= max(_DEEP_CYCLES, _ALIKE_DEPTH * longer)
         return twins and (a.rule == b.rule or is_as_deep)
     return overlap or (twins and a.mismatch.clock == b.mismatch.clock)
 
@@ -88,19 +88,19 @@ def _interchangeable(
         symptom
         for symptom in symptoms
         if symptom.outputs
-        and 1 < len(symptom.case.episode) <= _LONGEST_CROSSED
+        and 1 < len(symptom.case.sequence) <= _LONGEST_CROSSED
         and not symptom.case.ignoring
         and not (symptom.kind and symptom.kind.accounts_for_the_output)
     ][:_MOST_CROSSED]
     if not (pairs := list(permutations(chosen, 2))):
         return []
-    crossed = [np.concatenate([a.case.episode[:-1], b.case.episode[-1:]]) for a, b in pairs]
-    mismatches = lockstep.compare(Episodes.of(crossed)).mismatches()
+    crossed = [np.concatenate([a.case.sequence[:-1], b.case.sequence[-1:]]) for a, b in pairs]
+    mismatches = lockstep.compare(Sequences.of(crossed)).mismatches()
     failing = [
         (a, b)
         for number, (a, b) in enumerate(pairs)
         if (found := mismatches.get(number))
-        and found.clock == len(a.case.episode)
+        and found.clock == len(a.case.sequence)
         and (found.differences.keys() & b.outputs or (a.rule and a.rule == b.rule))
     ]
     return [(a, b) for a, b in failing if (b, a) in failing]

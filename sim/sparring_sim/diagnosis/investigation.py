@@ -3,31 +3,31 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sparring_sim.backends.lanes import LanesBackend
 from sparring_sim.diagnosis.causes import Cause, by_cause
 from sparring_sim.diagnosis.rules import rule_verdicts
 from sparring_sim.diagnosis.symptoms import Case, Symptom, examine
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words
+from sparring_sim.ir.ports import Words
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
 from sparring_sim.lockstep.lockstep import Lockstep
 from sparring_sim.search.edits import Editor
 from sparring_sim.search.engine import Engine
-from sparring_sim.search.plan import LONGEST_EPISODE, Slice
-from sparring_sim.search.shrink import MODEL, STOP, Aim, Shrinker
-from sparring_sim.search.tally import Lead, Tally, tally_of
+from sparring_sim.search.plan import LONGEST_SEQUENCE, Slice
+from sparring_sim.search.shrink import MODEL, STOP, FailureSignature, Shrinker
+from sparring_sim.search.stats import Counterexample, SearchStats, stats_of
+from sparring_sim.simulators.lanes_backend import LanesBackend
 from sparring_sim.support.errors import InputError, ToolError
 from sparring_sim.testbench.testbench import Testbench
 
 MOST_SHRUNK, MOST_SLOWLY_SHRUNK = 16, 3
 MOST_CAUSES = 8
 """A design wrong in more ways than that is mended in turns."""
-_HIDING_CLOCKS = 2
+_HIDING_CYCLES = 2
 _LOOKS_PAST = 2
-_THOROUGH_CLOCKS = 10_000_000
+_THOROUGH_CYCLES = 10_000_000
 _NEARLY_AS_SHORT = 1.5
 _WIDEST_SELECTOR, _MOST_CLEARED = 4, 24
-_MOST_CLOCKS_TOLD = 12
+_MOST_CYCLES_TOLD = 12
 
 AS_SYNTHESISED = (
     "a difference between synthesis and simulation: the gates fail here and Icarus does not. Look "
@@ -59,51 +59,55 @@ class Investigation:
 
 @dataclass(frozen=True)
 class _Origin:
-    aim: Aim
+    signature: FailureSignature
     lockstep: Lockstep
     is_shrunk: bool = True
 
 
-def model_error(bench: Testbench, episode: Words, mismatch: Mismatch) -> InputError:
+def model_error(bench: Testbench, sequence: Words, mismatch: Mismatch) -> InputError:
     notation = bench.notation
-    clocks = list(enumerate(notation.clocks(episode[: mismatch.clock])[1], start=1))
+    cycles = list(enumerate(notation.cycles(sequence[: mismatch.clock])[1], start=1))
     lines = [
         f"  {number:>5}  {notation.write_action(clock)}"
-        for number, clock in clocks[-_MOST_CLOCKS_TOLD:]
+        for number, clock in cycles[-_MOST_CYCLES_TOLD:]
     ]
     heading = "This is a fault of the model, not of the RTL. The inputs that led there:"
     return InputError("\n".join([mismatch.remark, heading, "  clock  do", *lines]))
 
 
-def investigate(engine: Engine, tally: Tally, *, in_a_hurry: bool = False) -> Investigation:
+def investigate(engine: Engine, stats: SearchStats, *, in_a_hurry: bool = False) -> Investigation:
     """Raises InputError if the model itself went wrong. A hurry leaves out the shrinking."""
-    judge, done = engine.judge or engine.lockstep, Investigation()
-    if MODEL in tally.first:
-        raise _model_fault(engine, judge, tally.first[MODEL].episode)
-    if not tally.first:
+    reference_sim, done = engine.reference_sim or engine.lockstep, Investigation()
+    if MODEL in stats.first:
+        raise _model_fault(engine, reference_sim, stats.first[MODEL].sequence)
+    if not stats.first:
         return done
-    probes = [] if tally.hung else tally.samples
-    leads = tally.first if in_a_hurry or tally.hung else _untangled(engine, tally) | tally.first
-    cases = _shrunk(engine, leads, frozenset(), in_a_hurry or tally.hung)
+    probes = [] if stats.hung else stats.samples
+    counterexamples = (
+        stats.first if in_a_hurry or stats.hung else _untangled(engine, stats) | stats.first
+    )
+    cases = _shrunk(engine, counterexamples, frozenset(), in_a_hurry or stats.hung)
     causes, comparison = _causes(engine, cases, probes)
     ignoring: frozenset[str] = frozenset()
-    for _ in range(_LOOKS_PAST if tally.later and not in_a_hurry else 0):
-        if not (hiding := _hiding(engine, causes, tally) - ignoring):
+    for _ in range(_LOOKS_PAST if stats.later and not in_a_hurry else 0):
+        if not (hiding := _hiding(engine, causes, stats) - ignoring):
             break
         ignoring |= hiding
-        clocks = min(max(tally.clocks, 1000), engine.largest_slice(engine.default_clocks))
+        cycles = min(max(stats.cycles, 1000), engine.largest_slice(engine.default_cycles))
         past = engine.search(
-            Slice(engine.bench.name, (0, 0, 0), clocks), LONGEST_EPISODE, False, ignoring
+            Slice(engine.bench.name, (0, 0, 0), cycles), LONGEST_SEQUENCE, False, ignoring
         )
         known = {name for cause in causes for symptom in cause for name in symptom.outputs}
-        leads = {
-            name: lead for name, lead in past.first.items() if name not in known and name[0] != "@"
+        counterexamples = {
+            name: counterexample
+            for name, counterexample in past.first.items()
+            if name not in known and name[0] != "@"
         }
-        if leads:
-            cases += _shrunk(engine, leads, ignoring, in_a_hurry)
+        if counterexamples:
+            cases += _shrunk(engine, counterexamples, ignoring, in_a_hurry)
             causes, comparison = _causes(engine, cases, probes)
     done.causes_left = max(0, len(causes) - MOST_CAUSES)
-    done.findings = _judged(engine, causes[:MOST_CAUSES], probes, in_a_hurry or tally.hung)
+    done.findings = _checked(engine, causes[:MOST_CAUSES], probes, in_a_hurry or stats.hung)
     done.wrong = {name for cause in causes for symptom in cause for name in symptom.outputs}
     done.wrong.update(name for finding in done.findings for name in finding.outputs)
     broken = {symptom.rule for cause in causes for symptom in cause}
@@ -113,32 +117,38 @@ def investigate(engine: Engine, tally: Tally, *, in_a_hurry: bool = False) -> In
     return done
 
 
-def _untangled(engine: Engine, tally: Tally) -> dict[str, Lead]:
+def _untangled(engine: Engine, stats: SearchStats) -> dict[str, Counterexample]:
     """Outputs that differed only after another, shown to do so alone."""
     layout, data = engine.bench.interface.inputs, engine.bench.interface.data
-    if engine.explores and tally.later and tally.clocks < _THOROUGH_CLOCKS:
+    if engine.explores and stats.later and stats.cycles < _THOROUGH_CYCLES:
         # A short search that fails has few lanes left that are still right.
-        clocks = min(_THOROUGH_CLOCKS, engine.default_clocks // 16)
-        longer = engine.search(Slice(engine.bench.name, (0, 0, 1), clocks), LONGEST_EPISODE, False)
-        return {name: lead for name, lead in longer.first.items() if name[0] != "@"}
-    hidden = [lead.episode for name, lead in tally.later.items() if name not in tally.first]
+        cycles = min(_THOROUGH_CYCLES, engine.default_cycles // 16)
+        longer = engine.search(Slice(engine.bench.name, (0, 0, 1), cycles), LONGEST_SEQUENCE, False)
+        return {
+            name: counterexample for name, counterexample in longer.first.items() if name[0] != "@"
+        }
+    hidden = [
+        counterexample.sequence
+        for name, counterexample in stats.later.items()
+        if name not in stats.first
+    ]
     if not hidden or not engine.lockstep.backend.is_fast:
         return {}
     wide = [port.name for port in data if port.width > _WIDEST_SELECTOR]
     masks = layout.array(map(layout.mask, [wide, *([port.name] for port in data[:_MOST_CLEARED])]))
-    cleared = [episode[:LONGEST_EPISODE] & ~mask for episode in hidden for mask in masks]
-    cleared += [episode & ~masks[0] for episode in tally.samples]
-    found = tally_of(engine.lockstep.compare(Episodes.of(cleared), most_stops=1)).first
-    return {name: lead for name, lead in found.items() if name in tally.later}
+    cleared = [sequence[:LONGEST_SEQUENCE] & ~mask for sequence in hidden for mask in masks]
+    cleared += [sequence & ~masks[0] for sequence in stats.samples]
+    found = stats_of(engine.lockstep.compare(Sequences.of(cleared), most_stops=1)).first
+    return {name: counterexample for name, counterexample in found.items() if name in stats.later}
 
 
-def _model_fault(engine: Engine, judge: Lockstep, episode: Words) -> Exception:
-    aim = Aim(MODEL)
-    for lockstep in (engine.lockstep, judge):
-        if aim.clocks(lockstep.compare(Episodes.of([episode]), covering=True))[0]:
-            episode = Shrinker(lockstep, aim).shrink(episode)
+def _model_fault(engine: Engine, reference_sim: Lockstep, sequence: Words) -> Exception:
+    signature = FailureSignature(MODEL)
+    for lockstep in (engine.lockstep, reference_sim):
+        if signature.cycles(lockstep.compare(Sequences.of([sequence]), covering=True))[0]:
+            sequence = Shrinker(lockstep, signature).shrink(sequence)
             break
-    played = judge.compare(Episodes.of([episode]), covering=True)
+    played = reference_sim.compare(Sequences.of([sequence]), covering=True)
     if not (faults := played.expected.faults):
         return _our_fault(engine.bench, "it raises where the model on CPython does not")
     clock, text = faults[0]
@@ -156,37 +166,53 @@ def _our_fault(bench: Testbench, how: str) -> ToolError:
 
 
 def _shrunk(
-    engine: Engine, leads: Mapping[str, Lead], ignoring: frozenset[str], as_found: bool
+    engine: Engine,
+    counterexamples: Mapping[str, Counterexample],
+    ignoring: frozenset[str],
+    as_found: bool,
 ) -> list[Case]:
     cases: list[Case] = []
     shown: dict[str, int] = {}
     effort = 0
-    simulators = list(filter(None, [engine.lockstep, engine.as_synthesised, engine.judge]))
-    for what, lead in sorted(leads.items(), key=lambda pair: len(pair[1].episode)):
+    simulators = list(filter(None, [engine.lockstep, engine.as_synthesised, engine.reference_sim]))
+    for what, counterexample in sorted(
+        counterexamples.items(), key=lambda pair: len(pair[1].sequence)
+    ):
         if what in shown:  # an earlier case already fails on that output
             cases[shown[what]] = replace(
-                cases[shown[what]], count=max(cases[shown[what]].count, lead.count)
+                cases[shown[what]], count=max(cases[shown[what]].count, counterexample.count)
             )
             continue
-        aim, episode, lockstep = Aim(what, ignoring), lead.episode, engine.lockstep
+        signature, sequence, lockstep = (
+            FailureSignature(what, ignoring),
+            counterexample.sequence,
+            engine.lockstep,
+        )
         for lockstep in () if as_found and what == STOP else simulators:  # a hang is costly
-            rested = engine.bench.notation.followed_by_rest(episode, 1)
-            comparison = lockstep.compare(Episodes.of([rested]), most_stops=1)
+            rested = engine.bench.notation.followed_by_rest(sequence, 1)
+            comparison = lockstep.compare(Sequences.of([rested]), most_stops=1)
             # The circuit samples before the edge alone, so it may not have seen what was first.
             first = comparison.mismatches(ignoring).get(0)
             if what[0] != "@" and first and first.differences and what not in first.differences:
-                aim = Aim(next(iter(first.differences)), ignoring)
-            if clock := int(aim.clocks(comparison)[0]):
-                is_fast = lockstep.clocks_per_second > 50_000
+                signature = FailureSignature(next(iter(first.differences)), ignoring)
+            if clock := int(signature.cycles(comparison)[0]):
+                is_fast = lockstep.cycles_per_second > 50_000
                 effort += 1 if is_fast else MOST_SHRUNK // MOST_SLOWLY_SHRUNK
-                episode = rested[:clock]
+                sequence = rested[:clock]
                 if not as_found and effort <= MOST_SHRUNK:
-                    episode = Shrinker(lockstep, aim).shrink(episode)
-                    mismatch = lockstep.compare(Episodes.of([episode])).mismatches(ignoring).get(0)
+                    sequence = Shrinker(lockstep, signature).shrink(sequence)
+                    mismatch = (
+                        lockstep.compare(Sequences.of([sequence])).mismatches(ignoring).get(0)
+                    )
                     shown |= dict.fromkeys(mismatch.differences if mismatch else (), len(cases))
                 break
         cases.append(
-            Case(episode, lead.count, ignoring, _Origin(aim, lockstep, effort <= MOST_SHRUNK))
+            Case(
+                sequence,
+                counterexample.count,
+                ignoring,
+                _Origin(signature, lockstep, effort <= MOST_SHRUNK),
+            )
         )
     return cases
 
@@ -213,12 +239,13 @@ def _by_any_means(engine: Engine, cases: Sequence[Case]) -> list[Symptom]:
         assert isinstance(backend, LanesBackend)
         backend.seed = seed
         retried = [
-            replace(case, origin=_Origin(_origin(case).aim, engine.lockstep)) for case in cases
+            replace(case, origin=_Origin(_origin(case).signature, engine.lockstep))
+            for case in cases
         ]
         if symptoms := list(filter(None, examine(engine.lockstep, retried)[0])):
             return symptoms
     raise ToolError(
-        f"{engine.bench.design}: an episode failed in the search, and not when played again. "
+        f"{engine.bench.design}: a sequence failed in the search, and not when played again. "
         "The design or the model depends on more than its inputs, such as randomness or a file"
     )
 
@@ -228,7 +255,7 @@ def _origin(case: Case) -> _Origin:
     return case.origin
 
 
-def _hiding(engine: Engine, causes: Sequence[Cause], tally: Tally) -> frozenset[str]:
+def _hiding(engine: Engine, causes: Sequence[Cause], stats: SearchStats) -> frozenset[str]:
     """The wrong outputs that may hide other faults, and that those need not follow from."""
     hiding: set[str] = set()
     for symptom in (symptom for cause in causes for symptom in cause):
@@ -237,36 +264,38 @@ def _hiding(engine: Engine, causes: Sequence[Cause], tally: Tally) -> frozenset[
         if symptom.washes_out or (
             kind
             and is_accounted_for
-            and (symptom.mismatch.clock <= _HIDING_CLOCKS or kind.name in ("late", "early"))
+            and (symptom.mismatch.clock <= _HIDING_CYCLES or kind.name in ("late", "early"))
         ):
             hiding.update(symptom.outputs)
         elif engine.explores:
-            circuit = engine.circuits.readings[0]
+            circuit = engine.circuits.views[0]
             state = {bit >> 1 for bit in (*circuit.free, *(r.current for r in circuit.registers))}
             behind = (
                 circuit.influence(bit for name in symptom.outputs for bit in circuit.outputs[name])
                 & state
             )
-            others = (name for name in tally.later if name not in tally.first)
+            others = (name for name in stats.later if name not in stats.first)
             if any(behind.isdisjoint(circuit.influence(circuit.outputs[name])) for name in others):
                 hiding.update(symptom.outputs)
     return frozenset(hiding)
 
 
-def _judged(
+def _checked(
     engine: Engine, causes: Sequence[Cause], probes: Sequence[Words], as_found: bool
 ) -> list[Finding]:
     cases = [cause[0].case if as_found else _plainest(engine.bench, cause) for cause in causes]
-    judge = engine.judge or engine.lockstep
+    reference_sim = engine.reference_sim or engine.lockstep
     findings: dict[object, Finding] = {}
-    for cause, case, symptom in zip(causes, cases, examine(judge, cases, probes)[0], strict=True):
-        lockstep, caveat = judge, ""
+    for cause, case, symptom in zip(
+        causes, cases, examine(reference_sim, cases, probes)[0], strict=True
+    ):
+        lockstep, caveat = reference_sim, ""
         if symptom and symptom.mismatch.moment == MODEL_FAULT:
             raise model_error(engine.bench, symptom.driven, symptom.mismatch)
         if not symptom:
             lockstep = _origin(case).lockstep
             symptom = cause[0]
-            _vouch_for_the_model(engine.bench, judge, symptom)
+            _vouch_for_the_model(engine.bench, reference_sim, symptom)
             is_gates = lockstep.backend.name == "lanes"
             caveat = (
                 AS_SYNTHESISED
@@ -292,26 +321,29 @@ def _plainest(bench: Testbench, cause: Cause) -> Case:
     near = [
         s.case
         for s in cause
-        if len(s.case.episode) <= _NEARLY_AS_SHORT * len(cause[0].case.episode)
+        if len(s.case.sequence) <= _NEARLY_AS_SHORT * len(cause[0].case.sequence)
     ]
-    simplest_end = near[editor.plainest([case.episode[-1:] for case in near])]
+    simplest_end = near[editor.plainest([case.sequence[-1:] for case in near])]
     cases = []
     for case in dict.fromkeys([cause[0].case, simplest_end]):
-        shrinker = Shrinker((origin := _origin(case)).lockstep, origin.aim)
-        episode = case.episode if origin.is_shrunk else shrinker.shrink(case.episode)
-        cases.append(replace(case, episode=shrinker.polish(episode)))
-    return cases[editor.plainest([case.episode for case in cases])]
+        shrinker = Shrinker((origin := _origin(case)).lockstep, origin.signature)
+        sequence = case.sequence if origin.is_shrunk else shrinker.shrink(case.sequence)
+        cases.append(replace(case, sequence=shrinker.polish(sequence)))
+    return cases[editor.plainest([case.sequence for case in cases])]
 
 
-def _vouch_for_the_model(bench: Testbench, judge: Lockstep, symptom: Symptom) -> None:
+def _vouch_for_the_model(bench: Testbench, reference_sim: Lockstep, symptom: Symptom) -> None:
     if bench.reference:
         return
-    comparison, mismatch = judge.compare(Episodes.of([symptom.case.episode])), symptom.mismatch
+    comparison, mismatch = (
+        reference_sim.compare(Sequences.of([symptom.case.sequence])),
+        symptom.mismatch,
+    )
     for name, value in mismatch.differences.items():
         moments = (False, True) if name in bench.interface.sampled_after else (False,)
-        judged = [comparison.value(mismatch.clock - 1, name, after=after) for after in moments]
+        checked = [comparison.value(mismatch.clock - 1, name, after=after) for after in moments]
         is_alike = any(
-            each.care and not (each.golden ^ value.golden) & value.care for each in judged
+            each.care and not (each.golden ^ value.golden) & value.care for each in checked
         )
         if not is_alike and not mismatch.remark:
             raise _our_fault(

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring_sim.dut.ports import Port, column
+from sparring_sim.ir.ports import Port, column
 from sparring_sim.lockstep.comparison import Comparison
 
 RESET_KINDS = ("reset value", "never reset", "reset kind")
-MOST_CLOCKS_OFF = 4
-TAIL_CLOCKS = 6
+MOST_CYCLES_OFF = 4
+TAIL_CYCLES = 6
 """Idle clocks after a failure, in which it shows whether the output catches up or swings."""
 _AGREEING_SHARE = 0.7
-_FEWEST_CLOCKS = 8
+_FEWEST_CYCLES = 8
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Kind:
 
 @dataclass(frozen=True)
 class Trace:
-    """One output just before each edge of one episode."""
+    """One output just before each edge of one sequence."""
 
     golden: NDArray[Any]
     care: NDArray[Any]
@@ -49,12 +49,12 @@ class Trace:
     def wrong(self) -> NDArray[Any]:
         return np.asarray((self.golden ^ self.rtl | self.unknown) & self.care)
 
-    def __getitem__(self, clocks: Any) -> "Trace":
-        return Trace(*(values[clocks] for values in vars(self).values()))
+    def __getitem__(self, cycles: Any) -> "Trace":
+        return Trace(*(values[cycles] for values in vars(self).values()))
 
 
 def trace_of(comparison: Comparison, name: str) -> Trace:
-    """Over all its episodes."""
+    """Over all its sequences."""
     layout, wanted, shown = (
         comparison.interface.outputs,
         comparison.expected.before,
@@ -70,14 +70,14 @@ def trace_of(comparison: Comparison, name: str) -> Trace:
     care = care.copy()
     for rows in comparison.stopped_rows():
         care[rows] = 0
-    resets = comparison.interface.renews(comparison.episodes.inputs)
+    resets = comparison.interface.is_resetting(comparison.sequences.inputs)
     return Trace(golden, care, rtl, unknown, resets)
 
 
 def steady_kind(port: Port, whole: Trace, show: Callable[[int], str]) -> Kind | None:
     """What holds on every clock that was judged."""
     seen = whole[whole.care != 0]
-    if len(seen.care) < _FEWEST_CLOCKS or not (bits := int(np.bitwise_or.reduce(seen.wrong))):
+    if len(seen.care) < _FEWEST_CYCLES or not (bits := int(np.bitwise_or.reduce(seen.wrong))):
         return None
     places = [str(bit) for bit in range(port.width) if bits >> bit & 1]
     some = port.width > 1 and len(places) <= max(1, port.width // 4)
@@ -113,15 +113,15 @@ def steady_kind(port: Port, whole: Trace, show: Callable[[int], str]) -> Kind | 
 
 
 def timing_kind(name: str, failing: Trace, others: Sequence[Trace]) -> Kind | None:
-    """`failing` ends in idle clocks. `others` are more episodes, right or wrong."""
+    """`failing` ends in idle clocks. `others` are more sequences, right or wrong."""
     wrong = [trace for trace in others if trace.wrong.any()]
     for shift in _shifts():
         if _is_shifted(failing, shift):
             agreeing = sum(_is_shifted(trace, shift) for trace in wrong)
             if agreeing >= _AGREEING_SHARE * len(wrong):
-                way, clocks = "late" if shift > 0 else "early", abs(shift)
-                return Kind(way, f"{name} is right, but {clocks} clock{'s' * (clocks > 1)} {way}")
-    tail = failing[-TAIL_CLOCKS:]
+                way, cycles = "late" if shift > 0 else "early", abs(shift)
+                return Kind(way, f"{name} is right, but {cycles} clock{'s' * (cycles > 1)} {way}")
+    tail = failing[-TAIL_CYCLES:]
     if tail.care.all() and not tail.unknown.any() and len(set(tail.golden.tolist())) == 1:
         for period in (2, 3):
             if (tail.rtl[period:] == tail.rtl[:-period]).all() and len(set(tail.rtl.tolist())) > 1:
@@ -130,8 +130,8 @@ def timing_kind(name: str, failing: Trace, others: Sequence[Trace]) -> Kind | No
 
 
 def _shifts() -> Iterator[int]:
-    for clocks in range(1, MOST_CLOCKS_OFF + 1):
-        yield from (clocks, -clocks)
+    for cycles in range(1, MOST_CYCLES_OFF + 1):
+        yield from (cycles, -cycles)
 
 
 def _is_shifted(trace: Trace, late: int) -> bool:
@@ -139,15 +139,15 @@ def _is_shifted(trace: Trace, late: int) -> bool:
     differing = np.flatnonzero(trace.wrong)
     if not len(differing):
         return False
-    clocks = np.arange(min(len(trace.rtl), differing[0] + TAIL_CLOCKS))
-    clocks = clocks[(clocks >= late) & (clocks - late < len(trace.rtl))]
+    cycles = np.arange(min(len(trace.rtl), differing[0] + TAIL_CYCLES))
+    cycles = cycles[(cycles >= late) & (cycles - late < len(trace.rtl))]
     epochs = np.cumsum(trace.resets)
-    clocks = clocks[
-        (epochs[clocks] == epochs[clocks - late])
-        & ~trace.resets[clocks]
-        & ~trace.resets[clocks - late]
+    cycles = cycles[
+        (epochs[cycles] == epochs[cycles - late])
+        & ~trace.resets[cycles]
+        & ~trace.resets[cycles - late]
     ]
-    shown, meant = trace[clocks], trace[clocks - late]
-    judged = (shown.care != 0) * meant.care
-    is_explained = ((shown.wrong != 0) & (judged != 0)).any()
-    return bool(is_explained and not ((shown.rtl ^ meant.golden | shown.unknown) & judged).any())
+    shown, meant = trace[cycles], trace[cycles - late]
+    checked = (shown.care != 0) * meant.care
+    is_explained = ((shown.wrong != 0) & (checked != 0)).any()
+    return bool(is_explained and not ((shown.rtl ^ meant.golden | shown.unknown) & checked).any())

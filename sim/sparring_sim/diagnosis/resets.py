@@ -1,4 +1,4 @@
-"""Telling faults of reset apart, by trying a failing episode with its reset changed."""
+"""Telling faults of reset apart, by trying a failing sequence with its reset changed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparring_sim.diagnosis.kinds import Kind, Trace
-from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Words
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Words
 from sparring_sim.testbench.testbench import Testbench
 
 _SOMETIMES_RIGHT = 0.2
@@ -15,39 +15,43 @@ _SOMETIMES_RIGHT = 0.2
 
 @dataclass(frozen=True)
 class Experiment:
-    """If the output is right on the last clock of this episode, the fault is of this kind."""
+    """If the output is right on the last clock of this sequence, the fault is of this kind."""
 
-    episode: Words
+    sequence: Words
     kind: Kind
 
 
-def experiments(interface: Interface, episode: Words) -> list[Experiment]:
+def experiments(interface: Interface, sequence: Words) -> list[Experiment]:
     """The first that succeeds names the kind."""
     if not (reset := interface.reset):
         return []
     tried = []
     pulse = np.uint64(interface.pulse_bit)
-    if reset.asynchronous is False and (episode[:, 0] & pulse).any():
-        calm = episode.copy()
+    if reset.asynchronous is False and (sequence[:, 0] & pulse).any():
+        calm = sequence.copy()
         calm[:, 0] &= ~pulse
         text = f"a reset of the wrong kind: {reset.name} needs no edge; reset is synchronous"
         tried.append(Experiment(calm, Kind("reset kind", text)))
-    if interface.exact_reset and not reset.asynchronous and interface.renews(episode[-1:])[0]:
-        released = episode.copy()
+    if (
+        interface.exact_reset
+        and not reset.asynchronous
+        and interface.is_resetting(sequence[-1:])[0]
+    ):
+        released = sequence.copy()
         released[-1, 0] &= ~np.uint64(interface.reset_bit)
         text = f"it differs while {reset.name} is asserted; the reference's reset is synchronous"
         tried.append(Experiment(released, Kind("reset kind", text)))
-    if len(resets := np.flatnonzero(interface.renews(episode))):
+    if len(resets := np.flatnonzero(interface.is_resetting(sequence))):
         last = int(resets[-1])
         if reset.asynchronous:
             clocked = np.insert(
-                episode, last, interface.inputs.array([interface.reset_bit])[0], axis=0
+                sequence, last, interface.inputs.array([interface.reset_bit])[0], axis=0
             )
             text = f"a reset of the wrong kind: {reset.name} needs an edge; reset is asynchronous"
             tried.append(Experiment(clocked, Kind("reset kind", text)))
         if last:
             text = f"something is never reset: what came before {reset.name} still shows after it"
-            tried.append(Experiment(episode[last:], Kind("never reset", text)))
+            tried.append(Experiment(sequence[last:], Kind("never reset", text)))
     return tried
 
 

@@ -1,11 +1,11 @@
-"""Failing episodes, each looked at closely: what differs, of what kind, under which rule."""
+"""Failing sequences, each looked at closely: what differs, of what kind, under which rule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from sparring_sim.diagnosis.kinds import (
-    TAIL_CLOCKS,
+    TAIL_CYCLES,
     Kind,
     Trace,
     steady_kind,
@@ -14,8 +14,8 @@ from sparring_sim.diagnosis.kinds import (
 )
 from sparring_sim.diagnosis.resets import Experiment, experiments, opening_kind
 from sparring_sim.diagnosis.rules import rule_broken
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words
+from sparring_sim.ir.ports import Words
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Comparison, Mismatch
 from sparring_sim.lockstep.lockstep import Lockstep
 from sparring_sim.testbench.testbench import Testbench
@@ -25,11 +25,11 @@ _LONGEST_EXPERIMENT = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """An episode that is said to fail."""
+    """A sequence that is said to fail."""
 
-    episode: Words
+    sequence: Words
     count: int = 1
-    """Of episodes that failed like it."""
+    """Of sequences that failed like it."""
     ignoring: frozenset[str] = frozenset()
     """Outputs whose differences are looked past."""
     origin: object = None
@@ -38,11 +38,11 @@ class Case:
 @dataclass(frozen=True, eq=False)
 class Symptom:
     case: Case
-    """Its episode ends on the clock of the mismatch."""
+    """Its sequence ends on the clock of the mismatch."""
     mismatch: Mismatch
     comparison: Comparison = field(repr=False)
     number: int
-    """Of the episode in `comparison`, where idle clocks follow it."""
+    """Of the sequence in `comparison`, where idle clocks follow it."""
     kind: Kind | None = None
     rule: str | None = None
 
@@ -52,13 +52,13 @@ class Symptom:
 
     @property
     def driven(self) -> Words:
-        """The episode as it was on the design's pins."""
-        return self.comparison.driven[self.number][: len(self.case.episode)]
+        """The sequence as it was on the design's pins."""
+        return self.comparison.driven[self.number][: len(self.case.sequence)]
 
     @property
     def washes_out(self) -> bool:
         """A wrong reset value that is gone after some idle clocks, and explains nothing later."""
-        last = self.comparison.episodes.span(self.number).stop - 1
+        last = self.comparison.sequences.span(self.number).stop - 1
         is_of_reset = self.kind is not None and self.kind.name == "reset value"
         return is_of_reset and not self.comparison.wrong[last].any()
 
@@ -75,21 +75,23 @@ def examine(
     # Only a prediction made for every cycle can show an output to be stuck, late or inverted.
     is_reactive = bool(bench.golden.plan and bench.golden.plan.observes)
     is_exact = not is_reactive and not lockstep.settling
-    idle = bench.notation.episode(bench.notation.read_setup({}), [{}])
-    episodes = [*probes, idle]
+    idle = bench.notation.sequence(bench.notation.read_setup({}), [{}])
+    sequences = [*probes, idle]
     tried = []
     for case in cases:
-        first = len(episodes)
-        trials = (
-            experiments(interface, case.episode) if len(case.episode) < _LONGEST_EXPERIMENT else []
+        first = len(sequences)
+        bench_runs = (
+            experiments(interface, case.sequence)
+            if len(case.sequence) < _LONGEST_EXPERIMENT
+            else []
         )
-        episodes += [bench.notation.followed_by_rest(case.episode, TAIL_CLOCKS)]
-        episodes += [trial.episode for trial in trials]
-        tried.append((first, trials))
-    comparison = lockstep.compare(Episodes.of(episodes))
+        sequences += [bench.notation.followed_by_rest(case.sequence, TAIL_CYCLES)]
+        sequences += [bench_run.sequence for bench_run in bench_runs]
+        tried.append((first, bench_runs))
+    comparison = lockstep.compare(Sequences.of(sequences))
     mismatches = cache(comparison.mismatches)
     traces = cache(partial(trace_of, comparison))
-    spans = [comparison.episodes.span(number) for number in range(len(episodes))]
+    spans = [comparison.sequences.span(number) for number in range(len(sequences))]
 
     @cache
     def general_kind(name: str) -> Kind | None:
@@ -98,7 +100,7 @@ def examine(
         return steady or opening_kind(bench, name, whole[spans[len(probes)]], whole, show)
 
     def kind_of(
-        case: Case, mismatch: Mismatch, number: int, trials: Sequence[Experiment]
+        case: Case, mismatch: Mismatch, number: int, bench_runs: Sequence[Experiment]
     ) -> Kind | None:
         names = list(mismatch.differences)
         for name in names if is_exact else ():
@@ -106,13 +108,13 @@ def examine(
             if kind and (kind.accounts_for_the_output or _follows_reset(bench, case, mismatch)):
                 return kind
         wrong = comparison.wrong & comparison.mask(names)
-        for offset, trial in enumerate(
-            trials if names and mismatch.clock == len(case.episode) else (), 1
+        for offset, bench_run in enumerate(
+            bench_runs if names and mismatch.clock == len(case.sequence) else (), 1
         ):
             if not wrong[spans[number + offset].stop - 1].any() and (
                 not is_reactive or not wrong[spans[number + offset]].any()
             ):
-                return trial.kind
+                return bench_run.kind
         for name in names if is_exact else ():
             whole: Trace = traces(name)
             others = [whole[span] for span in spans[: len(probes)]]
@@ -121,20 +123,20 @@ def examine(
         return None
 
     symptoms: list[Symptom | None] = []
-    for case, (number, trials) in zip(cases, tried, strict=True):
+    for case, (number, bench_runs) in zip(cases, tried, strict=True):
         mismatch = mismatches(case.ignoring).get(number)
-        if not mismatch or mismatch.clock > len(case.episode) + 1:
+        if not mismatch or mismatch.clock > len(case.sequence) + 1:
             symptoms.append(None)
             continue
-        episode = episodes[number][: max(1, mismatch.clock)]
-        kind = kind_of(case, mismatch, number, trials)
-        rule = rule_broken(bench, comparison.driven[number][: len(episode)], mismatch, kind)
+        sequence = sequences[number][: max(1, mismatch.clock)]
+        kind = kind_of(case, mismatch, number, bench_runs)
+        rule = rule_broken(bench, comparison.driven[number][: len(sequence)], mismatch, kind)
         symptoms.append(
-            Symptom(replace(case, episode=episode), mismatch, comparison, number, kind, rule)
+            Symptom(replace(case, sequence=sequence), mismatch, comparison, number, kind, rule)
         )
     return symptoms, comparison
 
 
 def _follows_reset(bench: Testbench, case: Case, mismatch: Mismatch) -> bool:
-    recent = case.episode[max(0, mismatch.clock - 2) : mismatch.clock]
-    return mismatch.clock == 1 or bool(bench.interface.renews(recent).any())
+    recent = case.sequence[max(0, mismatch.clock - 2) : mismatch.clock]
+    return mismatch.clock == 1 or bool(bench.interface.is_resetting(recent).any())

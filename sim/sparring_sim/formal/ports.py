@@ -4,14 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sparring_sim.circuit.aig import Circuit
-from sparring_sim.circuit.miter import goals_of, miter
-from sparring_sim.dut.ports import Words
 from sparring_sim.formal.engine import Proof, Status, prove
-from sparring_sim.results.outcome import ProofOutcome
+from sparring_sim.ir.aig import Circuit
+from sparring_sim.ir.miter import goals_of, miter
+from sparring_sim.ir.ports import Words
+from sparring_sim.report.outcome import ProofOutcome
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.shrink import MODEL, OVERFLOW, STOP
-from sparring_sim.search.tally import Lead
+from sparring_sim.search.stats import Counterexample
 from sparring_sim.support.console import status
 
 _FAILURES = {"assertion": STOP, "raises": MODEL, "overflow:model": OVERFLOW}
@@ -31,12 +31,12 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
     bench, circuits, started = engine.bench, engine.circuits, time.monotonic()
     through = None if bench.golden.plan else bench.stand_in
     while True:
-        if reason := obstacle(engine):
+        if reason := why_unprovable(engine):
             return Attempt(ProofOutcome(False, reason))
         whole = circuits.miter
         if through:
             model = circuits.less_waived_outputs(circuits.of_reference(through))
-            whole = miter(circuits.readings, model, bench.interface)
+            whole = miter(circuits.views, model, bench.interface)
         assert whole is not None
         proof = attempt(
             whole, goals_of(whole), seconds - (time.monotonic() - started), jobs, bench.name
@@ -55,15 +55,25 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
                     f"the budget of {seconds:g} s ran out; {reach}. --budget gives the proof longer"
                 )
             return Attempt(ProofOutcome(False, reason, proof.depth, spent))
-        if through and set(bench.waived) - set(bench.unjudged):
+        if through and set(bench.waived) - set(bench.unchecked):
             through = None  # the difference may be a waived ruling, which only the model knows
             continue
-        leads = {_FAILURES.get(proof.goal, proof.goal.removeprefix("differs:")): Lead(proof.trace)}
-        what, lead = next(iter((engine.confirmed(leads) if bench.golden.plan else leads).items()))
+        counterexamples = {
+            _FAILURES.get(proof.goal, proof.goal.removeprefix("differs:")): Counterexample(
+                proof.trace
+            )
+        }
+        what, counterexample = next(
+            iter(
+                (
+                    engine.confirmed(counterexamples) if bench.golden.plan else counterexamples
+                ).items()
+            )
+        )
         if what != OVERFLOW:
             outcome = ProofOutcome(False, "the proof found a failure", seconds=spent)
-            return Attempt(outcome, lead.episode, what)
-        engine.widen(lead.episode)
+            return Attempt(outcome, counterexample.sequence, what)
+        engine.widen(counterexample.sequence)
 
 
 def attempt(circuit: Circuit, goals: Sequence[str], seconds: float, jobs: int, name: str) -> Proof:
@@ -71,16 +81,16 @@ def attempt(circuit: Circuit, goals: Sequence[str], seconds: float, jobs: int, n
         return prove(circuit, goals, seconds=max(0.0, seconds), jobs=jobs, progress=tell)
 
 
-def obstacle(engine: Engine) -> str | None:
+def why_unprovable(engine: Engine) -> str | None:
     """Why no proof can be tried."""
     circuits = engine.circuits
     if engine.settings.settle:
         return "--settle is tested and not proved"
-    if not circuits.readings:
-        return f"the design has no circuit: {circuits.obstacles['design']}"
+    if not circuits.views:
+        return f"the design has no circuit: {circuits.unsupported['design']}"
     if not circuits.model:
         side = "reference" if engine.bench.reference else "model"
-        return f"the {side} has no circuit: {circuits.obstacles['model']}"
+        return f"the {side} has no circuit: {circuits.unsupported['model']}"
     return None
 
 

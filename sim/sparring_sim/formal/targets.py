@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import groupby
 
-from sparring_sim.backends.lanes import gates_of
-from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Literal, Register
-from sparring_sim.circuit.miter import ASSERTION, BRANCHES, judged_now, miter, reset_literals
-from sparring_sim.circuit.wiring import embed, with_inputs, with_unknowns
-from sparring_sim.dut.ports import Port
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, lenient
+from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register
+from sparring_sim.ir.miter import ASSERTION, BRANCHES, checked_now, miter, reset_literals
+from sparring_sim.ir.ports import Port
+from sparring_sim.ir.wiring import embed, with_inputs, with_unknowns
+from sparring_sim.simulators.lanes_backend import gates_of
 from sparring_sim.testbench.circuits import Circuits
 from sparring_sim.testbench.testbench import Testbench
 
@@ -56,7 +56,7 @@ def targets_of(bench: Testbench, circuits: Circuits) -> tuple[Circuit, list[Targ
     inputs = dict(whole.inputs)
     if bench.golden.plan:
         # Agents react to the design, and the proof holds for every X, so any value will do here.
-        loop = miter(circuits.readings[:1], circuits.model, bench.interface)
+        loop = miter(circuits.views[:1], circuits.model, bench.interface)
         loop.registers = [replace(each, initial=each.initial or 0) for each in loop.registers]
         state = {each.current: whole.aig.variable() for each in loop.registers}
         model = embed(whole, loop, inputs, state=state | dict.fromkeys(loop.free, TRUE))
@@ -64,7 +64,7 @@ def targets_of(bench: Testbench, circuits: Circuits) -> tuple[Circuit, list[Targ
     else:
         model = embed(whole, circuits.model, inputs)
     found = list(_of_outputs(whole, model, bench))
-    sides = {"the design": circuits.readings[0]}
+    sides = {"the design": circuits.views[0]}
     if reference := bench.reference:
         sides["the reference"] = gates_of(reference, reference.unit, bench.interface)
     else:
@@ -115,7 +115,7 @@ def _of_outputs(
     aig, interface = whole.aig, bench.interface
     running = aig.any(reset_literals(whole, interface)) ^ 1
     for port in interface.outputs:
-        if port.name in bench.unjudged:
+        if port.name in bench.unchecked:
             continue
         values, cares = model[f"model:{port.name}"], model[f"care:{port.name}"]
         floats = model.get(f"floats:{port.name}", [FALSE] * port.width)
@@ -123,7 +123,7 @@ def _of_outputs(
             is_compared = aig.or_(care, is_z)
             yield Target(Event.COMPARED, port, bit), aig.and_(running, is_compared)
             yield Target(Event.FLOATS, port, bit), is_z
-            is_undefined = aig.and_(judged_now(whole, interface), is_compared ^ 1)
+            is_undefined = aig.and_(checked_now(whole, interface), is_compared ^ 1)
             yield Target(Event.UNDEFINED, port, bit), is_undefined
             for event, level in ((Event.RISES, value), (Event.FALLS, value ^ 1)):
                 was_opposite = aig.variable()

@@ -14,17 +14,17 @@ from functools import reduce
 from operator import or_
 from random import Random
 
-from sparring_sim.circuit.aig import FALSE, Circuit, Word
-from sparring_sim.circuit.lanes import Explorer, Goals, Player
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Words, rows_of
 from sparring_sim.formal.engine import abc
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows
 from sparring_sim.formal.engine.race import Entrant, race
 from sparring_sim.formal.engine.simulation import play
 from sparring_sim.formal.targets import Event, Target, targets_of
+from sparring_sim.ir.aig import FALSE, Circuit, Word
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Words, rows_of
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.search.engine import Engine
+from sparring_sim.simulators.lanes import Explorer, Goals, Player
 from sparring_sim.support.errors import ToolError
 
 _MOST_EXPLORED_CYCLES, _MOST_GATE_CYCLES = 4_000_000, 20_000_000_000
@@ -39,10 +39,10 @@ _VARIANTS, _MOST_VARIED, _MOST_FLIPS = 8, 24, 1024
 
 @dataclass(frozen=True)
 class Witnesses:
-    episodes: list[Words]
+    sequences: list[Words]
     """To be replayed on the reference simulators."""
     missed: list[Target]
-    """Those that no episode reaches, and that were not shown to be unreachable."""
+    """Those that no sequence reaches, and that were not shown to be unreachable."""
     never_compared: list[Target]
     """The output bits for which no cycle is known on which the model gives a value."""
 
@@ -54,7 +54,7 @@ def find_witnesses(
     interface = engine.bench.interface
     circuit, targets = targets_of(engine.bench, engine.circuits)
     hunt = _Hunt(circuit, interface, Random(seed))
-    hunt.take_as_replayed([rows_of(episode) for episode in sample])
+    hunt.take_as_replayed([rows_of(sequence) for sequence in sample])
     hunt.explore(seed)
     while hunt.open:
         before = hunt.reached
@@ -109,7 +109,7 @@ class _Hunt:
             longest=_LONGEST_TRACE if self._interface.clock else 2,
             samples=1,
         )
-        self._choose([rows_of(episode) for episode in found.witnesses.values()])
+        self._choose([rows_of(sequence) for sequence in found.witnesses.values()])
 
     def solve(self, *, bounded: bool) -> None:
         if not (numbers := list(_members(self.open))):
@@ -174,9 +174,9 @@ class _Hunt:
         if not runs:
             return []
         if self._player:
-            episodes = Episodes.of([self._interface.inputs.array(rows) for rows in runs])
-            flat = rows_of(self._player.play(episodes)[0])
-            seen = [flat[episodes.span(number)] for number in range(len(runs))]
+            sequences = Sequences.of([self._interface.inputs.array(rows) for rows in runs])
+            flat = rows_of(self._player.play(sequences)[0])
+            seen = [flat[sequences.span(number)] for number in range(len(runs))]
         else:
             seen = [play(self._circuit, rows, self._watched) for rows in runs]
         return [

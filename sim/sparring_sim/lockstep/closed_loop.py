@@ -17,14 +17,14 @@ import numpy as np
 
 from sparring_sim.agents.environment import Environment, takes
 from sparring_sim.agents.outputs import Outputs, Unexpected, bits_read
-from sparring_sim.backends.base import MOST_STOPS, Backend
-from sparring_sim.backends.samples import SKIPPED, Samples, Signals, Stop
-from sparring_sim.backends.sessions import Sample, Session, Stopped
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.values import Inputs
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.ir.values import Inputs
 from sparring_sim.lockstep.cpython import ENOUGH_HITS, check_invariant, fault_text
 from sparring_sim.lockstep.expected import Expected, Wanted
 from sparring_sim.lockstep.packing import InputsByRow, packer, wanted_of
+from sparring_sim.simulators.base import MOST_STOPS, Backend
+from sparring_sim.simulators.samples import SKIPPED, Samples, Signals, Stop
+from sparring_sim.simulators.sessions import Sample, Session, Stopped
 from sparring_sim.support.errors import ModelFault, users_line
 from sparring_sim.support.watchdog import watchdog
 from sparring_sim.testbench.behaviour import Behaviour
@@ -82,7 +82,7 @@ class _Asserted(Exception):
 
 
 class ClosedLoop:
-    clocks_per_second = 60_000
+    cycles_per_second = 60_000
 
     def __init__(self, golden: Behaviour, backend: Backend) -> None:
         assert golden.plan
@@ -97,7 +97,7 @@ class ClosedLoop:
         self._peeks = any(self._plan.drivers.values())
         self._session: Session
 
-    def direct(self, sequences: Sequence[Directed] | None) -> tuple[Episodes, Expected] | None:
+    def direct(self, sequences: Sequence[Directed] | None) -> tuple[Sequences, Expected] | None:
         """Play these, or with None the agents' own."""
 
         def rows(number: int) -> Iterator[int]:
@@ -111,10 +111,10 @@ class ClosedLoop:
         self,
         sequences: Iterable[Iterable[int]],
         covering: bool,
-        drafting: bool,
+        constraining: bool,
         draining: bool,
         most_stops: int = MOST_STOPS,
-    ) -> tuple[Episodes, Expected]:
+    ) -> tuple[Sequences, Expected]:
         """Returns the test sequences as they were played, and all that happened in them.
 
         Drafting steers every other one, and leaves out the cycles that `assume` forbids. Draining
@@ -127,12 +127,12 @@ class ClosedLoop:
         with watchdog(self._golden.source), self._backend.session() as self._session:
             for number, sequence in enumerate(sequences):
                 start, at = len(log.given), len(lengths)
-                self._is_skipping = drafting
+                self._is_skipping = constraining
                 try:
                     if early_ends >= most_stops:
                         stops[at] = SKIPPED
                     else:
-                        self._sequence(sequence, drafting and number % 2 == 1, draining)
+                        self._sequence(sequence, constraining and number % 2 == 1, draining)
                 except Stopped as stop:
                     stops[at] = Stop(len(log.given) - start, stop.reason, stop.hung)
                     early_ends += most_stops if stop.hung else 1
@@ -145,7 +145,7 @@ class ClosedLoop:
                 except (Exception, SystemExit) as error:
                     text = fault_text(error, self._golden.source)
                     expected.faults[at] = max(1, len(log.given) - start), text
-                if isinstance(sequence, list) and not drafting:
+                if isinstance(sequence, list) and not constraining:
                     log.given += sequence[len(log.given) - start :]
                 if len(log.given) == start and (at in stops or at in expected.faults):
                     log.given.append(0)
@@ -163,7 +163,7 @@ class ClosedLoop:
         expected.samples = Samples(before, after if names else None, stops)
         expected.driven = inputs.array(log.driven)
         starts = np.array([0, *accumulate(lengths)], np.int64)
-        return Episodes(inputs.array(log.given), starts), expected
+        return Sequences(inputs.array(log.given), starts), expected
 
     def _sequence(self, rows: Iterable[int], is_steered: bool, draining: bool) -> None:
         golden = self._golden
@@ -192,7 +192,7 @@ class ClosedLoop:
 
     def _cycle(self, row: int, is_steered: bool) -> None:
         golden, interface, log, plan = self._golden, self._interface, self._log, self._plan
-        state = self._state.renewed() if row & interface.renewing else self._state
+        state = self._state.after_reset() if row & interface.resetting else self._state
         log.given.append(row)
         if is_steered:
             assert golden.steer

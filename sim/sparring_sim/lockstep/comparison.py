@@ -1,4 +1,4 @@
-"""Where the RTL and the model differ, on every clock of many episodes at once."""
+"""Where the RTL and the model differ, on every clock of many sequences at once."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring_sim.backends.samples import Samples, Signals, Stop
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Words, any_bit, row_of
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Words, any_bit, row_of
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.expected import Expected, Wanted
+from sparring_sim.simulators.samples import Samples, Signals, Stop
 
 BEFORE_EDGE = "before the edge"
 AFTER_EDGE = "after the edge"
@@ -35,7 +35,7 @@ class Value(NamedTuple):
 
 @dataclass(frozen=True)
 class Mismatch:
-    """The first thing that went wrong in an episode."""
+    """The first thing that went wrong in a sequence."""
 
     clock: int
     """From 1; 0 is the opening reset."""
@@ -55,7 +55,7 @@ class Mismatch:
 class Settled:
     """How the samples of a design that was given idle clocks are to be described."""
 
-    clocks: int
+    cycles: int
     moved: NDArray[np.bool_]
     """For each row: it settled rightly, and then did not hold still."""
 
@@ -63,16 +63,16 @@ class Settled:
 @dataclass(frozen=True)
 class Comparison:
     interface: Interface
-    episodes: Episodes
+    sequences: Sequences
     expected: Expected
     samples: Samples
     settled: Settled | None = None
 
     @cached_property
-    def driven(self) -> Episodes:
-        """What was on the design's pins, which agents may have changed from `episodes`."""
+    def driven(self) -> Sequences:
+        """What was on the design's pins, which agents may have changed from `sequences`."""
         driven = self.expected.driven
-        return self.episodes if driven is None else Episodes(driven, self.episodes.starts)
+        return self.sequences if driven is None else Sequences(driven, self.sequences.starts)
 
     @cached_property
     def wrong_before(self) -> Words:
@@ -102,17 +102,17 @@ class Comparison:
         return wrong
 
     def stopped_rows(self) -> Iterator[slice]:
-        """Of each episode that ended early, those whose samples mean nothing."""
-        for episode, stop in self.samples.stops.items():
-            span = self.episodes.span(episode)
+        """Of each sequence that ended early, those whose samples mean nothing."""
+        for sequence, stop in self.samples.stops.items():
+            span = self.sequences.span(sequence)
             yield slice(span.start + max(0, stop.clock - 1), span.stop)
 
-    def judged_outputs(self) -> list[str]:
+    def checked_outputs(self) -> list[str]:
         """Those that the model gave a value for, on some clock."""
         care, floats = self.expected.before.care, self.expected.floats_before
-        judged = care if floats is None else care | floats
+        checked = care if floats is None else care | floats
         return self.interface.outputs.named(
-            row_of(np.bitwise_or.reduce(judged)) & self.expected.checked
+            row_of(np.bitwise_or.reduce(checked)) & self.expected.checked
         )
 
     def wrong_outputs(self, ignoring: Collection[str] = ()) -> list[str]:
@@ -123,36 +123,38 @@ class Comparison:
     def mask(self, names: Iterable[str]) -> Words:
         return self.interface.outputs.array([self.interface.outputs.mask(names)])
 
-    def first_clocks(self, names: Iterable[str] | None = None) -> NDArray[np.int64]:
-        """For each episode, the first clock on which one of these outputs differs; 0 if none."""
-        return self.episodes.firsts(
+    def first_cycles(self, names: Iterable[str] | None = None) -> NDArray[np.int64]:
+        """For each sequence, the first clock on which one of these outputs differs; 0 if none."""
+        return self.sequences.firsts(
             any_bit(self.wrong if names is None else self.wrong & self.mask(names))
         )
 
     def first_differences(self, ignoring: Collection[str] = ()) -> tuple[NDArray[np.int64], Words]:
-        """For each episode, that clock, and the bits that differ at its earliest moment."""
+        """For each sequence, that clock, and the bits that differ at its earliest moment."""
         heeded = ~self.mask(ignoring)
-        clocks = self.episodes.firsts(any_bit(self.wrong & heeded))
-        rows = self.episodes.starts[:-1] + np.maximum(clocks, 1) - 1
+        cycles = self.sequences.firsts(any_bit(self.wrong & heeded))
+        rows = self.sequences.starts[:-1] + np.maximum(cycles, 1) - 1
         bits = self.wrong_before[rows] & heeded
         if self.wrong_after is not None:
             registered = bits & self.mask(self.interface.registered)
             bits = np.where(any_bit(registered)[:, np.newaxis], registered, bits)
             bits = np.where(any_bit(bits)[:, np.newaxis], bits, self.wrong_after[rows] & heeded)
-        return clocks, bits
+        return cycles, bits
 
     def mismatches(self, ignoring: Collection[str] = ()) -> dict[int, Mismatch]:
-        """The first of each episode that has one."""
+        """The first of each sequence that has one."""
         found = {
-            episode: Mismatch(stop.clock, stop.reason, {}, stop)
-            for episode, stop in self.samples.stops.items()
+            sequence: Mismatch(stop.clock, stop.reason, {}, stop)
+            for sequence, stop in self.samples.stops.items()
         }
-        for episode, (clock, text) in self.expected.faults.items():
-            if episode not in found or clock <= found[episode].clock:
-                found[episode] = Mismatch(clock, MODEL_FAULT, {}, remark=text)
-        clocks, bits = self.first_differences(ignoring)
-        for episode in np.flatnonzero(clocks).tolist():
-            found[episode] = self._mismatch(episode, int(clocks[episode]), row_of(bits[episode]))
+        for sequence, (clock, text) in self.expected.faults.items():
+            if sequence not in found or clock <= found[sequence].clock:
+                found[sequence] = Mismatch(clock, MODEL_FAULT, {}, remark=text)
+        cycles, bits = self.first_differences(ignoring)
+        for sequence in np.flatnonzero(cycles).tolist():
+            found[sequence] = self._mismatch(
+                sequence, int(cycles[sequence]), row_of(bits[sequence])
+            )
         return dict(sorted(found.items()))
 
     def value(self, row: int, name: str, *, after: bool = False) -> Value:
@@ -164,8 +166,8 @@ class Comparison:
         layout = self.interface.outputs
         return Value(*(0 if p is None else layout.bits(row_of(p[row]), name) for p in planes))
 
-    def _mismatch(self, episode: int, clock: int, bits: int) -> Mismatch:
-        row = int(self.episodes.starts[episode]) + clock - 1
+    def _mismatch(self, sequence: int, clock: int, bits: int) -> Mismatch:
+        row = int(self.sequences.starts[sequence]) + clock - 1
         names = self.interface.outputs.named(bits)
         is_after = not row_of(self.wrong_before[row]) & bits
         values = {name: self.value(row, name, after=is_after) for name in names}
@@ -174,13 +176,13 @@ class Comparison:
 
     def _moment(self, row: int, clock: int, is_after: bool, is_registered: bool) -> str:
         if self.settled:
-            waited = f"{self.settled.clocks} idle clock{'s' * (self.settled.clocks > 1)}"
+            waited = f"{self.settled.cycles} idle clock{'s' * (self.settled.cycles > 1)}"
             if not is_after:
                 return f"within {waited}"
             return "while it should hold still" if self.settled.moved[row] else f"after {waited}"
         if is_after:
             return AFTER_EDGE
-        if is_registered and row_of(self.episodes.inputs[row]) & self.interface.renewing:
+        if is_registered and row_of(self.sequences.inputs[row]) & self.interface.resetting:
             return ON_RESET
         if is_registered:
             return AFTER_RESET if clock == 1 else BETWEEN_EDGES

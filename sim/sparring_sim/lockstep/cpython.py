@@ -9,24 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from sparring_sim.circuit.tracing.program import NOT_RENEWED
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Words, rows_of
-from sparring_sim.dut.values import ANY, Inputs, checked
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Words, rows_of
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.ir.values import ANY, Inputs, checked
 from sparring_sim.lockstep.expected import Expected, Wanted
 from sparring_sim.lockstep.packing import InputsByRow, packer, wanted_of
 from sparring_sim.support.errors import InputError, ModelFault, defined_at, describe, users_line
 from sparring_sim.support.watchdog import watchdog
 from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.rules import Predicate
+from sparring_sim.tracer.program import NOT_RESET
 
 ENOUGH_HITS = 1000
-_WATCHED_CLOCKS = 300
+_WATCHED_CYCLES = 300
 """Of each call, on which `outputs` is seen to change nothing."""
 _LARGEST_WATCHED_STATE = 20_000
 _REPEATED_CYCLES = 48
-_UNJUDGED = 0
+_UNCHECKED = 0
 
 
 def fault_text(error: BaseException, source: object) -> str:
@@ -43,55 +43,61 @@ def check_invariant(name: str, holds: Predicate, model: Any, inputs: Any) -> Non
 
 
 class PythonModel:
-    clocks_per_second = 250_000
+    cycles_per_second = 250_000
 
     def __init__(self, golden: Behaviour, interface: Interface) -> None:
         self._golden, self._interface = golden, interface
         self._inputs = InputsByRow(interface.inputs, interface.inverted)
         self._pack = packer(interface.outputs, golden.source)
 
-    def predict(self, episodes: Episodes, covering: bool = False) -> Expected:
+    def predict(self, sequences: Sequences, covering: bool = False) -> Expected:
         with watchdog(self._golden.source):
-            return self._play(episodes, covering, drafting=False)[1]
+            return self._play(sequences, covering, constraining=False)[1]
 
-    def draft(self, episodes: Episodes, covering: bool = True) -> tuple[Episodes, Expected]:
-        """Make stimulus of random episodes: steer every other one, and drop illegal clocks."""
+    def constrain(self, sequences: Sequences, covering: bool = True) -> tuple[Sequences, Expected]:
+        """Make stimulus of random sequences: steer every other one, and drop illegal clocks."""
         with watchdog(self._golden.source):
-            return self._play(episodes, covering, drafting=True)
+            return self._play(sequences, covering, constraining=True)
 
-    def states(self, episode: Words) -> Iterator[tuple[Any, Inputs]]:
+    def states(self, sequence: Words) -> Iterator[tuple[Any, Inputs]]:
         """The user's model as each clock finds it, with that clock's inputs."""
         golden, model = self._golden, self._golden.make()
-        for row in rows_of(episode):
-            if row & self._interface.renewing:
-                model = model.renewed() if golden.plan else golden.make()
+        for row in rows_of(sequence):
+            if row & self._interface.resetting:
+                model = model.after_reset() if golden.plan else golden.make()
             yield golden.inner(model), self._inputs[row]
             if not row & self._interface.reset_bit:
                 golden.tick(model, self._inputs[row])
 
     def _play(
-        self, episodes: Episodes, covering: bool, drafting: bool
-    ) -> tuple[Episodes, Expected]:
+        self, sequences: Sequences, covering: bool, constraining: bool
+    ) -> tuple[Sequences, Expected]:
         layout, empty = self._interface.outputs, self._interface.outputs.zeros(0)
         expected = Expected(Wanted(empty, empty))
-        rows, starts = rows_of(episodes.inputs), episodes.starts.tolist()
+        rows, starts = rows_of(sequences.inputs), sequences.starts.tolist()
         kept: list[int] = []
         before: list[int] = []
         after: list[int] = []
         lengths: list[int] = []
         # State that outlives a reset shows as a change in what the first cycles give. The check
         # is made after 1, 2, 4... sequences, since such state may come back to where it began.
-        probe = rows[: min(_REPEATED_CYCLES, starts[1])] if len(episodes) else []
+        probe = rows[: min(_REPEATED_CYCLES, starts[1])] if len(sequences) else []
         first = self._outputs_of(probe)
-        self._watched = _WATCHED_CLOCKS
-        for number in range(len(episodes)):
+        self._watched = _WATCHED_CYCLES
+        for number in range(len(sequences)):
             given, start = rows[starts[number] : starts[number + 1]], len(kept)
             try:
-                steering = drafting and number % 2 == 1
-                self._episode(
-                    given, kept, before, after, expected if covering else None, drafting, steering
+                steering = constraining and number % 2 == 1
+                self._sequence(
+                    given,
+                    kept,
+                    before,
+                    after,
+                    expected if covering else None,
+                    constraining,
+                    steering,
                 )
-                if not drafting and len(kept) - start < len(given):
+                if not constraining and len(kept) - start < len(given):
                     expected.illegal[number] = len(kept) - start + 1
             except (Exception, SystemExit) as error:
                 if len(kept) == start:
@@ -101,25 +107,25 @@ class PythonModel:
                     fault_text(error, self._golden.source),
                 )
                 del before[len(kept) - 1 :], after[len(kept) - 1 :]
-            if not drafting:
+            if not constraining:
                 kept += given[len(kept) - start :]
-            before += [_UNJUDGED] * (len(kept) - len(before))
-            after += [_UNJUDGED] * (len(kept) - len(after) if self._interface.sampled_after else 0)
+            before += [_UNCHECKED] * (len(kept) - len(before))
+            after += [_UNCHECKED] * (len(kept) - len(after) if self._interface.sampled_after else 0)
             if len(kept) > start:
                 lengths.append(len(kept) - start)
-            is_due = (number + 1).bit_count() == 1 or number + 1 == len(episodes)
+            is_due = (number + 1).bit_count() == 1 or number + 1 == len(sequences)
             if is_due and not expected.faults and self._outputs_of(probe) != first:
-                raise InputError(f"{defined_at(self._golden.source)}: {NOT_RENEWED}")
+                raise InputError(f"{defined_at(self._golden.source)}: {NOT_RESET}")
         expected.before = wanted_of(layout, before)
         if self._interface.sampled_after:
             values, care = wanted_of(layout, after)
             expected.after = Wanted(
                 values, care & layout.array([layout.mask(self._interface.sampled_after)])
             )
-        if drafting:
+        if constraining:
             ends = np.array([0, *accumulate(lengths)], np.int64)
-            episodes = Episodes(self._interface.inputs.array(kept), ends)
-        return episodes, expected
+            sequences = Sequences(self._interface.inputs.array(kept), ends)
+        return sequences, expected
 
     def _outputs_of(self, rows: Sequence[int]) -> list[int]:
         """What a new model gives for the legal rows, up to a fault, which the run reports."""
@@ -128,28 +134,28 @@ class PythonModel:
             model = golden.make()
             for row in rows:
                 inputs = self._inputs[row]
-                if row & self._interface.renewing:
+                if row & self._interface.resetting:
                     model = golden.make()
                 elif not golden.assume or golden.assume(model, inputs):
                     outputs.append(self._pack(golden.outputs(model, inputs)))
                     golden.tick(model, inputs)
         return outputs
 
-    def _episode(
+    def _sequence(
         self,
         rows: Sequence[int],
         kept: list[int],
         before: list[int],
         after: list[int],
         covered: Expected | None,
-        drafting: bool,
+        constraining: bool,
         steering: bool,
     ) -> None:
         """Append each legal clock. An illegal one is skipped if drafting, and else is the end."""
         golden, interface, inputs_of, pack = self._golden, self._interface, self._inputs, self._pack
         outputs, tick, assume = golden.outputs, golden.tick, golden.assume
-        renewing, reset, registered = (
-            interface.renewing,
+        resetting, reset, registered = (
+            interface.resetting,
             interface.reset_bit,
             interface.sampled_after,
         )
@@ -161,25 +167,25 @@ class PythonModel:
         is_plain = not (assume or steer or invariants or monitor or registered)
         for number, row in enumerate(rows):
             if is_plain and not self._watched and not interface.is_asynchronous:
-                self._plain_clocks(model, rows[number:], kept, before, covers, hits)
+                self._plain_cycles(model, rows[number:], kept, before, covers, hits)
                 return
-            seen = golden.make() if row & renewing else model
+            seen = golden.make() if row & resetting else model
             kept.append(row)
             if steer:
                 row = kept[-1] = self._steered(steer(seen, inputs_of[row]), row)
             inputs = inputs_of[row]
             if assume and not assume(seen, inputs):
                 kept.pop()
-                if drafting:
+                if constraining:
                     continue
                 return
             model = seen
             earlier = monitor and copy.deepcopy(model)
             if row & reset:
-                judged = interface.is_asynchronous
-                before.append(pack(outputs(model, inputs)) if judged else _UNJUDGED)
+                compared = interface.is_asynchronous
+                before.append(pack(outputs(model, inputs)) if compared else _UNCHECKED)
             else:
-                judged = True
+                compared = True
                 before.append(
                     pack(self._watch(model, inputs) if self._watched else outputs(model, inputs))
                 )
@@ -190,13 +196,13 @@ class PythonModel:
                         hits[name] += 1
                 tick(model, inputs)
             if registered:
-                after.append(pack(outputs(model, inputs)) if judged else _UNJUDGED)
+                after.append(pack(outputs(model, inputs)) if compared else _UNCHECKED)
             if monitor:
                 for name, reached in monitor.sample(earlier, inputs, model).items():
                     if reached:
                         hits[name] += 1
 
-    def _plain_clocks(
+    def _plain_cycles(
         self,
         model: Any,
         rows: Sequence[int],
@@ -213,7 +219,7 @@ class PythonModel:
             for row, inputs in zip(rows, map(inputs_of.__getitem__, rows), strict=True):
                 if row & reset:
                     outputs, tick = self._golden.bound(model := self._golden.make())
-                    before.append(_UNJUDGED)
+                    before.append(_UNCHECKED)
                     continue
                 shown = pack(outputs(inputs))
                 if covers:
@@ -230,7 +236,7 @@ class PythonModel:
         shown = self._golden.outputs(model, inputs)
         self._watched = self._watched - 1 if len(state) < _LARGEST_WATCHED_STATE else 0
         if state != repr(getattr(self._golden.inner(model), "__dict__", None)):
-            self._watched = _WATCHED_CLOCKS
+            self._watched = _WATCHED_CYCLES
             place = defined_at(self._golden.source)
             raise ModelFault(f"{place}: outputs() changed the model; only tick() may do that")
         return shown

@@ -1,4 +1,4 @@
-"""What the golden model says of some episodes."""
+"""What the golden model says of some sequences."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sparring_sim.backends.samples import Samples
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words
+from sparring_sim.ir.ports import Words
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.simulators.samples import Samples
 
 
 class Wanted(NamedTuple):
@@ -25,11 +25,11 @@ class Expected:
     after: Wanted | None = None
     """If the interface has registered outputs."""
     illegal: dict[int, int] = field(default_factory=dict)
-    """Episode to the clock that `assume` forbids. Nothing is judged from there on."""
+    """Sequence to the clock that `assume` forbids. Nothing is judged from there on."""
     faults: dict[int, tuple[int, str]] = field(default_factory=dict)
-    """Episode to the clock on which the model itself went wrong, and how."""
+    """Sequence to the clock on which the model itself went wrong, and how."""
     overflows: dict[int, int] = field(default_factory=dict)
-    """Episode to the clock on which a traced model's state outgrew its registers."""
+    """Sequence to the clock on which a traced model's state outgrew its registers."""
     remarks: dict[int, str] = field(default_factory=dict)
     """By row: what a difference there means."""
     hits: Counter[str] = field(default_factory=Counter)
@@ -44,7 +44,7 @@ class Expected:
     checked: int = -1
     """A row of the bits in `care` that count as checked, and were not merely read to drive."""
 
-    def judge_only(self, bits: Words) -> None:
+    def check_only(self, bits: Words) -> None:
         """Stop judging every bit outside this mask, which is broadcast over the rows."""
         self.before = Wanted(self.before.values, self.before.care & bits)
         if self.after:
@@ -56,18 +56,18 @@ class Expected:
 
 
 class Predictor(Protocol):
-    clocks_per_second: int
+    cycles_per_second: int
 
-    def predict(self, episodes: Episodes, covering: bool = False) -> Expected: ...
+    def predict(self, sequences: Sequences, covering: bool = False) -> Expected: ...
 
 
-def judged_until(expected: Expected, episodes: Episodes, ends: dict[int, int]) -> None:
-    """Stop judging each of these episodes at its clock."""
+def checked_until(expected: Expected, sequences: Sequences, ends: dict[int, int]) -> None:
+    """Stop judging each of these sequences at its clock."""
     if not ends:
         return
-    marks = np.zeros(len(episodes.inputs) + 1, np.int8)
+    marks = np.zeros(len(sequences.inputs) + 1, np.int8)
     chosen = np.fromiter(ends, np.int64)
-    np.add.at(marks, episodes.starts[chosen] + np.fromiter(ends.values(), np.int64) - 1, 1)
-    np.add.at(marks, episodes.starts[chosen + 1], -1)
-    is_judged = (np.cumsum(marks[:-1]) == 0)[:, np.newaxis]
-    expected.judge_only(is_judged * ~np.uint64(0))
+    np.add.at(marks, sequences.starts[chosen] + np.fromiter(ends.values(), np.int64) - 1, 1)
+    np.add.at(marks, sequences.starts[chosen + 1], -1)
+    is_checked = (np.cumsum(marks[:-1]) == 0)[:, np.newaxis]
+    expected.check_only(is_checked * ~np.uint64(0))

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sparring_sim.backends import DEFAULT_TIMEOUT, backend_named
-from sparring_sim.backends.base import MOST_STOPS, Backend, Job
-from sparring_sim.dut.design import Design
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words, rows_of
+from sparring_sim.frontend.design import Design
+from sparring_sim.ir.ports import Words, rows_of
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.closed_loop import ClosedLoop, Directed
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.lockstep.expected import Expected, Predictor
 from sparring_sim.lockstep.predictors import ReferenceModel
 from sparring_sim.lockstep.settling import Settling
+from sparring_sim.simulators import DEFAULT_TIMEOUT, backend_named
+from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.outputs import free_name, record_output
 from sparring_sim.testbench.testbench import Testbench
@@ -66,7 +66,7 @@ class Lockstep:
         self.backend = (
             backend_named(backend)(settings.job(bench)) if isinstance(backend, str) else backend
         )
-        self.predictor = predictor or _judge(bench, settings)
+        self.predictor = predictor or _reference_sim(bench, settings)
         self.loop = ClosedLoop(bench.golden, self.backend) if bench.golden.plan else None
 
     @property
@@ -74,9 +74,9 @@ class Lockstep:
         return self.settling.stretch if self.settling else 1
 
     @property
-    def clocks_per_second(self) -> int:
+    def cycles_per_second(self) -> int:
         model = self.loop or self.predictor
-        return min(self.backend.clocks_per_second // self.stretch, model.clocks_per_second)
+        return min(self.backend.cycles_per_second // self.stretch, model.cycles_per_second)
 
     @property
     def against(self) -> str:
@@ -95,51 +95,51 @@ class Lockstep:
 
     def compare(
         self,
-        episodes: Episodes,
+        sequences: Sequences,
         expected: Expected | None = None,
         *,
         covering: bool = False,
         most_stops: int = MOST_STOPS,
-        drafting: bool = False,
+        constraining: bool = False,
         draining: bool = False,
     ) -> Comparison:
-        """The last two let agents change the episodes, as `ClosedLoop.play` says."""
+        """The last two let agents change the sequences, as `ClosedLoop.play` says."""
         if self.loop and not expected:
-            rows = map(rows_of, episodes)
-            episodes, expected = self.loop.play(rows, covering, drafting, draining, most_stops)
+            rows = map(rows_of, sequences)
+            sequences, expected = self.loop.play(rows, covering, constraining, draining, most_stops)
             if isinstance(self.predictor, ReferenceModel) and expected.driven is not None:
-                self.predictor.added_to(expected, Episodes(expected.driven, episodes.starts))
+                self.predictor.added_to(expected, Sequences(expected.driven, sequences.starts))
         samples = expected and expected.samples
-        samples = samples or self.backend.run(self._stretched(episodes), most_stops)
-        expected = expected or self.predictor.predict(episodes, covering)
-        if unjudged := self.bench.unjudged:
+        samples = samples or self.backend.run(self._stretched(sequences), most_stops)
+        expected = expected or self.predictor.predict(sequences, covering)
+        if unchecked := self.bench.unchecked:
             layout = self.bench.interface.outputs
-            expected.judge_only(~layout.array([layout.mask(unjudged)]))
+            expected.check_only(~layout.array([layout.mask(unchecked)]))
         settled = None
         if self.settling:
-            samples, settled = self.settling.folded(episodes, expected, samples)
-        return Comparison(self.bench.interface, episodes, expected, samples, settled)
+            samples, settled = self.settling.folded(sequences, expected, samples)
+        return Comparison(self.bench.interface, sequences, expected, samples, settled)
 
     def direct(self, sequences: Sequence[Directed] | None = None) -> Comparison | None:
         """Play directed test sequences, by default the agents' own. None if nothing was played."""
         played = self.loop and self.loop.direct(sequences)
         return self.compare(*played) if played and len(played[0]) else None
 
-    def record(self, episode: Words, waveform: Path) -> Path:
+    def record(self, sequence: Words, waveform: Path) -> Path:
         """Gives where it was saved, which is a numbered name if `waveform` is the user's file."""
         waveform = free_name(waveform)
         waveform.parent.mkdir(parents=True, exist_ok=True)
         try:
-            self.backend.record(self._stretched(Episodes.of([episode])).inputs, waveform)
+            self.backend.record(self._stretched(Sequences.of([sequence])).inputs, waveform)
         finally:
             record_output(waveform)
         return waveform
 
-    def _stretched(self, episodes: Episodes) -> Episodes:
-        return self.settling.stretched(episodes) if self.settling else episodes
+    def _stretched(self, sequences: Sequences) -> Sequences:
+        return self.settling.stretched(sequences) if self.settling else sequences
 
 
-def _judge(bench: Testbench, settings: Settings) -> Predictor:
+def _reference_sim(bench: Testbench, settings: Settings) -> Predictor:
     model = PythonModel(bench.golden, bench.interface)
     if not bench.reference:
         return model

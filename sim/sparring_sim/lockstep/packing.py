@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sparring_sim.dut.ports import Layout
-from sparring_sim.dut.values import ANY, Inputs, Masked, checked, with_aliases
+from sparring_sim.ir.ports import Layout
+from sparring_sim.ir.values import ANY, Inputs, Masked, checked, with_aliases
 from sparring_sim.lockstep.expected import Wanted
 
 _MOST_REMEMBERED = 1 << 16

@@ -6,48 +6,48 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring_sim.backends.samples import Samples, Signals
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words, column, put_bits
+from sparring_sim.ir.ports import Words, column, put_bits
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Settled
 from sparring_sim.lockstep.expected import Expected
 from sparring_sim.scenarios.clocked import ClockedGame
+from sparring_sim.simulators.samples import Samples, Signals
 
-HOLD_CLOCKS = 3
+HOLD_CYCLES = 3
 """How long the lasting state must hold still once it has settled."""
 
 
 @dataclass(frozen=True)
 class Settling:
-    clocks: int
+    cycles: int
     notation: ClockedGame[Any]
 
     @property
     def stretch(self) -> int:
         """Simulated clocks for each clock of input."""
-        return 1 + self.clocks + HOLD_CLOCKS
+        return 1 + self.cycles + HOLD_CYCLES
 
-    def stretched(self, episodes: Episodes) -> Episodes:
+    def stretched(self, sequences: Sequences) -> Sequences:
         interface = self.notation.interface
         quiet = interface.inputs.mask([*interface.resets, *self.notation.strobes])
-        inputs = np.repeat(episodes.inputs, self.stretch, axis=0)
+        inputs = np.repeat(sequences.inputs, self.stretch, axis=0)
         inputs.reshape(-1, self.stretch, inputs.shape[1])[:, 1:] &= ~interface.inputs.array([quiet])
-        return Episodes(inputs, episodes.starts * self.stretch)
+        return Sequences(inputs, sequences.starts * self.stretch)
 
     def folded(
-        self, episodes: Episodes, expected: Expected, samples: Samples
+        self, sequences: Sequences, expected: Expected, samples: Samples
     ) -> tuple[Samples, Settled]:
         """One row for each input. What is not compared is made to agree, unless it is X or Z."""
         interface, layout = self.notation.interface, self.notation.interface.outputs
         assert expected.after and samples.after
-        rows = np.arange(len(episodes.inputs))
-        resets = interface.renews(episodes.inputs)
+        rows = np.arange(len(sequences.inputs))
+        resets = interface.is_resetting(sequences.inputs)
         before, after = expected.before.values.copy(), expected.after.values.copy()
 
         lasting = layout.array([layout.mask(self.notation.lasting)])
-        held = self._by_input(samples.after.values)[:, self.clocks :]
-        judged = (lasting & expected.after.care)[:, np.newaxis]
-        first_wrong = ((held ^ after[:, np.newaxis]) & judged).any(axis=2).argmax(axis=1)
+        held = self._by_input(samples.after.values)[:, self.cycles :]
+        checked = (lasting & expected.after.care)[:, np.newaxis]
+        first_wrong = ((held ^ after[:, np.newaxis]) & checked).any(axis=2).argmax(axis=1)
         after = after & ~lasting | held[rows, first_wrong] & lasting
 
         for name in self.notation.awaited:
@@ -69,17 +69,17 @@ class Settling:
             return either
 
         stops = {
-            episode: replace(stop, clock=-(-stop.clock // self.stretch))
-            for episode, stop in samples.stops.items()
+            sequence: replace(stop, clock=-(-stop.clock // self.stretch))
+            for sequence, stop in samples.stops.items()
         }
         early = unknown(samples.before, 0)
         early = (
             None if early is None else early & ~layout.array([layout.mask(interface.registered)])
         )
         folded = Samples(
-            Signals(before, early), Signals(after, unknown(samples.after, self.clocks)), stops
+            Signals(before, early), Signals(after, unknown(samples.after, self.cycles)), stops
         )
-        return folded, Settled(self.clocks, first_wrong > 0)
+        return folded, Settled(self.cycles, first_wrong > 0)
 
     def _by_input(self, words: Words) -> Words:
         return words.reshape(-1, self.stretch, words.shape[1])
@@ -94,6 +94,6 @@ class Settling:
         is_wanted = values == wanted[:, np.newaxis]
         stray = ~is_wanted & (values != rest) & (values != np.roll(rest, 1, axis=0))
         first_stray = values[np.arange(len(values)), stray.argmax(axis=1)]
-        in_time = is_wanted[:, : self.clocks + 1].any(axis=1)
-        unless_stray = np.where(in_time, wanted, values[:, self.clocks])
+        in_time = is_wanted[:, : self.cycles + 1].any(axis=1)
+        unless_stray = np.where(in_time, wanted, values[:, self.cycles])
         return np.where(stray.any(axis=1), first_stray, unless_stray)

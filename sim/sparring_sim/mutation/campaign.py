@@ -11,7 +11,7 @@ from sparring_sim.formal.engine import Proof, Status
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.mutation.mutants import Mutant, shuffled
 from sparring_sim.mutation.subject import Subject
-from sparring_sim.results.score import MutantOutcome, Result, Score
+from sparring_sim.report.score import MutantOutcome, Result, Score
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import InputError
@@ -59,9 +59,9 @@ def measure(
     for stem in _FILE_STEMS.values():
         for stale in out.glob(f"{stem}-[0-9]*.v"):
             remove_output(stale)
-    subjects = [Subject(bench, Settings(out), seed, catalog) for bench in benches]
-    entries = _drawn(subjects, count, seed)
-    campaign = _Campaign(subjects, entries, jobs)
+    targets = [Subject(bench, Settings(out), seed, catalog) for bench in benches]
+    entries = _drawn(targets, count, seed)
+    campaign = _Campaign(targets, entries, jobs)
     campaign.simulate()
     campaign.prove_at_a_glance()
     campaign.search_each(slice(_SLICES_BEFORE_THE_PROOF))
@@ -71,7 +71,7 @@ def measure(
     campaign.search_each(slice(_SLICES_BEFORE_THE_PROOF, None))
     campaign.search_together()
     campaign.replay_traces()
-    notes = [f"{s.bench.module}: {note}" for s in subjects for note in s.engine.notes]
+    notes = [f"{s.bench.module}: {note}" for s in targets for note in s.engine.notes]
     if len(entries) < count:
         notes.append(f"there are only {len(entries)} faults to plant, and all were tried")
     listed = dict.fromkeys(entry.subject for entry in entries if entry.result in _FILE_STEMS)
@@ -80,33 +80,33 @@ def measure(
         notes.append(f"{name} is generated; its lines are those of {path}")
     outcomes = [_outcome(entry, number, out) for number, entry in enumerate(entries, start=1)]
     return Score(
-        seed, {s.bench.module: s.meaning for s in subjects}, outcomes, [*dict.fromkeys(notes)]
+        seed, {s.bench.module: s.meaning for s in targets}, outcomes, [*dict.fromkeys(notes)]
     )
 
 
-def _drawn(subjects: Sequence[Subject], count: int, seed: int) -> list[_Entry]:
+def _drawn(targets: Sequence[Subject], count: int, seed: int) -> list[_Entry]:
     """The benches take turns. A module with a bench of its own is held to that, which sees more."""
-    designs = [subject.bench.design for subject in subjects]
+    designs = [subject.bench.design for subject in targets]
     turns = []
-    for order, subject in enumerate(subjects):
+    for order, subject in enumerate(targets):
         sites = subject.design.sites_outside(designs)
         if not sites:
             raise InputError(f"{subject.bench.design}: no logic leads to an output that is judged")
         mutants = shuffled(sites, random.Random(f"{seed} {subject.bench.name}"))
         turns += [(turn, order, mutant) for turn, mutant in enumerate(mutants[:count])]
     chosen = sorted(turns, key=lambda each: each[:2])[:count]
-    return [_Entry(subjects[order], mutant) for _, order, mutant in chosen]
+    return [_Entry(targets[order], mutant) for _, order, mutant in chosen]
 
 
 class _Campaign:
-    def __init__(self, subjects: Sequence[Subject], entries: Sequence[_Entry], jobs: int) -> None:
-        self._subjects, self._entries, self._jobs = subjects, entries, jobs
+    def __init__(self, targets: Sequence[Subject], entries: Sequence[_Entry], jobs: int) -> None:
+        self._targets, self._entries, self._jobs = targets, entries, jobs
 
     def simulate(self) -> None:
         """The control's four-state sample, the scenarios and a short search."""
-        groups = [self._alive(subject) for subject in self._subjects]
+        groups = [self._alive(subject) for subject in self._targets]
         tasks: list[Callable[[], list[Result] | None]] = []
-        tasks += [subject.control_on_the_judges for subject in self._subjects]
+        tasks += [subject.control_on_reference_sim for subject in self._targets]
         tasks += [partial(_simulated, group) for group in groups]
         results = self._run(tasks, "Simulating")[len(groups) :]
         for group, found in zip(groups, results, strict=True):
@@ -136,7 +136,7 @@ class _Campaign:
 
     def search_together(self) -> None:
         """Where the model runs on CPython, it is asked once for all the mutants."""
-        for subject in (subject for subject in self._subjects if not subject.engine.explores):
+        for subject in (subject for subject in self._targets if not subject.engine.explores):
             pieces = subject.long_search()
             while pieces and (alive := self._alive(subject)):
                 mutants = [entry.mutant for entry in alive]
@@ -187,12 +187,12 @@ def _outcome(entry: _Entry, number: int, out: Path) -> MutantOutcome:
     design, path = entry.subject.design, None
     if stem := _FILE_STEMS.get(entry.result):
         path = write_output(free_name(out / f"{stem}-{number}.v"), design.verilog(entry.mutant))
-    doubt = _doubt(entry) if entry.result in (Result.RETIMED, Result.SURVIVED) else ""
+    doubt = _why_inconclusive(entry) if entry.result in (Result.RETIMED, Result.SURVIVED) else ""
     place = design.place(entry.mutant)
     return MutantOutcome(entry.subject.bench.module, place, entry.result, doubt, path)
 
 
-def _doubt(entry: _Entry) -> str:
+def _why_inconclusive(entry: _Entry) -> str:
     subject = entry.subject
     if not entry.proof or entry.proof.status is Status.UNDECIDED:
         return "no check fails, and the proof of equivalence is undecided; --budget gives it longer"

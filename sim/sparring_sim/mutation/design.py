@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Register
-from sparring_sim.circuit.elaboration.netlist import one_cycle
-from sparring_sim.circuit.elaboration.rtlil import Refusal
-from sparring_sim.circuit.miter import miter, on_the_bench
-from sparring_sim.circuit.synthesis import Unsynthesizable, flatten
-from sparring_sim.circuit.wiring import connected, embed, fresh_state, with_inputs
-from sparring_sim.dut.design import Design
-from sparring_sim.dut.ports import Layout, Port
-from sparring_sim.dut.syntax import parse
+from sparring_sim.frontend.design import Design
+from sparring_sim.frontend.elaboration.netlist import one_cycle
+from sparring_sim.frontend.elaboration.rtlil import Refusal
+from sparring_sim.frontend.syntax import parse
+from sparring_sim.frontend.synthesis import Unsynthesizable, flatten
+from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
+from sparring_sim.ir.miter import miter, on_the_bench
+from sparring_sim.ir.ports import Layout, Port
+from sparring_sim.ir.wiring import connected, embed, fresh_state, with_inputs
 from sparring_sim.mutation.equivalence import SIGNALS
 from sparring_sim.mutation.mutants import SELECTOR, Mutant, planted, switchable
 from sparring_sim.mutation.sites import Site, marked
 from sparring_sim.mutation.verilog import gate_level
-from sparring_sim.results.score import Place
+from sparring_sim.report.score import Place
 from sparring_sim.support.cache import cache_root
 from sparring_sim.support.errors import InputError, shown
 from sparring_sim.testbench.circuits import Circuits
@@ -28,14 +28,14 @@ class MutableDesign:
     def __init__(self, bench: Testbench, circuits: Circuits) -> None:
         self._bench, self._design = bench, bench.design
         design, refusal = self._design, f"{bench.design} has no circuit to plant faults in"
-        if not circuits.readings:
-            raise InputError(f"{refusal}: {circuits.obstacles['design']}")
-        self._unit = design.synthesis_unit if "simulation" in circuits.obstacles else design.unit
+        if not circuits.views:
+            raise InputError(f"{refusal}: {circuits.unsupported['design']}")
+        self._unit = design.synthesis_unit if "simulation" in circuits.unsupported else design.unit
         unit = self._unit
         try:
             module = flatten(unit, design.top, design.parameters)
             self._marked, self.sites = marked(
-                module, bench.interface.clocks, _judged_ports(bench, circuits)
+                module, bench.interface.clocks, _checked_ports(bench, circuits)
             )
         except (Refusal, Unsynthesizable) as reason:
             raise InputError(f"{refusal}: {unit.explain(str(reason))}") from None
@@ -107,9 +107,9 @@ def _is_generated(file: Path) -> bool:
     return file.is_relative_to(cache_root())
 
 
-def _judged_ports(bench: Testbench, circuits: Circuits) -> list[str]:
-    names = [name for name in bench.interface.outputs.offsets if name not in bench.unjudged]
+def _checked_ports(bench: Testbench, circuits: Circuits) -> list[str]:
+    names = [name for name in bench.interface.outputs.offsets if name not in bench.unchecked]
     if not (bench.golden.plan and circuits.protocol) or bench.reference:
         return names
-    outputs = miter(circuits.readings[:1], circuits.protocol, bench.interface).outputs
+    outputs = miter(circuits.views[:1], circuits.protocol, bench.interface).outputs
     return [name for name in names if outputs[f"compared:{name}"] != [FALSE]]

@@ -3,11 +3,10 @@
 import time
 from dataclasses import replace
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Circuit, Register
-from sparring_sim.circuit.lanes import Explorer, Goals
-from sparring_sim.circuit.miter import ASSERTION, OBSERVED, beside, judged_now, with_after_edge
-from sparring_sim.circuit.wiring import embed, fresh_state, with_inputs
 from sparring_sim.formal.engine import Proof, Status, prove
+from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
+from sparring_sim.ir.miter import ASSERTION, OBSERVED, beside, checked_now, with_after_edge
+from sparring_sim.ir.wiring import embed, fresh_state, with_inputs
 from sparring_sim.mutation.speculation import (
     DIFFERS,
     OURS,
@@ -16,6 +15,7 @@ from sparring_sim.mutation.speculation import (
     speculated,
     windows,
 )
+from sparring_sim.simulators.lanes import Explorer, Goals
 from sparring_sim.testbench.circuits import Circuits
 from sparring_sim.testbench.testbench import Testbench
 
@@ -38,7 +38,7 @@ class Equivalence:
         if bench.golden.plan and not bench.reference:
             self.rules = circuits.protocol
         else:
-            self.rules = circuits.model and _what_is_judged(circuits.model)
+            self.rules = circuits.model and _what_is_checked(circuits.model)
         """The model circuit that says what is driven, allowed and compared."""
 
     def fades_at_once(self, mutant: Circuit) -> bool:
@@ -65,13 +65,13 @@ class Equivalence:
         left = seconds - (time.monotonic() - started)
         return prove(whole, [DIFFERS], seconds=max(0.0, left), jobs=1)
 
-    def _searched(self, miter: Circuit, clocks: int) -> Proof | None:
+    def _searched(self, miter: Circuit, cycles: int) -> Proof | None:
         """Lanes go deeper than a solver, and start sooner."""
-        alarm = [miter.aig.any(miter.outputs[DIFFERS])]
-        miter = replace(miter, outputs={**miter.outputs, DIFFERS: alarm})
+        bad_state = [miter.aig.any(miter.outputs[DIFFERS])]
+        miter = replace(miter, outputs={**miter.outputs, DIFFERS: bad_state})
         explorer = Explorer(miter, Goals((DIFFERS,), rare=self._bench.interface.resets))
-        found = explorer.explore([1], clocks * _USUAL_GATES // max(_USUAL_GATES, miter.size)).first
-        return Proof(Status.REFUTED, found[DIFFERS].episodes[0], DIFFERS) if found else None
+        found = explorer.explore([1], cycles * _USUAL_GATES // max(_USUAL_GATES, miter.size)).first
+        return Proof(Status.REFUTED, found[DIFFERS].sequences[0], DIFFERS) if found else None
 
     def _miter(self, mutant: Circuit) -> Circuit:
         interface, golden = self._bench.interface, self._bench.golden
@@ -83,18 +83,18 @@ class Equivalence:
         else:
             rules, ours = {}, embed(whole, pair, whole.inputs)
         theirs = {name: ours[_MUTANT + name] for name in mutant.outputs}
-        usual = [judged_now(whole, interface)]
+        usual = [checked_now(whole, interface)]
         care = {p.name: rules.get(f"care:{p.name}", usual * p.width) for p in interface.outputs}
         if reads := rules.get("drive:@reads"):  # A mutant may differ by being driven otherwise.
             offsets = interface.outputs.offsets
             care = {n: list(map(aig.or_, bits, reads[offsets[n] :])) for n, bits in care.items()}
         wrong = {
             name: aig.any(
-                aig.and_(aig.xor(*pair), judged)
-                for *pair, judged in zip(ours[name], theirs[name], bits, strict=True)
+                aig.and_(aig.xor(*pair), checked)
+                for *pair, checked in zip(ours[name], theirs[name], bits, strict=True)
             )
             for name, bits in care.items()
-            if name not in self._bench.unjudged
+            if name not in self._bench.unchecked
         }
         stops = aig.and_(theirs[ASSERTION][0], ours[ASSERTION][0] ^ 1)
         whole.outputs = {**ours, DIFFERS: [*wrong.values(), stops]}
@@ -138,7 +138,7 @@ def _side_by_side(design: Circuit, mutant: Circuit) -> Circuit:
     return whole
 
 
-def _what_is_judged(model: Circuit) -> Circuit:
+def _what_is_checked(model: Circuit) -> Circuit:
     """Its "care:PORT" and "assume", which allow all once its state has overflowed."""
     if OBSERVED in model.inputs:
         return model

@@ -1,21 +1,21 @@
-"""Playing the same episodes on many mutants, a lane each, against the bench's own model."""
+"""Playing the same sequences on many mutants, a lane each, against the bench's own model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sparring_sim.backends.lanes import LanesBackend
-from sparring_sim.backends.samples import Samples, Signals
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import put_bits
+from sparring_sim.ir.ports import put_bits
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.expected import Expected
 from sparring_sim.lockstep.lockstep import Lockstep
 from sparring_sim.mutation.design import MutableDesign
 from sparring_sim.mutation.mutants import SELECTOR, Mutant
 from sparring_sim.search.shrink import OVERFLOW
-from sparring_sim.search.tally import Tally, tally_of
+from sparring_sim.search.stats import SearchStats, stats_of
+from sparring_sim.simulators.lanes_backend import LanesBackend
+from sparring_sim.simulators.samples import Samples, Signals
 from sparring_sim.support.errors import SparringError
 
 _MOST_WORDS_AT_ONCE = 6_000_000
@@ -24,9 +24,9 @@ _MOST_WORDS_AT_ONCE = 6_000_000
 class ControlFailure(SparringError):
     """A design fails its bench with no fault planted, so a score would mean nothing."""
 
-    def __init__(self, bench: str, tally: Tally) -> None:
-        super().__init__(bench, tally)
-        self.bench, self.tally = bench, tally
+    def __init__(self, bench: str, stats: SearchStats) -> None:
+        super().__init__(bench, stats)
+        self.bench, self.stats = bench, stats
 
     def __str__(self) -> str:
         return (
@@ -34,25 +34,25 @@ class ControlFailure(SparringError):
         )
 
 
-def demand_a_pass(bench: str, tally: Tally) -> None:
-    if tally.first.keys() - {OVERFLOW}:
-        tally.first.pop(OVERFLOW, None)
-        raise ControlFailure(bench, tally)
+def demand_a_pass(bench: str, stats: SearchStats) -> None:
+    if stats.first.keys() - {OVERFLOW}:
+        stats.first.pop(OVERFLOW, None)
+        raise ControlFailure(bench, stats)
 
 
 def killed(
     design: MutableDesign,
     mutants: Sequence[Mutant],
     lockstep: Lockstep,
-    episodes: Episodes,
+    sequences: Sequences,
     expected: Expected | None = None,
     unknowns: int = 0,
 ) -> list[int]:
-    """The indices of those that fail, on episodes that the design passes.
+    """The indices of those that fail, on sequences that the design passes.
 
     `lockstep` gives the model. `unknowns` draws the values of X, the same for all of them.
     """
-    verdicts = outcomes(design, mutants, lockstep, episodes, expected, unknowns)
+    verdicts = outcomes(design, mutants, lockstep, sequences, expected, unknowns)
     return [index for index, fails in enumerate(verdicts) if any(fails)]
 
 
@@ -60,39 +60,39 @@ def outcomes(
     design: MutableDesign,
     mutants: Sequence[Mutant],
     lockstep: Lockstep,
-    episodes: Episodes,
+    sequences: Sequences,
     expected: Expected | None = None,
     unknowns: int = 0,
 ) -> Iterator[Iterator[bool]]:
-    """For each mutant in turn, whether it fails on each episode in which it differs.
+    """For each mutant in turn, whether it fails on each sequence in which it differs.
 
     Every mutant is given the inputs that the design got. Agents would have driven those same inputs
-    for as long as they read the same outputs, so only an episode that differs is played with them.
+    for as long as they read the same outputs, so only a sequence that differs is played with them.
     """
     bench, job = lockstep.bench, lockstep.backend.job
     backend = LanesBackend(job, design.with_faults(mutants))
     backend.seed, offset = unknowns, backend.circuit.input_layout.offsets[SELECTOR.name]
     own = Lockstep(bench, lockstep.settings, backend, lockstep.predictor)
     if own.loop and not expected:
-        first = own.compare(episodes, draining=True)
-        episodes, expected = first.episodes, first.expected
-    expected = expected or lockstep.predictor.predict(episodes)
-    driven = episodes if expected.driven is None else Episodes(expected.driven, episodes.starts)
+        first = own.compare(sequences, draining=True)
+        sequences, expected = first.sequences, first.expected
+    expected = expected or lockstep.predictor.predict(sequences)
+    driven = sequences if expected.driven is None else Sequences(expected.driven, sequences.starts)
     played = _played(backend, driven, len(mutants) + 1)
     ours = next(played)
-    control = own.compare(episodes, replace(expected, samples=expected.samples or ours))
+    control = own.compare(sequences, replace(expected, samples=expected.samples or ours))
     if _fails(control):
-        demand_a_pass(bench.name, tally_of(control))
+        demand_a_pass(bench.name, stats_of(control))
 
     def verdicts(selection: int, samples: Samples) -> Iterator[bool]:
-        comparison = Comparison(bench.interface, episodes, control.expected, samples)
+        comparison = Comparison(bench.interface, sequences, control.expected, samples)
         if not own.loop:
             yield _fails(comparison)
             return
-        backend.selection, clocks = selection << offset, comparison.first_clocks()
-        numbers = {*np.flatnonzero(clocks).tolist(), *samples.stops}
-        for number in sorted(numbers, key=lambda number: (clocks[number], number)):
-            yield _fails(own.compare(Episodes.of([episodes[number]]), draining=True))
+        backend.selection, cycles = selection << offset, comparison.first_cycles()
+        numbers = {*np.flatnonzero(cycles).tolist(), *samples.stops}
+        for number in sorted(numbers, key=lambda number: (cycles[number], number)):
+            yield _fails(own.compare(Sequences.of([sequences[number]]), draining=True))
 
     return (verdicts(number, samples) for number, samples in enumerate(played, start=1))
 
@@ -104,25 +104,25 @@ def _fails(comparison: Comparison) -> bool:
     return bool(is_stopped or expected.faults or comparison.wrong.any())
 
 
-def _played(backend: LanesBackend, episodes: Episodes, selections: int) -> Iterator[Samples]:
+def _played(backend: LanesBackend, sequences: Sequences, selections: int) -> Iterator[Samples]:
     """For each value of SELECTOR in turn."""
     interface, layout = backend.job.interface, backend.circuit.input_layout
-    clocks, count = len(episodes.inputs), len(episodes)
-    rows = layout.zeros(clocks)
-    rows[:, : episodes.inputs.shape[1]] = episodes.inputs
-    step = max(1, _MOST_WORDS_AT_ONCE // (clocks * (layout.words + 2 * interface.outputs.words)))
+    cycles, count = len(sequences.inputs), len(sequences)
+    rows = layout.zeros(cycles)
+    rows[:, : sequences.inputs.shape[1]] = sequences.inputs
+    step = max(1, _MOST_WORDS_AT_ONCE // (cycles * (layout.words + 2 * interface.outputs.words)))
     for first in range(0, selections, step):
         numbers = np.arange(first, min(first + step, selections), dtype=np.uint64)
         tiled = np.tile(rows, (len(numbers), 1))
-        put_bits(tiled, layout.offsets[SELECTOR.name], SELECTOR.width, numbers.repeat(clocks))
-        lengths = np.tile(np.diff(episodes.starts), len(numbers))
-        samples = backend.run(Episodes(tiled, np.append(0, np.cumsum(lengths))))
+        put_bits(tiled, layout.offsets[SELECTOR.name], SELECTOR.width, numbers.repeat(cycles))
+        lengths = np.tile(np.diff(sequences.starts), len(numbers))
+        samples = backend.run(Sequences(tiled, np.append(0, np.cumsum(lengths))))
         for at in range(len(numbers)):
-            span = slice(at * clocks, (at + 1) * clocks)
+            span = slice(at * cycles, (at + 1) * cycles)
             yield _part(samples, span, range(at * count, (at + 1) * count))
 
 
-def _part(samples: Samples, rows: slice, episodes: range) -> Samples:
-    stops = {n - episodes.start: samples.stops[n] for n in episodes if n in samples.stops}
+def _part(samples: Samples, rows: slice, sequences: range) -> Samples:
+    stops = {n - sequences.start: samples.stops[n] for n in sequences if n in samples.stops}
     after = samples.after and Signals(samples.after.values[rows])
     return Samples(Signals(samples.before.values[rows]), after, stops)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Aig, Circuit, Literal
-from sparring_sim.circuit.elaboration import arithmetic
-from sparring_sim.circuit.elaboration.netlist import Netlist
-from sparring_sim.dut.ports import Port
+from sparring_sim.frontend.elaboration import arithmetic
+from sparring_sim.frontend.elaboration.netlist import Netlist
+from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal
+from sparring_sim.ir.ports import Port
 from sparring_sim.mutation.sites import Bus, Site
 
 SELECTOR = Port("@mutant", 12)

@@ -1,7 +1,7 @@
 """The mutation score, as lines of the sign-off report."""
 
-from sparring_sim.reports.mutation import summary
-from sparring_sim.results.score import Result, Score
+from sparring_sim.report.score import Result, Score
+from sparring_sim.report.score_text import summary
 from sparring_sim.support.verdict import Check
 
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Literal
-from sparring_sim.circuit.elaboration.drivers import Copy, Drivers, Output
-from sparring_sim.circuit.elaboration.logic import Building
-from sparring_sim.circuit.elaboration.netlist import Netlist
-from sparring_sim.circuit.elaboration.rtlil import (
+from sparring_sim.frontend.elaboration.drivers import Copy, Drivers, Output
+from sparring_sim.frontend.elaboration.logic import Building
+from sparring_sim.frontend.elaboration.netlist import Netlist
+from sparring_sim.frontend.elaboration.rtlil import (
     ONE,
     WILDCARD,
     Case,
@@ -18,7 +17,8 @@ from sparring_sim.circuit.elaboration.rtlil import (
     Signal,
     Wire,
 )
-from sparring_sim.circuit.elaboration.state import Builder
+from sparring_sim.frontend.elaboration.state import Builder
+from sparring_sim.ir.aig import FALSE, TRUE, Literal
 
 _SPELLINGS = {
     "$add": "+", "$sub": "-", "$neg": "-", "$mul": "*", "$div": "/", "$mod": "%", "$pow": "**",
@@ -58,14 +58,14 @@ class Site:
     """The nearest named signal that it feeds."""
 
 
-def marked(module: Module, clocks: Sequence[str], outputs: list[str]) -> tuple[Netlist, list[Site]]:
+def marked(module: Module, cycles: Sequence[str], outputs: list[str]) -> tuple[Netlist, list[Site]]:
     """The design with a buffer at each site, and the sites that bear on one of `outputs`.
 
     `module` is changed. Raises Refusal.
     """
     plain = Builder(module)
     plain.connect()
-    ticking = {plain.circuit.inputs[clock][0] >> 1 for clock in clocks}
+    ticking = {plain.circuit.inputs[clock][0] >> 1 for clock in cycles}
     buses = _Buses(module, plain.drivers).of_net
     constants = {net: bit for net, bit in plain.literals.items() if bit <= TRUE}
     for net in [net for net, bit in plain.literals.items() if bit >> 1 in ticking]:

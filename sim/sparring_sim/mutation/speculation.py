@@ -4,16 +4,16 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sparring_sim.circuit.aig import FALSE, Aig, Circuit, Literal
-from sparring_sim.circuit.lanes import signatures
+from sparring_sim.ir.aig import FALSE, Aig, Circuit, Literal
+from sparring_sim.simulators.lanes import signatures
 
 DIFFERS, OURS, THEIRS = "differs", "@ours", "@theirs"
 """A miter's goal; and the design's and the mutant's inner signals, in one order."""
 
 _SHARED = "@shared"
 _DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
-_GATE_CLOCKS = 6_000_000_000
-_MOST_CLOCKS = 2_000_000
+_GATE_CYCLES = 6_000_000_000
+_MOST_CYCLES = 2_000_000
 
 
 def speculated(miter: Circuit, resets: Sequence[str]) -> Circuit:
@@ -95,7 +95,7 @@ def _depths(miter: Circuit) -> dict[int, int]:
 
 def _twins(miter: Circuit, resets: Sequence[str]) -> Iterator[tuple[int, Literal]]:
     """A node, and an earlier literal that seems to equal it."""
-    hashes = signatures(miter, [0], min(_MOST_CLOCKS, _GATE_CLOCKS // miter.size), rare=resets)
+    hashes = signatures(miter, [0], min(_MOST_CYCLES, _GATE_CYCLES // miter.size), rare=resets)
     initial = {register.current: register.initial for register in miter.registers}
     # Goals count only while `assume` holds, so it must rest on no guess.
     fixed = set(miter.aig.cone(miter.outputs["assume"]))

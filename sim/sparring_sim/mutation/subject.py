@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from sparring_sim.circuit.miter import miter
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Words
 from sparring_sim.formal.engine import Proof
+from sparring_sim.ir.miter import miter
+from sparring_sim.ir.ports import Words
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.expected import Expected
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.mutation.design import MutableDesign
@@ -22,7 +22,7 @@ from sparring_sim.search import plan
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.exploring import CircuitSearch
 from sparring_sim.search.shrink import OVERFLOW
-from sparring_sim.search.tally import Tally, tally_of
+from sparring_sim.search.stats import SearchStats, stats_of
 from sparring_sim.support import tools
 from sparring_sim.support.errors import InputError
 from sparring_sim.testbench.testbench import Testbench
@@ -35,7 +35,7 @@ _OWN_SEARCH_SHARE = 10
 _OWN_SLICE = 2_000_000
 _SHARED_SLICE = 200_000
 _DRAWS_OF_X = 8
-_FEWEST_RETIMED_EPISODES = 10
+_FEWEST_RETIMED_SEQUENCES = 10
 
 
 class Subject:
@@ -61,36 +61,36 @@ class Subject:
             return "the same as the design in every bit that the agents read, on every cycle"
         return f"the same as the design at every judged output, for every input sequence{allowed}"
 
-    def control_on_the_judges(self) -> None:
+    def control_on_reference_sim(self) -> None:
         """X and Z show only there."""
-        judge, samples = self.engine.judge, self._control.samples
-        if judge and samples:
-            tally = tally_of(judge.compare(Episodes.of(samples), most_stops=1))
-            tally.samples = samples
-            demand_a_pass(self.bench.name, tally)
+        reference_sim, samples = self.engine.reference_sim, self._control.samples
+        if reference_sim and samples:
+            stats = stats_of(reference_sim.compare(Sequences.of(samples), most_stops=1))
+            stats.samples = samples
+            demand_a_pass(self.bench.name, stats)
 
     def killed_by_scenarios(self, mutants: Sequence[Mutant]) -> list[int]:
         if not (self._scenarios and mutants):
             return []
-        return killed(self.design, mutants, self.engine.lockstep, Episodes.of(self._scenarios))
+        return killed(self.design, mutants, self.engine.lockstep, Sequences.of(self._scenarios))
 
     def first_rounds(self) -> list[plan.Slice]:
-        most = max(1, self.engine.default_clocks // _OWN_SEARCH_SHARE)
+        most = max(1, self.engine.default_cycles // _OWN_SEARCH_SHARE)
         most = min(most, _FIRST_ROUNDS[1]) if self.engine.lockstep.loop else most
         return [self._slice("first", n, min(size, most)) for n, size in enumerate(_FIRST_ROUNDS)]
 
     def long_search(self) -> list[plan.Slice]:
         """For each mutant alone if the model is on lanes; otherwise for all that are left."""
-        clocks, largest = self.engine.default_clocks, _SHARED_SLICE
+        cycles, largest = self.engine.default_cycles, _SHARED_SLICE
         if self.engine.explores:
-            clocks, largest = clocks // _OWN_SEARCH_SHARE, _OWN_SLICE
-        return plan.slices(self.bench.name, self._seed, clocks, largest)
+            cycles, largest = cycles // _OWN_SEARCH_SHARE, _OWN_SLICE
+        return plan.slices(self.bench.name, self._seed, cycles, largest)
 
     def killed_by(self, piece: plan.Slice, mutants: Sequence[Mutant]) -> list[int]:
-        episodes, expected = self._stimulus(piece)
-        if not (episodes and mutants):
+        sequences, expected = self._stimulus(piece)
+        if not (sequences and mutants):
             return []
-        return killed(self.design, mutants, self.engine.lockstep, episodes, expected)
+        return killed(self.design, mutants, self.engine.lockstep, sequences, expected)
 
     def dies_in_its_own_search(self, mutant: Mutant, part: slice) -> bool:
         """The search that `regress` makes, which also restarts from the mutant's rare states."""
@@ -99,26 +99,29 @@ class Subject:
         whole = miter([self.design.with_fault(mutant)], model, self.bench.interface)
         search = CircuitSearch(whole, self.bench, frozenset())
         for piece in self.long_search()[part]:
-            leads = search.explore(piece, plan.LONGEST_EPISODE, sampling=False).first
-            if any(self.dies_on(leads[what].episode, mutant) for what in leads.keys() - {OVERFLOW}):
+            counterexamples = search.explore(piece, plan.LONGEST_SEQUENCE, sampling=False).first
+            if any(
+                self.dies_on(counterexamples[what].sequence, mutant)
+                for what in counterexamples.keys() - {OVERFLOW}
+            ):
                 return True
         return False
 
-    def dies_on(self, episode: Words, mutant: Mutant) -> bool:
+    def dies_on(self, sequence: Words, mutant: Mutant) -> bool:
         """Against the model on CPython, or the reference on Icarus."""
-        judge, episodes = self.engine.judge or self.engine.lockstep, [episode]
+        reference_sim, sequences = self.engine.reference_sim or self.engine.lockstep, [sequence]
         return any(
-            killed(self.design, [mutant], judge, Episodes.of(episodes), unknowns=draw)
+            killed(self.design, [mutant], reference_sim, Sequences.of(sequences), unknowns=draw)
             for draw in range(_DRAWS_OF_X if self.design.has_unknowns else 1)
         )
 
     def is_often_retimed(self, mutant: Mutant) -> bool:
         """Whether agents have accepted enough of its other behaviour to speak for it."""
-        episodes, expected = self._stimulus(self.first_rounds()[-1])
-        if not (self.engine.lockstep.loop and episodes):
+        sequences, expected = self._stimulus(self.first_rounds()[-1])
+        if not (self.engine.lockstep.loop and sequences):
             return False
-        fails = next(outcomes(self.design, [mutant], self.engine.lockstep, episodes, expected))
-        return list(islice(fails, _FEWEST_RETIMED_EPISODES)) == [False] * _FEWEST_RETIMED_EPISODES
+        fails = next(outcomes(self.design, [mutant], self.engine.lockstep, sequences, expected))
+        return list(islice(fails, _FEWEST_RETIMED_SEQUENCES)) == [False] * _FEWEST_RETIMED_SEQUENCES
 
     def fades_at_once(self, mutant: Mutant) -> bool:
         return self._equivalence.fades_at_once(self.design.with_fault(mutant))
@@ -127,26 +130,26 @@ class Subject:
         """That no judged output tells it from the design."""
         return self._equivalence.prove(self.design.with_fault(mutant), seconds)
 
-    def _stimulus(self, piece: plan.Slice) -> tuple[Episodes | None, Expected | None]:
+    def _stimulus(self, piece: plan.Slice) -> tuple[Sequences | None, Expected | None]:
         rng = np.random.default_rng(piece.seed)
-        return self.engine.stimulus(piece, plan.LONGEST_EPISODE, rng)
+        return self.engine.stimulus(piece, plan.LONGEST_SEQUENCE, rng)
 
-    def _slice(self, use: str, number: int, clocks: int) -> plan.Slice:
+    def _slice(self, use: str, number: int, cycles: int) -> plan.Slice:
         stream = zlib.crc32(f"{self.bench.name} {use}".encode())
-        return plan.Slice(self.bench.name, (self._seed, stream, number), clocks)
+        return plan.Slice(self.bench.name, (self._seed, stream, number), cycles)
 
-    def _searched_with_no_mutant(self) -> Tally:
+    def _searched_with_no_mutant(self) -> SearchStats:
         engine = self.engine
         while True:
-            piece = self._slice("control", 0, max(1000, engine.default_clocks // _CONTROL_SHARE))
-            tally = engine.search(piece, plan.LONGEST_EPISODE, sampling=True)
-            if not (overflow := tally.first.pop(OVERFLOW, None)):
+            piece = self._slice("control", 0, max(1000, engine.default_cycles // _CONTROL_SHARE))
+            stats = engine.search(piece, plan.LONGEST_SEQUENCE, sampling=True)
+            if not (overflow := stats.first.pop(OVERFLOW, None)):
                 break
-            engine.widen(overflow.episode)
-        if tally.first or not tally.compared:
-            raise ControlFailure(self.bench.name, tally)
+            engine.widen(overflow.sequence)
+        if stats.first or not stats.compared:
+            raise ControlFailure(self.bench.name, stats)
         engine.prepare()
-        return tally
+        return stats
 
     def _bench_scenarios(self, catalog: Catalog | None) -> list[Words]:
         bench, notation = self.bench, self.bench.notation
@@ -155,4 +158,4 @@ class Subject:
         selection = select(catalog or Catalog.of(notation, bench.scenarios), games=[bench.name])
         if selection.errors:
             raise InputError("\n".join(selection.errors))
-        return [notation.episode(s.setup, s.actions) for s in selection.scenarios]
+        return [notation.sequence(s.setup, s.actions) for s in selection.scenarios]

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from sparring_sim.circuit.aig import Literal
-from sparring_sim.circuit.elaboration.netlist import Element, Netlist
-from sparring_sim.dut.design import Design
-from sparring_sim.dut.parameters import literal
-from sparring_sim.dut.syntax import escaped
+from sparring_sim.frontend.design import Design
+from sparring_sim.frontend.elaboration.netlist import Element, Netlist
+from sparring_sim.frontend.parameters import literal
+from sparring_sim.frontend.syntax import escaped
+from sparring_sim.ir.aig import Literal
 
 
 def gate_level(netlist: Netlist, design: Design, comments: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sparring_sim.dut.values import ANY
+from sparring_sim.ir.values import ANY
 from sparring_sim.scenarios.game import Play, Scenario
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 
-from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Port, Words, rows_of
-from sparring_sim.dut.values import ANY, DontCare
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Port, Words, rows_of
+from sparring_sim.ir.values import ANY, DontCare
 from sparring_sim.scenarios.fields import Field, read_table
 from sparring_sim.scenarios.game import Game, Model, Observation, Play, Violation
 from sparring_sim.scenarios.vocabulary import (
@@ -49,16 +49,16 @@ class ClockedGame(Game[Levels, Clock, Observation]):
         """The clocks as reports tell them, given what the bench's model said of each."""
         return self.play(setup, actions)
 
-    def episode(self, setup: Levels, clocks: Sequence[Clock]) -> Words:
+    def sequence(self, setup: Levels, cycles: Sequence[Clock]) -> Words:
         layout, levels, rows = self.interface.inputs, dict(setup), []
-        for clock in clocks:
+        for clock in cycles:
             levels.update((name, value) for name, value in clock.items() if name in levels)
             rows.append(layout.pack({**levels, **clock}))
         return layout.array(rows)
 
-    def clocks(self, episode: Words) -> tuple[Levels, list[Clock]]:
-        """The inverse of `episode`."""
-        rows = [self.interface.inputs.unpack(row) for row in rows_of(episode)]
+    def cycles(self, sequence: Words) -> tuple[Levels, list[Clock]]:
+        """The inverse of `sequence`."""
+        rows = [self.interface.inputs.unpack(row) for row in rows_of(sequence)]
         levels = self.read_setup({})
         return {name: rows[0][name] for name in levels}, [
             {
@@ -69,10 +69,10 @@ class ClockedGame(Game[Levels, Clock, Observation]):
             for previous, row in pairwise([rows[0], *rows])
         ]
 
-    def followed_by_rest(self, episode: Words, clocks: int) -> Words:
+    def followed_by_rest(self, sequence: Words, cycles: int) -> Words:
         layout = self.interface.inputs
-        rest = rows_of(episode[-1:])[0] & layout.mask(self.read_setup({}))
-        return layout.array([*rows_of(episode), *[rest] * clocks])
+        rest = rows_of(sequence[-1:])[0] & layout.mask(self.read_setup({}))
+        return layout.array([*rows_of(sequence), *[rest] * cycles])
 
 
 class PortNotation(ClockedGame[Outputs]):

@@ -9,7 +9,7 @@ from typing import Any
 import tomli
 import tomli_w
 
-from sparring_sim.dut.file_lists import VERILOG_SUFFIXES
+from sparring_sim.frontend.file_lists import VERILOG_SUFFIXES
 from sparring_sim.scenarios import fields
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.scenarios.game import Game, Scenario, Step
@@ -20,7 +20,7 @@ from sparring_sim.support.outputs import free_name, write_output
 SUFFIX = ".toml"
 LARGEST_FILE = 5 * MEGABYTE
 MOST_ACTIONS = 100_000
-MOST_SAVED_CLOCKS = 10_000_000
+MOST_SAVED_CYCLES = 10_000_000
 """In a scenario that a search or a proof saved, which may lie very deep."""
 
 _STEP_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*step[ \t]*\]\]", re.I | re.M)
@@ -110,7 +110,7 @@ def _read_scenario(document: Mapping[str, object], path: Path, catalog: Catalog)
             raise InputError("must be one table, written [setup]")
         setup = game.read_setup(table)
     steps = _read_steps(
-        game, top.get("step"), MOST_SAVED_CLOCKS if top.get("long") else MOST_ACTIONS
+        game, top.get("step"), MOST_SAVED_CYCLES if top.get("long") else MOST_ACTIONS
     )
     title, consecutive = top.get("title", ""), top.get("consecutive", False)
     return Scenario(game, path.stem, setup, steps, title, covers, path, consecutive)

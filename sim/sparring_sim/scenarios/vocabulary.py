@@ -5,8 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Port
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Port
 from sparring_sim.scenarios.fields import flag, words
 from sparring_sim.support.errors import InputError, located, quoted, unknown
 

@@ -1,4 +1,4 @@
-"""Smaller and plainer versions of an episode, made with no knowledge of the design."""
+"""Smaller and plainer versions of a sequence, made with no knowledge of the design."""
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Words, any_bit, row_of
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Words, any_bit, row_of
 
 _MOST_CUTS_OF_A_SIZE = 48
 _LONGEST_TIDIED = 64
-"""In runs of equal clocks; a longer episode is not worth reading value by value."""
+"""In runs of equal clocks; a longer sequence is not worth reading value by value."""
 
 
 class Edit(NamedTuple):
     rows: Words
-    """As many as the episode has."""
+    """As many as the sequence has."""
     kept: NDArray[np.bool_]
 
     def applied(self) -> Words:
@@ -42,13 +42,13 @@ class Editor:
         self._layout = layout = interface.inputs
         self._ports = layout.array(layout.mask([port.name]) for port in layout)
         self._levels, self._usual = layout.array([layout.mask(levels), layout.pack(levels)])
-        self._renewing = np.uint64(interface.renewing)
+        self._resetting = np.uint64(interface.resetting)
 
-    def plainest(self, episodes: list[Words]) -> int:
+    def plainest(self, sequences: list[Words]) -> int:
         """The index of the shortest, and of those the one with least for a scenario to say."""
-        shortest = min(map(len, episodes))
-        finalists = [index for index, episode in enumerate(episodes) if len(episode) == shortest]
-        stack = np.stack([episodes[index] for index in finalists])
+        shortest = min(map(len, sequences))
+        finalists = [index for index, sequence in enumerate(sequences) if len(sequence) == shortest]
+        stack = np.stack([sequences[index] for index in finalists])
         previous = np.roll(stack, 1, axis=1)
         previous[:, 0] = self._usual
         said = stack ^ previous & self._levels
@@ -58,42 +58,42 @@ class Editor:
         zeros = np.zeros(len(stack))
         return finalists[int(np.lexsort((sizes + zeros, bits, terms + zeros))[0])]
 
-    def edits(self, episode: Words) -> Iterator[Edit]:
+    def edits(self, sequence: Words) -> Iterator[Edit]:
         """Boldest first."""
-        length = len(episode)
-        for reset in np.flatnonzero(episode[:, 0] & self._renewing)[::-1][:8].tolist():
-            yield _without(episode, 0, min(reset + 1, length - 1))
-            yield _without(episode, 0, reset)
-        yield from self._plainer(episode, 0, length)
-        yield from self._plainer(episode, 0, length - 1)
+        length = len(sequence)
+        for reset in np.flatnonzero(sequence[:, 0] & self._resetting)[::-1][:8].tolist():
+            yield _without(sequence, 0, min(reset + 1, length - 1))
+            yield _without(sequence, 0, reset)
+        yield from self._plainer(sequence, 0, length)
+        yield from self._plainer(sequence, 0, length - 1)
         spans = list(cuts(length))
-        yield from (_without(episode, start, end) for start, end in spans)
-        runs = [0, *(np.flatnonzero(any_bit(episode[1:] ^ episode[:-1])) + 1).tolist(), length]
+        yield from (_without(sequence, start, end) for start, end in spans)
+        runs = [0, *(np.flatnonzero(any_bit(sequence[1:] ^ sequence[:-1])) + 1).tolist(), length]
         spans = [(runs[start], runs[end]) for start, end in cuts(len(runs))]
-        yield from (_without(episode, start, min(end, length - 1)) for start, end in spans)
+        yield from (_without(sequence, start, min(end, length - 1)) for start, end in spans)
         for start, end in spans:
-            yield _changed(episode, start, end, ~self._levels, self._levels & 0)
+            yield _changed(sequence, start, end, ~self._levels, self._levels & 0)
             if start:  # as the clock before, so that they join one run
-                yield _changed(episode, start, end, ~(self._levels & 0), episode[start - 1])
+                yield _changed(sequence, start, end, ~(self._levels & 0), sequence[start - 1])
         if len(runs) <= _LONGEST_TIDIED:
             for clock in runs[1:-1]:
-                yield self._folded_into_next(episode, clock - 1)
+                yield self._folded_into_next(sequence, clock - 1)
         for start, end in spans:
-            yield from self._plainer(episode, start, end)
+            yield from self._plainer(sequence, start, end)
         if len(runs) <= _LONGEST_TIDIED:
             for start, end in pairwise(runs):
-                yield from self._smaller_values(episode, start, end)
+                yield from self._smaller_values(sequence, start, end)
 
-    def _plainer(self, episode: Words, start: int, end: int) -> Iterator[Edit]:
-        before = episode[start - 1] if start else self._usual
-        for source in (before, *(() if start else (episode[-1], episode[0]))):
+    def _plainer(self, sequence: Words, start: int, end: int) -> Iterator[Edit]:
+        before = sequence[start - 1] if start else self._usual
+        for source in (before, *(() if start else (sequence[-1], sequence[0]))):
             for mask in (~(self._levels & 0), self._levels, *self._ports):
                 value = source & self._levels & mask
-                if ((episode[start:end] & mask) != value).any():
-                    yield _changed(episode, start, end, mask, value)
+                if ((sequence[start:end] & mask) != value).any():
+                    yield _changed(sequence, start, end, mask, value)
 
-    def _smaller_values(self, episode: Words, start: int, end: int) -> Iterator[Edit]:
-        layout, row = self._layout, row_of(episode[start])
+    def _smaller_values(self, sequence: Words, start: int, end: int) -> Iterator[Edit]:
+        layout, row = self._layout, row_of(sequence[start])
         for port, mask in zip(layout, self._ports, strict=True):
             if (value := layout.bits(row, port.name)) > 1:
                 top = 1 << value.bit_length() - 1
@@ -102,22 +102,22 @@ class Editor:
                 for other in sorted(smaller | {top, value ^ top, value % (1 << port.width // 2)}):
                     if other < value:
                         packed = layout.array([layout.pack({port.name: other})])[0]
-                        yield _changed(episode, start, end, mask, packed)
-                        same = ~any_bit((episode ^ episode[start]) & mask)[:, np.newaxis]
+                        yield _changed(sequence, start, end, mask, packed)
+                        same = ~any_bit((sequence ^ sequence[start]) & mask)[:, np.newaxis]
                         yield Edit(
-                            np.where(same, episode & ~mask | packed, episode),
-                            np.ones(len(episode), bool),
+                            np.where(same, sequence & ~mask | packed, sequence),
+                            np.ones(len(sequence), bool),
                         )
 
-    def _folded_into_next(self, episode: Words, clock: int) -> Edit:
-        rows = episode.copy()
+    def _folded_into_next(self, sequence: Words, clock: int) -> Edit:
+        rows = sequence.copy()
         for mask in self._ports:
             if not (rows[clock + 1] & mask).any():
                 rows[clock + 1] |= rows[clock] & mask & ~self._levels
         return _without(rows, clock, clock + 1)
 
     def offspring(self, parents: Words, count: int, rng: np.random.Generator) -> Words:
-        """Random relatives of episodes of one length, all shaped [episode, clock, word]."""
+        """Random relatives of sequences of one length, all shaped [sequence, clock, word]."""
         children = parents[rng.integers(len(parents), size=count)]
         each, (_, length, words) = np.arange(count), parents.shape
 
@@ -140,34 +140,34 @@ class Editor:
             mask *= rng.random((count, 1)) < 0.6
             target = some_clock()
             children[each, target] = children[each, target] & ~mask | donor & mask
-        clocks, how = np.arange(length), rng.random((count, 1))
-        later = clocks >= cut[:, np.newaxis]
-        order = clocks + later * ((how < 0.45).astype(int) - (how > 0.9))
+        cycles, how = np.arange(length), rng.random((count, 1))
+        later = cycles >= cut[:, np.newaxis]
+        order = cycles + later * ((how < 0.45).astype(int) - (how > 0.9))
         first, second = np.where(how[:, 0] < 0.75, cut, some_clock()), cut
         order[each, first], order[each, second] = order[each, second], order[each, first]
         brood: Words = children[each[:, np.newaxis], order.clip(0, length - 1)]
         return brood
 
 
-def together(episode: Words, edits: list[Edit]) -> Iterator[Edit]:
+def together(sequence: Words, edits: list[Edit]) -> Iterator[Edit]:
     """The first 2, 4, 8 and so on of edits that each worked alone, applied at once."""
-    rows: Words = episode
-    kept: NDArray[np.bool_] = np.ones(len(episode), bool)
+    rows: Words = sequence
+    kept: NDArray[np.bool_] = np.ones(len(sequence), bool)
     for number, edit in enumerate(edits, start=1):
-        changed = edit.rows ^ episode
+        changed = edit.rows ^ sequence
         rows = rows ^ (rows ^ edit.rows) & changed
         kept = np.logical_and(kept, edit.kept)
         if number > 1 and (number.bit_count() == 1 or number in (3, 6, len(edits))):
             yield Edit(rows, kept)
 
 
-def _without(episode: Words, start: int, end: int) -> Edit:
-    kept = np.ones(len(episode), bool)
+def _without(sequence: Words, start: int, end: int) -> Edit:
+    kept = np.ones(len(sequence), bool)
     kept[start:end] = False
-    return Edit(episode, kept)
+    return Edit(sequence, kept)
 
 
-def _changed(episode: Words, start: int, end: int, mask: Words, value: Words) -> Edit:
-    rows = episode.copy()
+def _changed(sequence: Words, start: int, end: int, mask: Words, value: Words) -> Edit:
+    rows = sequence.copy()
     rows[start:end] = rows[start:end] & ~mask | value & mask
-    return Edit(rows, np.ones(len(episode), bool))
+    return Edit(rows, np.ones(len(sequence), bool))

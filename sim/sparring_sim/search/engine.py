@@ -7,45 +7,51 @@ from functools import cached_property
 
 import numpy as np
 
-from sparring_sim.backends.lanes import LanesBackend
-from sparring_sim.circuit.aig import FALSE, Circuit
-from sparring_sim.circuit.lanes import Explorer, Goals
-from sparring_sim.circuit.miter import miter
-from sparring_sim.circuit.rows import RowPlayer
-from sparring_sim.dut.design import CompileError
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import Layout, Port, Words
+from sparring_sim.frontend.design import CompileError
+from sparring_sim.ir.aig import FALSE, Circuit
+from sparring_sim.ir.miter import miter
+from sparring_sim.ir.ports import Layout, Port, Words
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.lockstep.expected import Expected
 from sparring_sim.lockstep.lockstep import Lockstep, Settings
 from sparring_sim.lockstep.predictors import CircuitModel
-from sparring_sim.search.exploring import CircuitSearch, for_the_judges
+from sparring_sim.search.exploring import CircuitSearch, for_reference_sim
 from sparring_sim.search.plan import Slice
 from sparring_sim.search.shrink import OVERFLOW
-from sparring_sim.search.stimulus import probes, random_episodes
-from sparring_sim.search.tally import Lead, Tally, register_names, tally_of, toggles_of
+from sparring_sim.search.stats import (
+    Counterexample,
+    SearchStats,
+    register_names,
+    stats_of,
+    toggles_of,
+)
+from sparring_sim.search.stimulus import probes, random_sequences
+from sparring_sim.simulators.lanes import Explorer, Goals
+from sparring_sim.simulators.lanes.rows import RowPlayer
+from sparring_sim.simulators.lanes_backend import LanesBackend
 from sparring_sim.support import tools
 from sparring_sim.support.errors import InputError, ToolError
 from sparring_sim.testbench.circuits import Circuits
 from sparring_sim.testbench.testbench import Testbench
 
-LANES_CLOCKS = 320_000_000
+LANES_CYCLES = 320_000_000
 """The default on lanes, up to a miter of _USUAL_GATES; a larger one gets fewer."""
-BATCH_CLOCKS = 20_000_000
+BATCH_CYCLES = 20_000_000
 DEFAULT_SECONDS = 8
 """Of simulation, for a default run where the simulator or the model is slow."""
 
 _USUAL_GATES = 40_000
-_FEWEST_LANES_CLOCKS = 1_000_000
+_FEWEST_LANES_CYCLES = 1_000_000
 _LARGEST_BATCH_SLICE = 2_400_000
 _LARGEST_SLICE_BYTES = 24_000_000
 _LARGEST_LANES_SLICE = 64_000_000
 _USUAL_SLICES = 32
 _SLICE_SECONDS = 1
 _SHORT_SLICE = 100_000
-_MOST_PLAIN_CLOCKS, _PLAIN_EPISODE = 500, 40
-_TOGGLED_CLOCKS = 20_000
+_MOST_PLAIN_CYCLES, _PLAIN_SEQUENCE = 500, 40
+_TOGGLED_CYCLES = 20_000
 _DRAWS_OF_X = 16
 
 
@@ -71,28 +77,28 @@ class Engine:
             self.notes.append(self.lockstep.backend.caveat)
 
     @cached_property
-    def judge(self) -> Lockstep | None:
+    def reference_sim(self) -> Lockstep | None:
         """cocotb on Icarus, against CPython."""
         if self.settings.backend in ("icarus", "netlist"):
             return Lockstep(self.bench, self.settings, self.settings.backend)
         try:
-            judge = Lockstep(self.bench, self.settings, "icarus")
+            reference_sim = Lockstep(self.bench, self.settings, "icarus")
         except (CompileError, ToolError) as error:
             if self.settings.backend in (None, "lanes"):
                 raise
             cause = " ".join(str(error).splitlines()[:2])
             self.notes.append(f"nothing was checked on Icarus, so X and Z went unseen: {cause}")
             return None
-        if judge.backend.caveat:
-            self.notes.append(judge.backend.caveat)
-        return judge
+        if reference_sim.backend.caveat:
+            self.notes.append(reference_sim.backend.caveat)
+        return reference_sim
 
     @cached_property
     def as_synthesised(self) -> Lockstep | None:
         """Where synthesis reads another design than a simulator does."""
-        if not self.explores or len(self.circuits.readings) < 2:
+        if not self.explores or len(self.circuits.views) < 2:
             return None
-        backend = LanesBackend(self.settings.job(self.bench), self.circuits.readings[1])
+        backend = LanesBackend(self.settings.job(self.bench), self.circuits.views[1])
         return Lockstep(self.bench, self.settings, backend, self.lockstep.predictor)
 
     @property
@@ -102,30 +108,30 @@ class Engine:
         return is_lanes and self._model is not None and not self.settings.settle
 
     @property
-    def default_clocks(self) -> int:
+    def default_cycles(self) -> int:
         if self.explores and (whole := self.circuits.miter):
             # Squared, because a larger circuit also outgrows the processor's caches.
             share = min(1.0, _USUAL_GATES / whole.size) ** 2
-            return max(_FEWEST_LANES_CLOCKS, int(LANES_CLOCKS * share))
-        rate = self.lockstep.clocks_per_second * self.lockstep.stretch
-        return min(BATCH_CLOCKS, rate * DEFAULT_SECONDS)
+            return max(_FEWEST_LANES_CYCLES, int(LANES_CYCLES * share))
+        rate = self.lockstep.cycles_per_second * self.lockstep.stretch
+        return min(BATCH_CYCLES, rate * DEFAULT_SECONDS)
 
-    def largest_slice(self, clocks: int) -> int:
+    def largest_slice(self, cycles: int) -> int:
         """Long enough for a deep search, short enough for the memory and for many shards."""
         if self.explores:
-            return min(_LARGEST_LANES_SLICE, max(_LARGEST_BATCH_SLICE, -(-clocks // _USUAL_SLICES)))
+            return min(_LARGEST_LANES_SLICE, max(_LARGEST_BATCH_SLICE, -(-cycles // _USUAL_SLICES)))
         interface = self.bench.interface
         fitting = _LARGEST_SLICE_BYTES // (4 * (interface.inputs.words + interface.outputs.words))
-        rate = self.lockstep.clocks_per_second * self.lockstep.stretch
+        rate = self.lockstep.cycles_per_second * self.lockstep.stretch
         return min(_LARGEST_BATCH_SLICE, fitting, max(20_000, rate * _SLICE_SECONDS))
 
-    def widen(self, episode: Words) -> None:
-        """Make room in the traced model for the state that this episode reaches."""
+    def widen(self, sequence: Words) -> None:
+        """Make room in the traced model for the state that this sequence reaches."""
         if self.lockstep.loop:
-            played = self.lockstep.compare(Episodes.of([episode]))
+            played = self.lockstep.compare(Sequences.of([sequence]))
             self.circuits.widen(played.driven.inputs, played.samples.before.values)
         else:
-            self.circuits.widen(episode)
+            self.circuits.widen(sequence)
         self._searches.clear()
         vars(self).pop("as_synthesised", None)
         self._use_model_circuit()
@@ -144,77 +150,90 @@ class Engine:
 
     def search(
         self, piece: Slice, longest: int, sampling: bool, ignoring: frozenset[str] = frozenset()
-    ) -> Tally:
-        """With `sampling`, the tally has episodes for the judges."""
+    ) -> SearchStats:
+        """With `sampling`, the tally has sequences for the judges."""
         search = self.prepare(ignoring if self.explores else frozenset())
         rng = np.random.default_rng(piece.seed)
         if search and self.explores:
-            tally = search.explore(piece, longest, sampling)
+            stats = search.explore(piece, longest, sampling)
             if self.lockstep.loop:
-                tally.first, tally.later = self.confirmed(tally.first, ignoring), {}
+                stats.first, stats.later = self.confirmed(stats.first, ignoring), {}
         else:
-            clocks = -(-piece.size // self.lockstep.stretch)
-            episodes, expected = self.stimulus(replace(piece, size=clocks), longest, rng)
-            if not episodes or not len(episodes):
-                return Tally()
-            compared = self.lockstep.compare(episodes, expected, covering=True, most_stops=1)
-            tally = tally_of(compared, self.lockstep.stretch, ignoring)
+            cycles = -(-piece.size // self.lockstep.stretch)
+            sequences, expected = self.stimulus(replace(piece, size=cycles), longest, rng)
+            if not sequences or not len(sequences):
+                return SearchStats()
+            compared = self.lockstep.compare(sequences, expected, covering=True, most_stops=1)
+            stats = stats_of(compared, self.lockstep.stretch, ignoring)
             if self.lockstep.loop:  # The cycles that drain a test sequence come on top.
-                tally.clocks = min(tally.clocks, piece.size)
-            tally.toggles |= self._register_toggles(compared.driven)
-            tally.samples = (
-                for_the_judges([episodes[n] for n in range(min(len(episodes), 200))]) * sampling
+                stats.cycles = min(stats.cycles, piece.size)
+            stats.toggles |= self._register_toggles(compared.driven)
+            stats.samples = (
+                for_reference_sim([sequences[n] for n in range(min(len(sequences), 200))])
+                * sampling
             )
         if sampling:
-            tally.samples += self._drafted(probes(self.bench.interface, rng, piece.size), False)[0]
-            if not tally.hung and (directed := self.lockstep.direct()):
-                tally.add(replace(tally_of(directed), clocks=0, toggles={}))
-        return tally
+            stats.samples += self._constrained(
+                probes(self.bench.interface, rng, piece.size), False
+            )[0]
+            if not stats.hung and (directed := self.lockstep.direct()):
+                stats.add(replace(stats_of(directed), cycles=0, toggles={}))
+        return stats
 
     def confirmed(
-        self, leads: Mapping[str, Lead], ignoring: frozenset[str] = frozenset()
-    ) -> dict[str, Lead]:
+        self, counterexamples: Mapping[str, Counterexample], ignoring: frozenset[str] = frozenset()
+    ) -> dict[str, Counterexample]:
         """What agents on CPython make of the failures of their circuit.
 
         The circuit cannot say which output is wrong, or whether the fault is the bench's. A failure
         that CPython does not see comes back as an OVERFLOW, for `widen` to deal with.
         """
-        found = Tally()
-        for lead in leads.values():
-            tallies = (tally_of(each, 1, ignoring) for each in self._replays(lead.episode))
-            first = next((each.first for each in tallies if each.first), {OVERFLOW: lead})
-            found.add(Tally(first={w: replace(new, count=lead.count) for w, new in first.items()}))
+        found = SearchStats()
+        for counterexample in counterexamples.values():
+            all_stats = (
+                stats_of(each, 1, ignoring) for each in self._replays(counterexample.sequence)
+            )
+            first = next(
+                (each.first for each in all_stats if each.first), {OVERFLOW: counterexample}
+            )
+            found.add(
+                SearchStats(
+                    first={w: replace(new, count=counterexample.count) for w, new in first.items()}
+                )
+            )
         return found.first
 
-    def _replays(self, episode: Words) -> Iterator[Comparison]:
+    def _replays(self, sequence: Words) -> Iterator[Comparison]:
         """On each simulator, and on the gates with other values for X."""
-        episodes, job = Episodes.of([episode]), self.lockstep.backend.job
-        for circuit in self.circuits.readings:
+        sequences, job = Sequences.of([sequence]), self.lockstep.backend.job
+        for circuit in self.circuits.views:
             backend = LanesBackend(job, circuit)
             has_x = circuit.free or any(each.initial is None for each in circuit.registers)
             for backend.seed in range(_DRAWS_OF_X if has_x else 1):
                 lockstep = Lockstep(self.bench, self.settings, backend, self._on_cpython)
-                yield lockstep.compare(episodes, covering=True, draining=True)
-        if self.judge:
-            yield self.judge.compare(episodes, covering=True, draining=True)
+                yield lockstep.compare(sequences, covering=True, draining=True)
+        if self.reference_sim:
+            yield self.reference_sim.compare(sequences, covering=True, draining=True)
 
     def stimulus(
         self, piece: Slice, longest: int, rng: np.random.Generator
-    ) -> tuple[Episodes | None, Expected | None]:
-        """Legal episodes, and what is expected of them if that came free."""
+    ) -> tuple[Sequences | None, Expected | None]:
+        """Legal sequences, and what is expected of them if that came free."""
         interface = self.bench.interface
         if not (search := self.prepare()):
             guided = self._guided(piece, longest)
-            plain = random_episodes(interface, rng, piece.size - sum(map(len, guided)), longest)
-            return self._drafted(Episodes.of([*plain, *guided]) if guided else plain, True)
+            plain = random_sequences(interface, rng, piece.size - sum(map(len, guided)), longest)
+            return self._constrained(Sequences.of([*plain, *guided]) if guided else plain, True)
         # A search of few clocks has few lanes, and so few habits and hardly a reset.
-        short = min(piece.size // 3, _MOST_PLAIN_CLOCKS) * (piece.size < _SHORT_SLICE)
+        short = min(piece.size // 3, _MOST_PLAIN_CYCLES) * (piece.size < _SHORT_SLICE)
         deep = search.stimulus(replace(piece, size=piece.size - short), longest)
         if not short or not deep or self.lockstep.loop:
             return deep, None
-        plain, _ = self._drafted(random_episodes(interface, rng, short, _PLAIN_EPISODE), False)
+        plain, _ = self._constrained(
+            random_sequences(interface, rng, short, _PLAIN_SEQUENCE), False
+        )
         starts = np.concatenate([deep.starts, plain.starts[1:] + deep.starts[-1]])
-        return Episodes(np.concatenate([deep.inputs, plain.inputs]), starts), None
+        return Sequences(np.concatenate([deep.inputs, plain.inputs]), starts), None
 
     def _guided(self, piece: Slice, longest: int) -> list[Words]:
         """Most of a slice, from a search for the design's own rare states."""
@@ -225,25 +244,29 @@ class Engine:
         share = piece.size * 7 // 8
         return explorer.explore(piece.seed, 4 * share, longest=longest, samples=share).samples
 
-    def _drafted(self, episodes: Episodes, covering: bool) -> tuple[Episodes, Expected | None]:
-        """Legal episodes from random ones, and what is expected of them if that came free."""
+    def _constrained(
+        self, sequences: Sequences, covering: bool
+    ) -> tuple[Sequences, Expected | None]:
+        """Legal sequences from random ones, and what is expected of them if that came free."""
         if self.lockstep.loop:
             played = self.lockstep.compare(
-                episodes, covering=covering, most_stops=1, drafting=True, draining=True
+                sequences, covering=covering, most_stops=1, constraining=True, draining=True
             )
-            return played.episodes, played.expected
-        drafted, expected = PythonModel(self.bench.golden, self.bench.interface).draft(
-            episodes, covering
+            return played.sequences, played.expected
+        constrained, expected = PythonModel(self.bench.golden, self.bench.interface).constrain(
+            sequences, covering
         )
-        return drafted, None if self.bench.reference else expected
+        return constrained, None if self.bench.reference else expected
 
-    def _register_toggles(self, episodes: Episodes) -> dict[str, int]:
+    def _register_toggles(self, sequences: Sequences) -> dict[str, int]:
         if not isinstance(backend := self.lockstep.backend, LanesBackend):
             return {}
         circuit = backend.circuit.keeping(backend.circuit.outputs)
         names = register_names(circuit)
         state = [register.current for register in circuit.registers] or [FALSE]
-        some = Episodes.of([episodes[n][:_TOGGLED_CLOCKS] for n in range(min(len(episodes), 100))])
+        some = Sequences.of(
+            [sequences[n][:_TOGGLED_CYCLES] for n in range(min(len(sequences), 100))]
+        )
         rows, _ = RowPlayer(circuit, {"state": state}).play(some)
         return toggles_of(some, rows["state"], Layout(tuple(map(Port, names))))
 
@@ -258,33 +281,31 @@ class Engine:
         return True
 
     def _chosen(self, patient: bool) -> Lockstep | None:
-        bench, settings, judge = (
+        bench, settings, reference_sim = (
             self.bench,
             self.settings,
-            self.judge,
+            self.reference_sim,
         )  # its complaints are the best
         if not self._has_compiler:
-            return judge
+            return reference_sim
         with ThreadPoolExecutor(1) as pool:  # Yosys works while the model is traced
-            readings = pool.submit(lambda: self.circuits.readings)
+            views = pool.submit(lambda: self.circuits.views)
             has_model = self.circuits.model is not None
-        obstacles = self.circuits.obstacles
+        unsupported = self.circuits.unsupported
         if bench.reference and not has_model and not settings.backend:
-            return judge
-        if readings.result():
-            if "simulation" in obstacles:
+            return reference_sim
+        if views.result():
+            if "simulation" in unsupported:
                 self.notes.append(
-                    f"lanes has the design as synthesis reads it: {obstacles['simulation']}"
+                    f"lanes has the design as synthesis reads it: {unsupported['simulation']}"
                 )
-            return Lockstep(
-                bench, settings, LanesBackend(settings.job(bench), readings.result()[0])
-            )
+            return Lockstep(bench, settings, LanesBackend(settings.job(bench), views.result()[0]))
         if settings.backend:
             raise InputError(
-                f"lanes cannot take {bench.design}: {obstacles['design']}; leave out --backend"
+                f"lanes cannot take {bench.design}: {unsupported['design']}; leave out --backend"
             )
-        self.notes.append(f"the design does not fit lanes: {obstacles['design']}")
-        is_large = "gates" in obstacles["design"] or "memory" in obstacles["design"]
+        self.notes.append(f"the design does not fit lanes: {unsupported['design']}")
+        is_large = "gates" in unsupported["design"] or "memory" in unsupported["design"]
         if (patient or is_large) and settings.is_trusted:
             try:
                 return Lockstep(bench, settings, "batch")
@@ -292,7 +313,7 @@ class Engine:
                 self.notes.append(
                     f"nor does Verilator take it: {' '.join(str(error).splitlines()[:2])}"
                 )
-        return judge
+        return reference_sim
 
     def _use_model_circuit(self) -> None:
         bench, predictor = self.bench, self._on_cpython
@@ -303,7 +324,7 @@ class Engine:
             self._model = None  # As gates, agents can react only to a design that is gates too.
         if self._model and not bench.golden.plan:
             predictor = CircuitModel(self._model, bench.interface, bench.golden.points)
-        elif not self._model and (why := self.circuits.obstacles.get("model")):
+        elif not self._model and (why := self.circuits.unsupported.get("model")):
             where = (
                 "the reference runs on Icarus" if bench.reference else "the model runs on CPython"
             )

@@ -1,1 +1,1 @@
-"""What every room needs: errors, files, the cache, outside tools and worker processes."""
+"""What every package needs: errors, files, the cache, outside tools and worker processes."""

@@ -79,10 +79,10 @@ def defined_at(code: object) -> str:
 
 
 def is_users_file(name: str) -> bool:
-    harness = Path(__file__).parent.parent
     path = Path(name)
-    if path.is_relative_to(harness):
-        return path.is_relative_to(harness / "games")
+    root = Path(__file__).parents[2]
+    if any(path.is_relative_to(root / f"sparring_{ours}") for ours in ("sim", "grading", "cli")):
+        return False
     libraries = (sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
     return not name.startswith("<") and not any(map(path.is_relative_to, libraries))
 

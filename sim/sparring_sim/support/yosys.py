@@ -52,7 +52,7 @@ def source_digest(*paths: Path) -> str:
     """Of these Python files and packages, for the key of what they make of the tools' output."""
     digest = hashlib.sha256()
     for path in paths:
-        for file in sorted(path.glob("*.py")) if path.is_dir() else [path]:
+        for file in sorted(path.rglob("*.py")) if path.is_dir() else [path]:
             digest.update(file.read_bytes())
     return digest.hexdigest()
 

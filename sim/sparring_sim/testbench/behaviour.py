@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from sparring_sim.agents.environment import Environment, Plan
-from sparring_sim.dut.values import ANY
+from sparring_sim.ir.values import ANY
 from sparring_sim.support.errors import InputError, ModelFault, defined_at
 from sparring_sim.testbench.rules import Predicate, Rule
 

@@ -5,27 +5,27 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import product, repeat
 
-from sparring_sim.backends.lanes import gates_of
-from sparring_sim.circuit.aig import FALSE, Circuit
-from sparring_sim.circuit.miter import (
+from sparring_sim.frontend.design import Design
+from sparring_sim.frontend.synthesis import Unsynthesizable
+from sparring_sim.ir.aig import FALSE, Circuit
+from sparring_sim.ir.miter import (
     AFTER,
     OBSERVED,
+    checked_now,
     feedback,
-    judged_now,
     miter,
     pin_levels,
     reference_model,
     reset_literals,
 )
-from sparring_sim.circuit.synthesis import Unsynthesizable
-from sparring_sim.circuit.tracing import Untraceable, trace
-from sparring_sim.circuit.wiring import embed, with_inputs
-from sparring_sim.dut.design import Design
-from sparring_sim.dut.ports import Words, rows_of
+from sparring_sim.ir.ports import Words, rows_of
+from sparring_sim.ir.wiring import embed, with_inputs
+from sparring_sim.simulators.lanes_backend import gates_of
 from sparring_sim.support.errors import InputError, defined_at
 from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.programs import program_of
 from sparring_sim.testbench.testbench import Testbench
+from sparring_sim.tracer import Untraceable, trace
 
 MOST_WIDENINGS = 8
 _TOO_STRICT = (
@@ -40,11 +40,11 @@ class Circuits:
     def __init__(self, bench: Testbench) -> None:
         self._bench, self._interface = bench, bench.interface
         self._examples: list[list[dict[str, int]]] = []
-        self.obstacles: dict[str, str] = {}
+        self.unsupported: dict[str, str] = {}
         """By "design", "model", or "simulation" where only synthesis's reading has gates."""
 
     @cached_property
-    def readings(self) -> list[Circuit]:
+    def views(self) -> list[Circuit]:
         """The design as a simulator reads it and, if that is another, as synthesis does."""
         design, circuits = self._bench.design, []
         for view, unit in (("simulation", design.unit), ("synthesis", design.synthesis_unit)):
@@ -52,9 +52,9 @@ class Circuits:
                 try:
                     circuits.append(gates_of(design, unit, self._interface))
                 except Unsynthesizable as reason:
-                    self.obstacles[view] = str(reason)
+                    self.unsupported[view] = str(reason)
         if not circuits:
-            self.obstacles["design"] = self.obstacles["simulation"]
+            self.unsupported["design"] = self.unsupported["simulation"]
         alike = len(circuits) == 2 and _shape(circuits[0]) == _shape(circuits[1])
         return circuits[:1] if alike else circuits
 
@@ -70,17 +70,17 @@ class Circuits:
                     circuit, self.of_reference(bench.reference), circuit.inputs
                 )
         except (Untraceable, Unsynthesizable) as reason:
-            self.obstacles["model"] = str(reason)
+            self.unsupported["model"] = str(reason)
             return None
         return self.less_waived_outputs(circuit)
 
     @cached_property
     def miter(self) -> Circuit | None:
-        if self.readings and self.model:
+        if self.views and self.model:
             if plan := self._bench.golden.plan:
-                for output, cause in feedback(self.model, self.readings[0], self._interface):
+                for output, cause in feedback(self.model, self.views[0], self._interface):
                     raise InputError(plan.feedback(output, f"the input {cause}"))
-            return miter(self.readings, self.model, self._interface)
+            return miter(self.views, self.model, self._interface)
         return None
 
     def of_reference(self, reference: Design) -> Circuit:
@@ -90,7 +90,7 @@ class Circuits:
 
     def less_waived_outputs(self, model: Circuit) -> Circuit:
         """The same model circuit, changed so that it judges no output that is waived whole."""
-        for name in self._bench.unjudged:
+        for name in self._bench.unchecked:
             for moment in ("", AFTER):
                 if care := model.outputs.get(f"{moment}care:{name}"):
                     model.outputs[f"{moment}care:{name}"] = [FALSE] * len(care)
@@ -106,8 +106,8 @@ class Circuits:
                 return self._traced(golden, "protocol_only")
         return None
 
-    def widen(self, episode: Words, outputs: Words | None = None) -> None:
-        """Trace again, with room for the state that this episode reaches.
+    def widen(self, sequence: Words, outputs: Words | None = None) -> None:
+        """Trace again, with room for the state that this sequence reaches.
 
         Agents need the rows as they were driven, and the design's `outputs`. If they then need no
         more room, their circuit has failed where they do not, and is given up.
@@ -118,18 +118,18 @@ class Circuits:
             [
                 {
                     **interface.inputs.unpack(row ^ interface.inverted),
-                    "@renew": int(bool(row & interface.renewing)),
+                    "@reinit": int(bool(row & interface.resetting)),
                     "@hold": int(bool(row & interface.reset_bit)),
                     OBSERVED: observed,
                 }
-                for row, observed in zip(rows_of(episode), shown, strict=False)
+                for row, observed in zip(rows_of(sequence), shown, strict=False)
             ]
         )
         for stale in ("model", "miter", "protocol"):
             vars(self).pop(stale, None)
         after = outputs is not None and self.model
         if before and after and len(after.registers) <= len(before.registers):
-            self.model, self.obstacles["model"] = None, _TOO_STRICT
+            self.model, self.unsupported["model"] = None, _TOO_STRICT
 
     def _traced(self, golden: Behaviour, variant: str = "abstract") -> Circuit:
         interface = self._interface
@@ -137,8 +137,8 @@ class Circuits:
         functions, count = program.functions, len(interface.inputs.ports) + 1
         whole, free = with_inputs(program.inputs[:count]), program.inputs[count:]
         aig, (reset, pulse) = whole.aig, reset_literals(whole, interface)
-        renew = aig.or_(reset, pulse) if interface.is_asynchronous else reset
-        levels = pin_levels(whole, interface) | {"@renew": [renew], "@hold": [reset]}
+        reinit = aig.or_(reset, pulse) if interface.is_asynchronous else reset
+        levels = pin_levels(whole, interface) | {"@reinit": [reinit], "@hold": [reset]}
         levels |= {port.name: aig.word(port.width) for port in free}
         whole.free = [bit for port in free for bit in levels[port.name]]
         ones = {port.name: port.mask for port in free}
@@ -149,17 +149,17 @@ class Circuits:
         def bit(name: str) -> int:
             return traced.get(name, [FALSE])[0]
 
-        judged, outputs = judged_now(whole, interface), whole.outputs
+        checked, outputs = checked_now(whole, interface), whole.outputs
         for port in interface.outputs:
             cares = traced[f"outputs:{port.name}:care"]
             outputs[f"model:{port.name}"] = traced[f"outputs:{port.name}"]
-            outputs[f"care:{port.name}"] = [aig.and_(judged, care) for care in cares]
+            outputs[f"care:{port.name}"] = [aig.and_(checked, care) for care in cares]
         if golden.assume:
             outputs["assume"] = [aig.or_(bit("assume"), bit("raises:assume"))]
         invariants = [name for name in functions if name.startswith("invariant:")]
         broken = aig.any(aig.or_(bit(name) ^ 1, bit(f"raises:{name}")) for name in invariants)
         faults = [bit("raises:assume"), bit("raises:tick"), aig.and_(broken, reset ^ 1)]
-        outputs["raises"] = [aig.any([*faults, aig.and_(bit("raises:outputs"), judged)])]
+        outputs["raises"] = [aig.any([*faults, aig.and_(bit("raises:outputs"), checked)])]
         raised = aig.any(bit(f"raises:cover:{name}") for name in golden.covers)
         faults = [aig.and_(raised, reset ^ 1), bit("raises:monitor"), bit("raises:steer")]
         outputs["raises:coverage"] = [aig.any(faults)]

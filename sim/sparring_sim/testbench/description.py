@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from sparring_sim.agents.environment import Plan, takes
-from sparring_sim.backends.icarus import compile_design
-from sparring_sim.dut.design import Design, Verilog, choose_top
-from sparring_sim.dut.interface import Interface, Pins, Reset, find_interface, with_exact_reset
-from sparring_sim.dut.sources import Sources
-from sparring_sim.dut.values import ANY
+from sparring_sim.frontend.clocking import find_interface, with_exact_reset
+from sparring_sim.frontend.design import Design, Verilog, choose_top
+from sparring_sim.frontend.sources import Sources
+from sparring_sim.ir.interface import Interface, Pins, Reset
+from sparring_sim.ir.values import ANY
 from sparring_sim.scenarios.clocked import ClockedGame, PortNotation
+from sparring_sim.simulators.icarus import compile_design
 from sparring_sim.support.errors import InputError, located, shown, unknown
 from sparring_sim.testbench.behaviour import Behaviour, behaviour_of, waiving
 from sparring_sim.testbench.reference import apart_from
@@ -141,7 +142,7 @@ def _design(
         if not hasattr(given, "elaborate") or isinstance(given, type):
             raise InputError(f'a design is Verilog("file.v") or an Amaranth object, not {given!r}')
         if not changes.files:
-            from sparring_sim.dut.amaranth import convert
+            from sparring_sim.frontend.amaranth import convert
 
             design, pins = convert(given)
             return replace(design, amaranth=lambda: given), pins

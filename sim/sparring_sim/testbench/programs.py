@@ -6,12 +6,12 @@ from typing import Any
 
 from sparring_sim.agents.environment import Environment, takes
 from sparring_sim.agents.outputs import Outputs, bits_read
-from sparring_sim.circuit.miter import OBSERVED
-from sparring_sim.circuit.tracing import Function, Monitor, Program, Untraceable
-from sparring_sim.dut.interface import Interface
-from sparring_sim.dut.ports import Port
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.miter import OBSERVED
+from sparring_sim.ir.ports import Port
 from sparring_sim.testbench.behaviour import Behaviour, Sampling
 from sparring_sim.testbench.rules import Predicate
+from sparring_sim.tracer import Function, Monitor, Program, Untraceable
 
 
 def program_of(golden: Behaviour, interface: Interface, variant: str) -> Program:
@@ -33,7 +33,7 @@ def program_of(golden: Behaviour, interface: Interface, variant: str) -> Program
         functions | {"drive": Function(_drive, (*interface.data, observed), partial=True)},
         monitor and Monitor(partial(Sampling, golden.monitor), monitor.points),
         assume,
-        renew=Environment.renewed if plan.survivors else None,
+        reinit=Environment.after_reset if plan.survivors else None,
         result_width=observed.width,
         splits_asserts=True,
     )

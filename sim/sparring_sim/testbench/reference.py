@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from sparring_sim.dut.design import Design, choose_top
-from sparring_sim.dut.file_lists import Listing
-from sparring_sim.dut.finder import Finder, identity
-from sparring_sim.dut.sources import Sources
-from sparring_sim.dut.syntax import parse, skim
+from sparring_sim.frontend.design import Design, choose_top
+from sparring_sim.frontend.file_lists import Listing
+from sparring_sim.frontend.finder import Finder, identity
+from sparring_sim.frontend.sources import Sources
+from sparring_sim.frontend.syntax import parse, skim
 from sparring_sim.support.errors import InputError
 
 

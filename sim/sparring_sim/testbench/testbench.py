@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sparring_sim.dut.design import Design
-from sparring_sim.dut.hazards import Hazard, hazards
-from sparring_sim.dut.interface import Interface
+from sparring_sim.frontend.design import Design
+from sparring_sim.frontend.hazards import Hazard, hazards
+from sparring_sim.ir.interface import Interface
 from sparring_sim.scenarios.clocked import ClockedGame
 from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.rules import Rule
@@ -66,6 +66,6 @@ class Testbench:
         return self.notation.name
 
     @property
-    def unjudged(self) -> list[str]:
+    def unchecked(self) -> list[str]:
         """The outputs that are waived whole."""
         return [name for name in self.waived if name in self.interface.outputs]

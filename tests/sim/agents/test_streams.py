@@ -6,7 +6,7 @@ from sparring_sim import Bench, SparringError, Stream, Verilog
 
 from .benches import MERGE, ROUTER, SLICE, beat, design
 
-CLOCKS = 30_000
+CYCLES = 30_000
 RESULT_TAKEN = "end else if (done_ready) begin"
 BENCHMARKS = Path(__file__).parents[3] / "bench/designs/streams.py"
 
@@ -36,7 +36,7 @@ def test_a_fault_of_the_handshake_is_named_and_replays(
     verdict, sparring, example, old, new, message
 ):
     bench = example("divider", old, new)
-    failure = verdict("regress", "--bench", bench, "--cycles", CLOCKS, status=1)["failures"][0]
+    failure = verdict("regress", "--bench", bench, "--cycles", CYCLES, status=1)["failures"][0]
     assert message in failure["summary"]
     assert failure["scenario_text"].count("[[step]]") <= 6
     assert sparring("run", failure["scenario"], "--bench", bench).returncode == 1
@@ -109,10 +109,10 @@ def test_valid_may_not_wait_for_ready():
 
 @pytest.mark.slow
 def test_inlets_may_overtake_each_other_but_not_inside_a_packet():
-    report = Bench(design("priority_merge"), MERGE).regress(CLOCKS)
+    report = Bench(design("priority_merge"), MERGE).regress(CYCLES)
     assert "in another order" in " ".join(report.text.split())
     with pytest.raises(AssertionError, match="interleave inside a packet"):
-        Bench(design("priority_merge", FAULT=1), MERGE).regress(CLOCKS)
+        Bench(design("priority_merge", FAULT=1), MERGE).regress(CYCLES)
 
 
 @pytest.mark.parametrize(

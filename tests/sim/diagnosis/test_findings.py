@@ -132,7 +132,7 @@ def test_a_wrong_reset_value_is_not_blamed_on_the_kind_of_reset(sparring, design
 
 
 @pytest.mark.slow
-def test_a_waived_ruling_is_not_judged_by_scenarios_or_search(verdict, design):
+def test_a_waived_ruling_is_not_checked_by_scenarios_or_search(verdict, design):
     options = ["check", "--game", "fighter", "--waive", "GAME-COUNT", "--cycles", 5_000_000]
     result = verdict(*options, design("COUNTER_WRAPS"), "--budget", 0, status=0)
     assert list(result["benches"]["fighter"]["waived"]) == ["GAME-COUNT"]

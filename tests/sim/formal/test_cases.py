@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from sparring_sim.circuit.aig import FALSE
-from sparring_sim.circuit.lanes import Player
-from sparring_sim.circuit.synthesis import synthesize
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.sources import Sources
 from sparring_sim.formal.engine.cases import matched
+from sparring_sim.frontend.sources import Sources
+from sparring_sim.frontend.synthesis import synthesize
+from sparring_sim.ir.aig import FALSE
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.simulators.lanes import Player
 
 TWO_WAYS = """module m(
     input [1:0] pick, input [6:0] a, b, c, d, e, input [5:0] rate, output differ);
@@ -30,7 +30,7 @@ def test_a_divider_meets_a_reciprocal_and_one_wrong_value_stays_wrong(tmp_path, 
     ]
     rows = layout.array(layout.pack({"pick": p, "abcd"[p]: v, "rate": r}) for p, v, r in inputs)
 
-    shown, _ = Player(circuit, ["differ"]).play(Episodes(rows, np.arange(len(rows) + 1)))
+    shown, _ = Player(circuit, ["differ"]).play(Sequences(rows, np.arange(len(rows) + 1)))
 
     assert [inputs[row] for row in np.flatnonzero(shown)] == [(2, 113, 61)] * (fault != "0")
     assert (circuit.outputs["differ"] == [FALSE]) == (fault == "0")

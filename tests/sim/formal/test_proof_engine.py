@@ -13,17 +13,17 @@ from pathlib import Path
 import pytest
 
 from sparring_hdl import export_verilog
-from sparring_sim.circuit.aig import FALSE, Circuit, Register
-from sparring_sim.circuit.aiger import from_aiger, to_aiger
-from sparring_sim.circuit.synthesis import synthesize
-from sparring_sim.dut.ports import rows_of
-from sparring_sim.dut.sources import Sources
 from sparring_sim.formal.engine import Status, abc, process, prove, prover
 from sparring_sim.formal.engine.abc import read_status
 from sparring_sim.formal.engine.guesses import Guesses
 from sparring_sim.formal.engine.induction import is_inductive
 from sparring_sim.formal.engine.problem import closed, lenient
 from sparring_sim.formal.engine.race import Entrant, race
+from sparring_sim.frontend.sources import Sources
+from sparring_sim.frontend.synthesis import synthesize
+from sparring_sim.ir.aig import FALSE, Circuit, Register
+from sparring_sim.ir.aiger import from_aiger, to_aiger
+from sparring_sim.ir.ports import rows_of
 
 SECONDS = 600
 GAME = Path(__file__).parents[1] / "designs" / "game.v"
@@ -297,10 +297,11 @@ def test_ctrl_c_leaves_nothing_running(circuit_of, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "20")
     circuit_of(timers(999_998))
     code = (
-        "from pathlib import Path; from sparring_sim.dut.sources import Sources;"
-        "from sparring_sim.circuit.synthesis import synthesize;"
+        "from pathlib import Path; from sparring_sim.frontend.sources import Sources;"
+        "from sparring_sim.frontend.synthesis import synthesize;"
         "from sparring_sim.formal.engine import prove;"
-        "prove(synthesize(Sources((Path('t.v'),)).unit(), 't', clocks=['clk']), ['bad'], seconds=200)"
+        "prove(synthesize(Sources((Path('t.v'),)).unit(), 't', clocks=['clk']), "
+        "['bad'], seconds=200)"
     )
     with subprocess.Popen(
         [sys.executable, "-c", code], cwd=tmp_path, stderr=subprocess.PIPE

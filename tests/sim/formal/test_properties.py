@@ -3,13 +3,13 @@
 import re
 from importlib.resources import files
 
-from sparring_sim.games import CATALOG
-from sparring_sim.games.fighter.formal.checker import Checker
-from sparring_sim.games.fighter.formal.findings import Label
+from sparring_games import CATALOG
+from sparring_games.fighter.formal.checker import Checker
+from sparring_games.fighter.formal.findings import Label
 
 EVERYTHING = "\n".join(
     re.sub(r"//.*", "", file.read_text())
-    for file in files("sparring_sim.games.fighter.formal").joinpath("properties").iterdir()
+    for file in files("sparring_games.fighter.formal").joinpath("properties").iterdir()
 )
 LABELS = re.findall(r"(\w+):\s+(?:assert|cover) \(", EVERYTHING)
 FIGHTER, SHOP = CATALOG.named("fighter"), CATALOG.named("shop")

@@ -166,7 +166,7 @@ def test_ctrl_c_leaves_nothing_running(bench, tmp_path, own_cache, bundled):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     with subprocess.Popen(
-        [sys.executable, "-m", "sparring_sim", "prove", *options],
+        [sys.executable, "-m", "sparring_cli", "prove", *options],
         cwd=tmp_path,
         env={**own_cache, "TMPDIR": str(scratch)},
         stdout=subprocess.DEVNULL,

@@ -6,13 +6,13 @@ A misreading is planted by giving the prover the gates of one text, and Icarus a
 import pytest
 
 from sparring_sim import Bench, Verilog
-from sparring_sim.dut.design import Design
-from sparring_sim.dut.sources import Sources
-from sparring_sim.flows.check import check
-from sparring_sim.flows.regression import Request
-from sparring_sim.flows.subjects import Subjects
+from sparring_sim.check.pipeline import check
+from sparring_sim.check.regression import Request
+from sparring_sim.check.targets import Targets
+from sparring_sim.frontend.design import Design
+from sparring_sim.frontend.sources import Sources
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.reports.regression import conclusion
+from sparring_sim.report.outcome_text import conclusion
 from sparring_sim.testbench import circuits
 from sparring_sim.testbench.description import Changes, prepare
 
@@ -30,7 +30,7 @@ def checked(tmp_path, monkeypatch):
             other, real = Design("d", Sources((tmp_path / "misread.v",)), "d"), circuits.gates_of
             monkeypatch.setattr(circuits, "gates_of", lambda *a: real(other, other.unit, a[2]))
         bench = prepare(Bench(Verilog(tmp_path / "d.v"), model, **hooks)._description, Changes())
-        return check(Request(Subjects.of(bench), Settings(tmp_path, backend), clocks=2000), budget)
+        return check(Request(Targets.of(bench), Settings(tmp_path, backend), cycles=2000), budget)
 
     return run
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sparring_sim.cli.subjects import Choice
+from sparring_cli.targets import Choice
 
 SMALL = Path(__file__).parent / "benches" / "small.py"
 EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
@@ -19,7 +19,7 @@ def label():
 @pytest.fixture(scope="session")
 def testbench(label):
     def load(name, **options):
-        (bench,) = Choice(bench=label(name), **options).subjects().benches
+        (bench,) = Choice(bench=label(name), **options).targets().benches
         return bench
 
     return load

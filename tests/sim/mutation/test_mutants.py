@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sparring_sim.circuit.miter import goals_of, miter, reference_model
-from sparring_sim.dut.episodes import Episodes
 from sparring_sim.formal.engine import Status, prove
+from sparring_sim.ir.miter import goals_of, miter, reference_model
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.lockstep import Lockstep, Settings
 from sparring_sim.mutation import campaign
 from sparring_sim.mutation.design import MutableDesign
 from sparring_sim.mutation.mutants import Mutant, shuffled
 from sparring_sim.mutation.subject import Subject
-from sparring_sim.reports.mutation import score_document, score_text
-from sparring_sim.results.score import Result
+from sparring_sim.report.score import Result
+from sparring_sim.report.score_text import score_document, score_text
 from sparring_sim.testbench.circuits import Circuits
 
 STUCK_AT_0, STUCK_AT_1, INVERTED = 0, 1, None
@@ -127,7 +127,7 @@ def test_a_seed_repeats_its_faults_and_none_comes_twice(testbench):
 @pytest.mark.parametrize("name", ["alu", "lock", "dawdler"])
 def test_with_no_fault_it_is_the_circuit_that_check_searches(testbench, name):
     bench = testbench(name)
-    model = reference_model(Circuits(bench).readings[0], bench.interface)
+    model = reference_model(Circuits(bench).views[0], bench.interface)
     whole = miter([mutable(bench).with_fault(None)], model, bench.interface)
     assert prove(whole, goals_of(whole), seconds=600).status is Status.PROVED
 
@@ -139,12 +139,12 @@ def test_icarus_and_the_lanes_agree_on_which_mutants_fail(testbench, name, tmp_p
     subject = Subject(bench, Settings(tmp_path), 1, None)
     mutants, piece = shuffled(subject.design.sites, random.Random(1))[:3], subject.first_rounds()[0]
     dead = subject.killed_by(piece, mutants)
-    episodes, _ = subject.engine.stimulus(piece, 10_000, np.random.default_rng(piece.seed))
+    sequences, _ = subject.engine.stimulus(piece, 10_000, np.random.default_rng(piece.seed))
     assert dead
     for index, mutant in enumerate(mutants):
         (file := tmp_path / f"mutant-{index}.v").write_text(subject.design.verilog(mutant))
         icarus = Lockstep(testbench(name, rtl=(file,)), Settings(tmp_path), "icarus")
-        assert bool(icarus.compare(episodes).mismatches()) == (index in dead), mutant
+        assert bool(icarus.compare(sequences).mismatches()) == (index in dead), mutant
 
 
 def test_the_saved_verilog_keeps_an_asynchronous_reset(testbench, tmp_path):
@@ -155,5 +155,5 @@ def test_the_saved_verilog_keeps_an_asynchronous_reset(testbench, tmp_path):
     icarus = Lockstep(testbench("lock", rtl=(file,)), Settings(tmp_path), "icarus")
     rows = [{"word": 0x5A17C3E9}, {"word": 0x0B5E55ED}, {}, {"rst_pulse": 1}, {}]
     layout = bench.interface.inputs
-    comparison = icarus.compare(Episodes.of([layout.array(map(layout.pack, rows))]))
+    comparison = icarus.compare(Sequences.of([layout.array(map(layout.pack, rows))]))
     assert comparison.samples.before.values[:, 0].tolist() == [0, 0, 1, 0, 0]

@@ -6,7 +6,7 @@ import pytest
 
 from sparring_sim import Bench, Verilog
 from sparring_sim.mutation import signoff
-from sparring_sim.results.score import MutantOutcome, Place, Result, Score
+from sparring_sim.report.score import MutantOutcome, Place, Result, Score
 from sparring_sim.support.errors import InputError
 
 SMALL = Path(__file__).parent / "benches" / "small.v"

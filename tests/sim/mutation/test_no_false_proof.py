@@ -10,21 +10,21 @@ from collections import Counter
 import pytest
 
 from sparring_sim import ANY
-from sparring_sim.circuit.miter import goals_of, miter
-from sparring_sim.dut.values import Inputs
 from sparring_sim.formal.engine import Status, prove
+from sparring_sim.ir.miter import goals_of, miter
+from sparring_sim.ir.values import Inputs
 from sparring_sim.mutation.design import MutableDesign
 from sparring_sim.mutation.equivalence import Equivalence
 from sparring_sim.mutation.mutants import shuffled
 from sparring_sim.testbench.circuits import Circuits
 
 COUNTS = {"fifo": 150, "crc": 120, "alu": 150, "keeper": 50, "fifths": 50, "lock": 30}
-EPISODES, CLOCKS, PROOF_SECONDS = 64, 70, 60
+SEQUENCES, CYCLES, PROOF_SECONDS = 64, 70, 60
 KEYS = (0x5A17C3E9, 0x0B5E55ED)
 
 
 def stimulus(bench, rng):
-    """One episode. It is told the lock's keys, which the prover has to work out."""
+    """One sequence. It is told the lock's keys, which the prover has to work out."""
     interface = bench.interface
     odds = {port.name: rng.choice([0.1, 0.5, 0.9]) for port in interface.data}
     rows = [
@@ -37,7 +37,7 @@ def stimulus(bench, rng):
                 for p in interface.data
             },
         }
-        for _ in range(CLOCKS)
+        for _ in range(CYCLES)
     ]
     if bench.module == "lock":
         for row, key in zip(rows[rng.randrange(9) :], KEYS, strict=False):
@@ -59,19 +59,19 @@ def expected(bench, rows):
 
 
 class Simulation:
-    """Bit N of each int is episode N."""
+    """Bit N of each int is sequence N."""
 
     def __init__(self, bench, rng):
         self.rng = rng
-        episodes = [stimulus(bench, rng) for _ in range(EPISODES)]
-        wanted = [list(expected(bench, rows)) for rows in episodes]
+        sequences = [stimulus(bench, rng) for _ in range(SEQUENCES)]
+        wanted = [list(expected(bench, rows)) for rows in sequences]
         inputs, outputs = bench.interface.inputs, bench.interface.outputs
-        self.driven = [self.planes(rows, inputs) for rows in zip(*episodes, strict=True)]
+        self.driven = [self.planes(rows, inputs) for rows in zip(*sequences, strict=True)]
         self.wanted = [self.planes(rows, outputs) for rows in zip(*wanted, strict=True)]
 
     @staticmethod
     def planes(rows, ports):
-        """By port and bit: its values, and the episodes that give it."""
+        """By port and bit: its values, and the sequences that give it."""
         return {
             (port.name, bit): (
                 sum((row.get(port.name, 0) >> bit & 1) << n for n, row in enumerate(rows)),
@@ -89,7 +89,7 @@ class Simulation:
             return values[literal >> 1] ^ -(literal & 1)
 
         def noise():
-            return self.rng.getrandbits(EPISODES)
+            return self.rng.getrandbits(SEQUENCES)
 
         state = [noise() if r.initial is None else -r.initial for r in circuit.registers]
         for driven, wanted in zip(self.driven, self.wanted, strict=True):
@@ -101,8 +101,8 @@ class Simulation:
                 values[register.current >> 1] = plane
             for node, a, b in gates:
                 values[node] = of(a) & of(b)
-            for (name, bit), (plane, judged) in wanted.items():
-                if (of(circuit.outputs[name][bit]) ^ plane) & judged:
+            for (name, bit), (plane, checked) in wanted.items():
+                if (of(circuit.outputs[name][bit]) ^ plane) & checked:
                     return True
             state = [of(register.next) for register in circuit.registers]
         return False
@@ -110,7 +110,7 @@ class Simulation:
 
 @pytest.mark.slow
 def test_no_mutant_that_simulation_tells_apart_is_proved(testbench):
-    tally = Counter()
+    stats = Counter()
     for name, count in COUNTS.items():
         bench, rng = testbench(name), random.Random(name)
         circuits = Circuits(bench)
@@ -126,7 +126,7 @@ def test_no_mutant_that_simulation_tells_apart_is_proved(testbench):
             if differs and (name == "lock" or number % 10 == 0):  # and by `mutate`'s own proofs
                 assert not equivalence.fades_at_once(gates), f"{name}: {mutant}"
                 assert equivalence.prove(gates, PROOF_SECONDS).status is not Status.PROVED, mutant
-            tally["told apart" if differs else "not told apart", status.value] += 1
-    print(dict(tally))
-    assert tally["told apart", "refuted"] >= 500
-    assert tally["not told apart", "proved"] >= 5
+            stats["told apart" if differs else "not told apart", status.value] += 1
+    print(dict(stats))
+    assert stats["told apart", "refuted"] >= 500
+    assert stats["not told apart", "proved"] >= 5

@@ -24,12 +24,12 @@ def timer(counting, limit):
 
 
 @pytest.mark.parametrize(
-    ("counting", "limit", "clocks"), [(f"phase == PLAY && {IDLE}", 500, 501), ("1", 5000, 5000)]
+    ("counting", "limit", "cycles"), [(f"phase == PLAY && {IDLE}", 500, 501), ("1", 5000, 5000)]
 )
-def test_a_deep_fault_is_saved_with_repeat(verdict, sparring, design, counting, limit, clocks):
+def test_a_deep_fault_is_saved_with_repeat(verdict, sparring, design, counting, limit, cycles):
     rtl = planted(design, CREDIT, timer(counting, limit))
     (failure,) = verdict("regress", "--game", "fighter", "--rtl", rtl, status=1)["failures"]
-    assert failure["cycles"] == clocks
+    assert failure["cycles"] == cycles
     assert failure["scenario_text"].count("[[step]]") <= 4
     assert sparring("run", failure["scenario"], "--rtl", rtl).returncode == 1
 
@@ -71,7 +71,7 @@ def test_what_only_a_simulator_or_only_synthesis_shows(verdict, design, old, new
     )
 
 
-def test_the_default_run_reaches_all_605_points_with_long_episodes(verdict):
+def test_the_default_run_reaches_all_605_points_with_long_sequences(verdict):
     result = verdict("regress", "--game", "fighter", "--game", "shop", status=0)
     assert (
         sum(bool(hits) for game in result["games"].values() for hits in game["coverage"].values())

@@ -8,14 +8,14 @@ import time
 import numpy as np
 import pytest
 
-from sparring_sim.backends.base import Job
-from sparring_sim.backends.batch import BatchBackend
-from sparring_sim.dut.design import Design
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.interface import Interface, Reset
-from sparring_sim.dut.ports import Layout, Port
-from sparring_sim.dut.sources import Sources
-from sparring_sim.grading.containment import Caps, run_contained
+from sparring_grading.containment import Caps, run_contained
+from sparring_sim.frontend.design import Design
+from sparring_sim.frontend.sources import Sources
+from sparring_sim.ir.interface import Interface, Reset
+from sparring_sim.ir.ports import Layout, Port
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.simulators.base import Job
+from sparring_sim.simulators.batch import BatchBackend
 from sparring_sim.support import interrupts, yosys
 from sparring_sim.support.workers import in_parallel
 
@@ -48,7 +48,7 @@ def a_simulator(folder):
     interface = Interface("clk", Reset("rst"), (Port("a", 1),), Layout((Port("y", 1),)), ("y",))
     design = Design(str(source), Sources((source,)), "toy")
     backend = BatchBackend(Job(design, interface, folder / "log"))
-    return lambda: backend.run(Episodes.of([np.zeros((1, 1), np.uint64)]))
+    return lambda: backend.run(Sequences.of([np.zeros((1, 1), np.uint64)]))
 
 
 @pytest.mark.parametrize("prepare", [a_worker, a_submission, a_yosys, a_simulator])

@@ -11,7 +11,7 @@ PARENTS = {
     "run_tool(['sh', '-c', 'sleep 60; :'])",
     "worker": "from sparring_sim.support.workers import in_parallel\n"
     f"with in_parallel([{HANG}], 1, '') as results: next(results)",
-    "submission": "from sparring_sim.grading.containment import Caps, run_contained\n"
+    "submission": "from sparring_grading.containment import Caps, run_contained\n"
     f"list(run_contained(dict(a={HANG}), 1, Caps()))",
 }
 SPINS = """module d(input clk, rst, a, output reg y); integer n;
@@ -60,7 +60,7 @@ def test_nothing_outlives_a_killed_parent(tmp_path, code):
 def test_a_hung_simulator_does_not_outlive_a_killed_command(tmp_path):
     (tmp_path / "d.v").write_text(SPINS)
     (tmp_path / "s.toml").write_text('[[step]]\ndo = "a=1"')
-    command = ["-m", "sparring_sim", "run", "s.toml", "s2.toml", "--reference", "d.v"]
+    command = ["-m", "sparring_cli", "run", "s.toml", "s2.toml", "--reference", "d.v"]
     command += ["--rtl", "d.v"]
     (tmp_path / "s2.toml").write_text('[[step]]\ndo = "a=0"')
     assert survivors_of([*command, "--timeout", "100"], tmp_path, "vvp", 2) == []

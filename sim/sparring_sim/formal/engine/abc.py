@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from sparring_sim.circuit.aig import FALSE, Circuit, Literal, Register
-from sparring_sim.circuit.aiger import from_aiger, to_aiger
 from sparring_sim.formal.engine.problem import GOALS, Rows
 from sparring_sim.formal.engine.process import Run, start_abc
+from sparring_sim.ir.aig import FALSE, Circuit, Literal, Register
+from sparring_sim.ir.aiger import from_aiger, to_aiger
 
 T = TypeVar("T")
 Waiting = Generator[Run | None, None, T]
@@ -39,7 +39,7 @@ _STATUS = re.compile(
 class Answer:
     proved: bool = False
     trace: Rows | None = None
-    clocks: int = 0
+    cycles: int = 0
     """How many a bounded search got through with no failure."""
 
 
@@ -80,7 +80,7 @@ def decide(
         while not run.is_over and is_wanted():
             yield run
         answer = read_status(folder / "status", circuit.input_layout.width)
-    return replace(answer or Answer(), clocks=0)
+    return replace(answer or Answer(), cycles=0)
 
 
 def satisfy(circuit: Circuit, *, sweeping: bool = False) -> Waiting[Answer]:
@@ -108,7 +108,7 @@ def search(
                 if answer or was_over or not is_wanted():
                     break
                 yield run
-            if not answer or answer.clocks != depth:
+            if not answer or answer.cycles != depth:
                 return answer.trace if answer else None
             cleared(depth)
     return None
@@ -146,7 +146,7 @@ def read_status(file: Path, width: int) -> Answer | None:
     if found["proved"]:
         return Answer(proved=True)
     if found["frame"]:
-        return Answer(clocks=int(found["frame"]) + 1)
+        return Answer(cycles=int(found["frame"]) + 1)
     bits, step = found["inputs"], width + 1
     # ABC leaves the failing frame out when it is the last one that it explored.
     if len(bits) != step * (int(found["failing"] or found["last"]) + 1):

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparring_sim.circuit.aig import FALSE, Aig, Circuit, Literal, Word
+from sparring_sim.ir.aig import FALSE, Aig, Circuit, Literal, Word
 
 _WIDEST_SELECTOR = 4
 _MOST_SELECTORS, _MOST_TRIED = 2, 12

@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sparring_sim.circuit.aig import FALSE, Circuit, Literal
-from sparring_sim.circuit.lanes import Explorer, Goals, signatures
-from sparring_sim.dut.ports import rows_of
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows, resets
 from sparring_sim.formal.engine.simulation import play
+from sparring_sim.ir.aig import FALSE, Circuit, Literal
+from sparring_sim.ir.ports import rows_of
+from sparring_sim.simulators.lanes import Explorer, Goals, signatures
 from sparring_sim.support.errors import ToolError
 
 _STEADY = -1
 """The number of an imagined last register, which never changes."""
-_MOST_CLOCKS = 4_000_000
-_LONGEST_EPISODE = 1_100_000
+_MOST_CYCLES = 4_000_000
+_LONGEST_SEQUENCE = 1_100_000
 _MOST_GATE_STEPS = 2_000_000_000
-_MOST_GATE_CLOCKS = 40_000_000_000
+_MOST_GATE_CYCLES = 40_000_000_000
 
 
 class Guesses:
@@ -29,8 +29,8 @@ class Guesses:
     def __init__(self, problem: Circuit) -> None:
         self._problem = problem
         self._rare = tuple(resets(problem))
-        self._clocks = min(_MOST_CLOCKS, _MOST_GATE_CLOCKS // problem.size)
-        self._deepest = min(_LONGEST_EPISODE, max(10_000, _MOST_GATE_STEPS // problem.size))
+        self._cycles = min(_MOST_CYCLES, _MOST_GATE_CYCLES // problem.size)
+        self._deepest = min(_LONGEST_SEQUENCE, max(10_000, _MOST_GATE_STEPS // problem.size))
         self.classes: list[list[int]] = []
         """Of registers' numbers. Those in a class change together, whatever they start at."""
 
@@ -39,14 +39,14 @@ class Guesses:
     ) -> Rows | None:
         """A failing run that random inputs find, going on from `after`. Seed 0 is a quick look."""
         circuit = self._after(list(after))
-        alarm = circuit.aig.any(circuit.outputs[GOALS])
-        circuit = replace(circuit, outputs={ASSUME: circuit.outputs[ASSUME], GOALS: [alarm]})
+        bad_state = circuit.aig.any(circuit.outputs[GOALS])
+        circuit = replace(circuit, outputs={ASSUME: circuit.outputs[ASSUME], GOALS: [bad_state]})
         with suppress(ToolError):
             found = Explorer(circuit, Goals((GOALS,), rare=self._rare)).explore(
-                [seed], self._clocks // (1 if seed else 8), longest=min(longest, self._deepest)
+                [seed], self._cycles // (1 if seed else 8), longest=min(longest, self._deepest)
             )
             if found.first:
-                return [*after, *rows_of(found.first[GOALS].episodes[0])]
+                return [*after, *rows_of(found.first[GOALS].sequences[0])]
         return None
 
     def guess(self) -> None:
@@ -108,7 +108,7 @@ class Guesses:
 
     def _marks(self, circuit: Circuit) -> list[int]:
         """By register, a hash of when it was not at its initial value; last, that of never."""
-        hashes = signatures(circuit, [0], self._clocks, rare=self._rare)
+        hashes = signatures(circuit, [0], self._cycles, rare=self._rare)
         changed = (r.current ^ (r.initial or 0) for r in self._problem.registers)
         return [int(hashes[literal]) for literal in (*changed, FALSE)]
 

@@ -1,10 +1,10 @@
 """One step of induction on a set of lemmas, which is far quicker than ABC's own when most hold."""
 
-from sparring_sim.circuit.aig import FALSE, Circuit, Literal
 from sparring_sim.formal.engine import abc
 from sparring_sim.formal.engine.abc import Waiting
 from sparring_sim.formal.engine.problem import GOALS
 from sparring_sim.formal.engine.simulation import play
+from sparring_sim.ir.aig import FALSE, Circuit, Literal
 
 _MOST_ROUNDS = 12
 

@@ -13,14 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Aig, Circuit, Literal
-from sparring_sim.circuit.elaboration import arithmetic
 from sparring_sim.formal.engine.problem import GOALS, resets
 from sparring_sim.formal.engine.simulation import Simulator
+from sparring_sim.frontend.elaboration import arithmetic
+from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal
 
 _RUNS = 1024
-_CLOCKS = 400
-_CLOCKS_A_HABIT = 25
+_CYCLES = 400
+_CYCLES_A_DISTRIBUTION = 25
 _MOST_GATES = 8_000
 _MOST_REGISTERS = 400
 _FEWEST_CONTROL_BITS = 3
@@ -58,17 +58,19 @@ def _sampled(circuit: Circuit) -> _States:
     used = circuit.influence(register.next for register in circuit.registers)
     ports = {name: word for name, word in circuit.inputs.items() if name not in rare}
     bits = [(bit, len(word)) for word in ports.values() for bit in word if bit >> 1 in used]
-    has_habits = np.array([width <= 2 for _, width in bits]).reshape(-1, 1)
+    has_distributions = np.array([width <= 2 for _, width in bits]).reshape(-1, 1)
     states = []
-    for clock in range(_CLOCKS):
-        if clock % _CLOCKS_A_HABIT == 0:
-            odds = np.where(has_habits, dice.choice([0.1, 0.5, 0.9], (len(bits), _RUNS)), 0.5)
+    for clock in range(_CYCLES):
+        if clock % _CYCLES_A_DISTRIBUTION == 0:
+            odds = np.where(
+                has_distributions, dice.choice([0.1, 0.5, 0.9], (len(bits), _RUNS)), 0.5
+            )
         drawn = np.packbits(dice.random(odds.shape) < odds, axis=1)
         states.append(b"".join(value.to_bytes(size, "little") for value in simulator.state))
         values = (int.from_bytes(row.tobytes(), "little") for row in drawn)
         simulator.step({bit: value for (bit, _), value in zip(bits, values, strict=True)})
-    packed = np.frombuffer(b"".join(states), np.uint8).reshape(_CLOCKS, -1, size)
-    return np.unpackbits(packed.transpose(1, 0, 2).reshape(-1, _CLOCKS * size), axis=1)
+    packed = np.frombuffer(b"".join(states), np.uint8).reshape(_CYCLES, -1, size)
+    return np.unpackbits(packed.transpose(1, 0, 2).reshape(-1, _CYCLES * size), axis=1)
 
 
 def _numbers(states: _States, registers: list[int]) -> NDArray[np.int64]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sparring_sim.circuit.aig import TRUE, Aig, Circuit, Register
+from sparring_sim.ir.aig import TRUE, Aig, Circuit, Register
 
 ASSUME = "assume"
 GOALS = "goals"

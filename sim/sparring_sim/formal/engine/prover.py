@@ -10,13 +10,13 @@ from enum import Enum
 from importlib.metadata import version
 from pathlib import Path
 
-from sparring_sim.circuit import aiger
-from sparring_sim.circuit.aig import FALSE, Circuit
-from sparring_sim.dut.ports import Words
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, closed
 from sparring_sim.formal.engine.process import Crash
 from sparring_sim.formal.engine.simulation import exhaust, first_failure
 from sparring_sim.formal.engine.strategies import Strategies, Verdict
+from sparring_sim.ir import aiger
+from sparring_sim.ir.aig import FALSE, Circuit
+from sparring_sim.ir.ports import Words
 from sparring_sim.support.cache import cache_root
 from sparring_sim.support.files import write_whole
 from sparring_sim.support.yosys import source_digest

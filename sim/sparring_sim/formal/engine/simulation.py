@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sparring_sim.circuit.aig import Circuit, Literal, Word
-from sparring_sim.circuit.lanes import Player
-from sparring_sim.dut.episodes import Episodes
-from sparring_sim.dut.ports import rows_of
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows
+from sparring_sim.ir.aig import Circuit, Literal, Word
+from sparring_sim.ir.ports import rows_of
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.simulators.lanes import Player
 from sparring_sim.support.errors import ToolError
 
 _MOST_STEPS_IN_PYTHON = 500_000
@@ -42,7 +42,7 @@ def play(circuit: Circuit, rows: Rows, watched: Word) -> list[int]:
     if len(rows) * circuit.size > _MOST_STEPS_IN_PYTHON:
         with suppress(ToolError):  # with no C compiler it only takes longer
             player = Player(replace(circuit, outputs={"watched": watched}), ["watched"])
-            return rows_of(player.play(Episodes.of([circuit.input_layout.array(rows)]))[0])
+            return rows_of(player.play(Sequences.of([circuit.input_layout.array(rows)]))[0])
     simulator, seen = Simulator(circuit), []
     inputs = circuit.input_bits
     for row in rows:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Aig, Circuit, Literal
 from sparring_sim.formal.engine.problem import GOALS
+from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal
 
 _MOST_PIECES = 5_000
 _MOST_NODES_COMPARED = 1_000_000

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sparring_sim.circuit.aig import FALSE, Circuit, Literal
 from sparring_sim.formal.engine import abc
 from sparring_sim.formal.engine.abc import Answer, Waiting
 from sparring_sim.formal.engine.cases import matched
@@ -17,9 +16,10 @@ from sparring_sim.formal.engine.race import Entrant, race
 from sparring_sim.formal.engine.simulation import first_failure, legal_rows
 from sparring_sim.formal.engine.slices import sliced
 from sparring_sim.formal.engine.trajectories import less_data_goals
+from sparring_sim.ir.aig import FALSE, Circuit, Literal
 
 _MOST_EXPLORATIONS = 25
-_USUAL_EPISODE = 10_000
+_USUAL_SEQUENCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Strategies:
         self._progress, self._stage, self._told = progress, "simulating", ""
         self._searched = self._lenient
         """Wherever the problem can fail this can, on that clock or sooner. It may be smaller."""
-        self._lead: Rows | None = None
+        self._counterexample: Rows | None = None
         """A trace of `_searched` that refutes only a guess."""
         self._reduced: Circuit | None = None
         """The latest circuit that `_by_merging` has given to `pdr`."""
@@ -72,12 +72,12 @@ class Strategies:
         while True:
             self._stage = "matching the logic"
             merged = lenient(guesses.merged())
-            self._searched, self._lead = sliced(merged), None
+            self._searched, self._counterexample = sliced(merged), None
             answer = yield from self._decided(self._searched, (), is_merged=True)
             if answer.proved:
                 return Verdict(None)
             self._searched = self._lenient
-            if (trace := answer.trace or self._lead) is None:
+            if (trace := answer.trace or self._counterexample) is None:
                 return None
             rows = legal_rows(merged, trace)
             rows = (first_failure(merged, rows) or (rows,))[0]
@@ -102,7 +102,7 @@ class Strategies:
             if verdict := self._of_trace(answer.trace):
                 return verdict
             if answer.trace and self._searched is tried:
-                self._lead = answer.trace
+                self._counterexample = answer.trace
             while answer.trace and is_current():
                 yield None
         return None
@@ -154,7 +154,7 @@ class Strategies:
         self, circuit: Circuit, hints: Sequence[Literal], *, is_merged: bool = False
     ) -> Waiting[Answer]:
         def is_wanted() -> bool:
-            return not is_merged or self._lead is None
+            return not is_merged or self._counterexample is None
 
         if set(circuit.outputs[GOALS]) <= {FALSE}:
             return Answer(proved=True)
@@ -172,7 +172,7 @@ class Strategies:
     def _by_exploring(self) -> Waiting[Verdict | None]:
         """Chance meets a failure behind heavy arithmetic or a long timer before a solver does."""
         for seed in range(1, _MOST_EXPLORATIONS):
-            longest = _USUAL_EPISODE << seed if seed % 2 else _USUAL_EPISODE
+            longest = _USUAL_SEQUENCE << seed if seed % 2 else _USUAL_SEQUENCE
             if verdict := self._checked(self._guesses.search((), seed, longest)):
                 return verdict
             yield None
@@ -192,7 +192,7 @@ class Strategies:
             if is_current() and trace is None:
                 return None
             if is_current():
-                self._lead = trace
+                self._counterexample = trace
             while is_current():
                 yield None
 

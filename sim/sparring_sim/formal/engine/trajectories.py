@@ -15,12 +15,12 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sparring_sim.circuit.aig import FALSE, TRUE, Aig, Circuit, Literal
 from sparring_sim.formal.engine import abc
 from sparring_sim.formal.engine.abc import Waiting
 from sparring_sim.formal.engine.problem import ASSUME, FREE, GOALS, INITIAL
 from sparring_sim.formal.engine.simulation import play
 from sparring_sim.formal.engine.slices import cut
+from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal
 
 _WIDEST_CONTROL = 3
 _MOST_CONTROL_INPUTS = 8

@@ -1,0 +1,58 @@
+"""The `sparring` command: finds the subcommands and turns errors into exit statuses."""
+
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+
+import click
+
+from sparring_cli import commands
+from sparring_sim.support.errors import SparringError, describe_failure, unknown
+from sparring_sim.support.streams import survive_closing
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+class Subcommands(click.Group):
+    """Imports only the subcommand that runs, so that each starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in self.list_commands(ctx):
+            raise click.UsageError(str(unknown("command", cmd_name, self.list_commands(ctx))), ctx)
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        command.name = cmd_name
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (SparringError, OSError) as error:
+            click.echo(f"error: {describe_failure(error)}", err=True)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            sys.exit(INTERRUPTED)
+        sys.exit(BAD_INPUT)
+
+
+@click.group(cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sparring")
+def sparring() -> None:
+    """Hardware and its golden model, step for step, until one of them slips.
+
+    Exit status: 0 all held, 1 a check failed, 2 bad input or a missing tool.
+    """
+
+
+def main() -> None:
+    # A cancelled CI job then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # numpy's thread pool would only slow the start of each simulator and worker.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    survive_closing()
+    sparring(prog_name="sparring")

@@ -1,0 +1,3 @@
+from sparring_cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The fighting game: module `game_top`."""
+
+from sparring_games.fighter.adapter import FighterGame
+
+GAME = FighterGame()

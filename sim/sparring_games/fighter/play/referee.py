@@ -1,0 +1,80 @@
+"""Gives each clock to the RTL and to the golden model, compares them, and keeps the record."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from sparring_games.fighter import GAME
+from sparring_games.shop.ports import RESET
+from sparring_golden.fighter import GameObservation
+from sparring_hdl import GameTop
+from sparring_sim.ir.ports import row_of
+from sparring_sim.scenarios.file import save_scenario
+from sparring_sim.scenarios.game import Scenario, Step
+from sparring_sim.scenarios.vocabulary import Clock
+from sparring_sim.simulators.amaranth import LiveDesign
+
+_WRITTEN_IN_WORDS = ("phase", "winner")
+
+
+class Disagreement(Exception):
+    """The RTL and the golden model answered a clock differently."""
+
+
+class Referee:
+    def __init__(self) -> None:
+        self._rtl = LiveDesign(GAME.interface, GameTop())
+        self._setup = GAME.read_setup({})
+        self._golden = GAME.model(self._setup)
+        self._outputs: Mapping[str, object] = {}
+        self.steps: list[Step] = []
+
+    def clock(self, clock: Clock) -> GameObservation:
+        seen = self._golden.step(clock)
+        view = GAME.view(seen)
+        golden = {port.name: view[port.name] for port in GAME.interface.outputs}
+        # Before the comparison, so that the recording repeats a disagreement.
+        self._record(clock, golden)
+        before, after = map(
+            GAME.interface.outputs.unpack,
+            self._rtl.clock(row_of(GAME.sequence(self._setup, [clock])[0])),
+        )
+        rtl = before | {name: after[name] for name in GAME.interface.registered}
+        differences = [
+            f"  {name}: golden {_shown(name, value)}, RTL {_shown(name, rtl[name])}"
+            for name, value in golden.items()
+            if value != rtl[name]
+        ]
+        if differences:
+            place = f"cycle {len(self.steps)} ({GAME.write_action(clock)})"
+            heading = f"The RTL and the golden model differ at {place}:"
+            raise Disagreement("\n".join([heading, *differences]))
+        return seen
+
+    def rewind(self, cycles: int) -> GameObservation:
+        """Goes back to just after cycle number `cycles`, and forgets the later ones.
+
+        The hardware cannot run backwards, so this repeats the match from its last reset.
+        """
+        kept = self.steps[:cycles]
+        reset = max(at for at, step in enumerate(kept) if RESET in step.actions[0])
+        seen = [self.clock(step.actions[0]) for step in kept[reset:]]
+        self.steps = kept
+        return seen[-1]
+
+    def save(self, path: Path) -> None:
+        steps = tuple(self.steps)
+        save_scenario(Scenario(GAME, path.stem, self._setup, steps, "A recorded match"), path)
+
+    def _record(self, clock: Clock, outputs: Mapping[str, object]) -> None:
+        """Expect the flags that are high, and whatever else has changed."""
+        expect = {
+            name: _shown(name, value) if name in _WRITTEN_IN_WORDS else value
+            for name, value in outputs.items()
+            if (value if isinstance(value, bool) else value != self._outputs.get(name))
+        }
+        self.steps.append(Step((clock,), expect))
+        self._outputs = outputs
+
+
+def _shown(name: str, value: object) -> str:
+    return GAME.fields[name].show(value)

@@ -1,0 +1,188 @@
+"""The bundled games' benches, with our own Verilog or the user's."""
+
+import importlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from sparring_games import CATALOG
+from sparring_games.exports import exported
+from sparring_sim import Bench
+from sparring_sim.check.targets import Targets
+from sparring_sim.frontend.design import Design
+from sparring_sim.frontend.sources import Sources
+from sparring_sim.scenarios.clocked import ClockedGame
+from sparring_sim.scenarios.game import ReferenceGame
+from sparring_sim.search.plan import FULL_RUN_CYCLES
+from sparring_sim.support.console import notice
+from sparring_sim.support.errors import InputError, unknown
+from sparring_sim.testbench.description import Changes, Description, prepare
+from sparring_sim.testbench.testbench import Testbench
+
+FIGHTING = ("fighter", "shop")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """A module of ours. Its bench is `bench(files)` in the module `bench` of its game's package."""
+
+    game: str
+    module: str
+    amaranth: str
+    """Its class in sparring_hdl."""
+    export: str = "fighter"
+    share: int = 1
+    part_of: str | None = None
+    """A module that holds this one, so that a design may check it through that one alone."""
+    minor_part: float = 0
+    """As a Testbench's. Such a module has no words of its own, and its rows bear its name."""
+    must_cover_from: int = FULL_RUN_CYCLES
+
+    @property
+    def name(self) -> str:
+        return self.module if self.minor_part else self.game
+
+    def description(self, tuned: bool) -> Description:
+        make: Callable[..., Bench] = importlib.import_module(
+            f"{__package__}.{self.game}.bench"
+        ).bench
+        if not self.minor_part:
+            return make(exported(tuned=tuned))._description
+        described = make(exported(game=self.export))._description
+        notation = CATALOG.benches[self.module]()
+        assert isinstance(notation, ClockedGame)
+        return replace(described, notation=notation)
+
+    def testbench(self, changes: Changes | None = None, *, tuned: bool = False) -> Testbench:
+        changes, described = changes or Changes(), self.description(tuned)
+        bench = replace(prepare(described, changes), share=self.share, must_cover_from=None)
+        if self.minor_part:
+            bench, tuned = replace(bench, minor_part=self.minor_part), False
+        if changes.files:
+            ours = Sources(exported(game=self.export))
+            return replace(bench, stand_in=Design("Sparring's export", ours, self.module))
+
+        def make() -> object:
+            options = {"tuned": True} if tuned and self.module == "game_top" else {}
+            return getattr(importlib.import_module("sparring_hdl"), self.amaranth)(**options)
+
+        return replace(
+            bench,
+            design=replace(bench.design, name=our_name(tuned), amaranth=make),
+            options=[*bench.options, *["--tuned"] * tuned],
+            must_cover_from=self.must_cover_from,
+        )
+
+
+HARDWARE = (
+    Hardware("fighter", "game_top", "GameTop", share=875),
+    Hardware("shop", "shop", "Shop", share=125, part_of="game_top"),
+    Hardware(
+        "belote",
+        "belote_scorer",
+        "BeloteScorer",
+        export="belote",
+        share=20,
+        minor_part=1 / 16,
+        must_cover_from=1_000_000,
+    ),
+    Hardware(
+        "poker",
+        "side_pots",
+        "SidePots",
+        export="poker",
+        share=2,
+        minor_part=3 / 20,
+        must_cover_from=300_000,
+    ),
+)
+
+
+def our_name(tuned: bool) -> str:
+    return "Sparring's tuned design" if tuned else "Sparring's own design"
+
+
+def checked_games(changes: Changes) -> Sequence[str]:
+    """The games that the user's Verilog is checked as, when none is named."""
+    return FIGHTING[:1] if changes.top and changes.top != "shop" else FIGHTING
+
+
+def bundled_targets(
+    names: Sequence[str], changes: Changes, *, tuned: bool = False, backend: str | None = None
+) -> Targets:
+    """With no names: every game, or the fighter's for the user's Verilog or the tuned build."""
+    usual = checked_games(changes) if changes.files or tuned else CATALOG.folders
+    game_of = {each.name: each.game for each in HARDWARE}
+    games = list(dict.fromkeys(CATALOG.named(game_of.get(name, name)) for name in names or usual))
+    wanted = [each for each in HARDWARE if each.game in [game.name for game in games]]
+    sources = Sources(changes.files, changes.includes, changes.defines)
+    design = str(sources) if changes.files else our_name(tuned)
+    reasons = {
+        each.name: why
+        for each in wanted
+        if (why := _lacking(each, wanted, changes, sources, backend))
+    }
+    if reasons and len(reasons) == len(wanted):
+        raise InputError("; ".join(reasons.values()))
+    for name, reason in reasons.items():
+        notice(f"Not checking {name}: {reason}.")
+    chosen = [each for each in wanted if each.name not in reasons]
+    return Targets(
+        design,
+        [
+            each.testbench(own, tuned=tuned)
+            for each, own in zip(chosen, _waivers(chosen, changes), strict=True)
+        ],
+        [game for game in games if isinstance(game, ReferenceGame)],
+        reasons,
+    )
+
+
+def _waivers(chosen: Sequence[Hardware], changes: Changes) -> list[Changes]:
+    """Each module takes the waivers that it knows."""
+    if not changes.waive:
+        return [changes] * len(chosen)
+    known = {}
+    for each in HARDWARE:
+        described = each.description(tuned=False)
+        outputs = described.notation.interface.outputs.offsets if described.notation else ()
+        known[each] = {name.casefold(): name for name in (*described.rulings, *outputs)}
+    for name in changes.waive:
+        if not any(name.casefold() in names for names in known.values()):
+            raise unknown(
+                "ruling or output, given to --waive:",
+                name,
+                [n for ns in known.values() for n in ns.values()],
+            )
+    return [
+        replace(changes, waive=tuple(n for n in changes.waive if n.casefold() in known[each]))
+        for each in chosen
+    ]
+
+
+def _lacking(
+    hardware: Hardware,
+    wanted: Sequence[Hardware],
+    changes: Changes,
+    sources: Sources,
+    backend: str | None,
+) -> str | None:
+    """Why there is no such module to check, if so."""
+    if backend == "netlist" and hardware.part_of:
+        return f"the netlist is of {hardware.part_of} only, with no separate '{hardware.module}'"
+    if changes.top:
+        meant = next((each for each in wanted if each.module == changes.top), wanted[0])
+        return None if hardware is meant else f"--top is {changes.top}"
+    if not changes.files or hardware.module in (unit := sources.unit()).modules:
+        return None
+    reason = f"no module '{hardware.module}' in {sources}"
+    is_misspelt = hardware.module in map(str.casefold, unit.modules)
+    notation = None if hardware.minor_part else hardware.description(tuned=False).notation
+    has_its_ports = notation and not set(re.findall(r"\w+", unit.text)).isdisjoint(
+        notation.interface.registered
+    )
+    if is_misspelt or (has_its_ports and hardware.part_of not in unit.modules):
+        raise InputError(
+            f"{reason}, though its ports are there; give the module that name, or say --top"
+        )
+    return reason

@@ -1,0 +1,197 @@
+"""All that is proved of the bundled games: each module at its ports, and the fighter's rules."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sparring_games import CATALOG, load_scenarios
+from sparring_games.fighter.formal.doubts import doubt
+from sparring_games.fighter.formal.findings import Finding, Status
+from sparring_games.fighter.formal.rules import RuleProver
+from sparring_games.hardware import HARDWARE, our_name
+from sparring_sim.check.pipeline import check
+from sparring_sim.check.regression import Request
+from sparring_sim.check.targets import Targets
+from sparring_sim.frontend.synthesis import Unsynthesizable
+from sparring_sim.ir.ports import Words
+from sparring_sim.lockstep.lockstep import Settings
+from sparring_sim.report.outcome import FORMAT, FoundFailure, Outcome
+from sparring_sim.scenarios.file import SUFFIX, save_scenario
+from sparring_sim.scenarios.game import Scenario
+from sparring_sim.scenarios.selection import select
+from sparring_sim.support.outputs import remove_output
+from sparring_sim.support.workers import in_parallel
+from sparring_sim.testbench.testbench import Testbench
+
+DEFAULT_TIMEOUT = 900
+_RULED = ("fighter", "shop")
+_SAVED = ("cover-fighter-*", "counterexample-fighter-*", "counterexample-shop-*")
+_TUNED_CLAIM = "the tuned build equals the default export at every port, on every clock"
+
+
+@dataclass(frozen=True)
+class Limits:
+    jobs: int
+    timeout: float = DEFAULT_TIMEOUT
+    """Seconds for one proof."""
+    deadline: float = float("inf")
+    """For all of them, by time.monotonic."""
+
+    def seconds(self) -> float:
+        """For a proof that starts now. With no time left, one in the cache is still found."""
+        return max(0.001, min(self.timeout, self.deadline - time.monotonic()))
+
+
+@dataclass
+class Proofs:
+    findings: list[Finding] = field(default_factory=list)
+    failures: list[FoundFailure] = field(default_factory=list)
+    """At the ports, shrunk and replayed on the judges."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        """A Stream beside modules that are proved does not count against them."""
+        statuses = {finding.status for finding in self.findings}
+        if Status.REFUTED in statuses:
+            return "failed"
+        is_whole = Status.PROVED in statuses and all(each.passed for each in self.findings)
+        return "proved" if is_whole else "tested"
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "verdict": self.verdict,
+            "failures": [asdict(failure) for failure in self.failures],
+            "notes": self.notes,
+            **tabulated(self.findings),
+        }
+
+
+def tabulated(findings: Sequence[Finding]) -> dict[str, Any]:
+    """The counts, and each finding, as JSON."""
+    statuses = Counter(finding.status for finding in findings)
+    return {
+        "proved": statuses[Status.PROVED],
+        "failed": sum(not finding.passed for finding in findings),
+        "covered": statuses[Status.REACHED],
+        "properties": [
+            {
+                "module": finding.module,
+                "rule": finding.rule or None,
+                "property": finding.claim,
+                "status": finding.status.value,
+                "detail": finding.detail,
+                "scenario": str(finding.trace) if finding.trace else None,
+            }
+            for finding in findings
+        ],
+    }
+
+
+def prove_all(targets: Targets, out: Path, limits: Limits) -> Proofs:
+    """Traces are saved in `out`, in place of those of the run before.
+
+    Our tuned build is proved along with our default one.
+    """
+    out.mkdir(parents=True, exist_ok=True)
+    for pattern in _SAVED:
+        for stale in out.glob(pattern + SUFFIX):
+            remove_output(stale)
+    is_ours, is_tuned = (targets.design == our_name(tuned) for tuned in (False, True))
+    benches = targets.benches
+    ruled = [bench for bench in benches if bench.name in _RULED and not is_tuned]
+    tasks: list[Callable[[], Proofs]] = [partial(_at_ports, each, out, limits) for each in benches]
+    if is_ours and "fighter" in (bench.name for bench in benches):
+        tasks.insert(1, partial(_tuned, out / "tuned", limits))
+    tasks += [partial(_by_rule, each, out, limits) for each in reversed(ruled)]
+    whole = Proofs(notes=[f"{name}: not checked: {why}" for name, why in targets.left_out.items()])
+    with in_parallel(tasks, limits.jobs, "Proving") as parts:
+        for part in parts:
+            whole.findings += part.findings
+            whole.failures += part.failures
+            whole.notes += part.notes
+    for bench in ruled:
+        _withhold_if_in_doubt(whole, bench, Settings(out))
+    whole.notes = list(dict.fromkeys(whole.notes))
+    return whole
+
+
+def at_ports(bench: Testbench, outcome: Outcome) -> Finding:
+    """What a check of this bench alone comes to."""
+    proof = outcome.benches[bench.name].proof
+    detail, trace = proof.statement if proof else "", None
+    if outcome.verdict == "proved":
+        status = Status.PROVED
+    elif outcome.passed:
+        status = Status.TESTED if bench.golden.plan else Status.UNDECIDED
+    else:
+        causes = [*(failure.summary for failure in outcome.failures), *outcome.problems]
+        status, detail = Status.REFUTED, next(iter(causes), "a cover was never reached")
+        trace = Path(outcome.failures[0].scenario) if outcome.failures else None
+    model = "the reference" if bench.reference else "the Python model"
+    return Finding(bench.module, "", f"it equals {model} at its ports", status, detail, trace)
+
+
+def _at_ports(bench: Testbench, out: Path, limits: Limits) -> Proofs:
+    # Coverage is the regression's to judge; a proof leaves nothing out.
+    targets = Targets.of(replace(bench, must_cover_from=None))
+    request = Request(targets, Settings(out), jobs=limits.jobs)
+    outcome = check(request, limits.seconds(), CATALOG, brief=True)
+    if outcome.interrupted:
+        sys.exit()  # this is a worker, and the signal has reached its parent too
+    warnings = [f"warning: {warning}" for warning in outcome.benches[bench.name].warnings]
+    return Proofs([at_ports(bench, outcome)], outcome.failures, warnings)
+
+
+def _tuned(out: Path, limits: Limits) -> Proofs:
+    fighter = next(each for each in HARDWARE if each.game == "fighter")
+    default = replace(fighter.testbench().design, name="the default export")
+    proofs = _at_ports(replace(fighter.testbench(tuned=True), stand_in=default), out, limits)
+    return replace(proofs, findings=[replace(proofs.findings[0], claim=_TUNED_CLAIM)])
+
+
+def _by_rule(bench: Testbench, out: Path, limits: Limits) -> Proofs:
+    def untried(reason: str) -> Proofs:
+        return Proofs(notes=[f"{bench.module}: checked at its ports and not by rule: {reason}"])
+
+    if bench.waived:
+        return untried("the properties know no waiver")
+    try:
+        prover = RuleProver(bench, partial(_saved, out), limits.seconds, limits.jobs)
+    except Unsynthesizable as reason:
+        return untried(str(reason))
+    if missing := prover.missing:
+        return untried(f"that needs the signals of our export, such as {missing[0]}")
+    findings = prover.prove()
+    # Covers vouch for proofs that hold; a broken design could keep the search going for long.
+    if bench.module == "game_top" and all(finding.passed for finding in findings):
+        findings += prover.cover()
+    return Proofs(findings)
+
+
+def _saved(out: Path, scenario: Scenario) -> Path:
+    return save_scenario(scenario, out / f"{scenario.name}{SUFFIX}")
+
+
+def _withhold_if_in_doubt(proofs: Proofs, bench: Testbench, settings: Settings) -> None:
+    """A proof at the ports has had its own four-state sample. Failing that, the rules need one."""
+    own = [finding for finding in proofs.findings if finding.module == bench.module]
+    claimed = [finding for finding in own if finding.rule and finding.status is Status.PROVED]
+    if not claimed or all(each.status is Status.PROVED for each in own if not each.rule):
+        return
+    scenarios = select(CATALOG, games=[bench.name]).scenarios
+    for failure in (each for each in proofs.failures if each.game == bench.name):
+        scenarios = [*load_scenarios(Path(failure.scenario)), *scenarios]
+    sequences: list[Words] = [bench.notation.sequence(s.setup, s.actions) for s in scenarios]
+    if reason := doubt(bench, settings, sequences):
+        detail = f"it holds of the gates, but {reason}"
+        proofs.findings = [
+            replace(each, status=Status.UNDECIDED, detail=detail) if each in claimed else each
+            for each in proofs.findings
+        ]

@@ -1,0 +1,167 @@
+"""A graded class: all that its pages need, stored as one JSON file."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sparring_sim.report.outcome import FILE_NAME, FoundFailure, Wave
+from sparring_sim.support.errors import InputError
+from sparring_sim.support.files import MEGABYTE, read_text
+
+FORMAT = 1
+_KIND = "class"
+_LARGEST_FILE = 500 * MEGABYTE
+
+BROKEN, NOT_SEEN, LATE, PARTLY_SEEN, HELD = "broken", "not seen", "mistimed", "partly seen", "held"
+
+BROKEN_RULE_SHARE = 0.5
+"""The most that a broken rule earns."""
+BROKEN_OUTPUT_SHARE = 0.75
+"""The same of an output: more, because one fault mostly shows in several."""
+BEST_FAILING_SCORE = 99.0
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What a submission showed of one rule, or of one output where no rule governs it."""
+
+    name: str
+    verdict: str
+    shares: dict[str, float]
+    """By output, from 0 to 1: how far it was seen to keep the rule."""
+
+
+@dataclass(frozen=True)
+class Rubric:
+    summaries: dict[str, str]
+    """Of each rule. An output that is graded by itself has none."""
+    weights: dict[str, float]
+    """By rule or output; 1 where none is given."""
+
+    def weight(self, name: str) -> float:
+        return self.weights.get(name, 1.0)
+
+    def earned(self, mark: Mark) -> float:
+        """From 0 to 1."""
+        weights = {name: self.weight(name) for name in mark.shares}
+        if not sum(weights.values()):
+            weights = dict.fromkeys(weights, 1.0)
+        kept = sum(weights[name] * share for name, share in mark.shares.items())
+        most = BROKEN_RULE_SHARE if self.summaries[mark.name] else BROKEN_OUTPUT_SHARE
+        return kept / (sum(weights.values()) or 1) * (most if mark.verdict == BROKEN else 1)
+
+    def points(self, checked: "Checked") -> dict[str, tuple[float, float]]:
+        """For each mark, what it earned and what it was worth, of 100 in all."""
+        total = sum(self.weight(mark.name) for mark in checked.marks) or 1
+        worth = {mark.name: 100 * self.weight(mark.name) / total for mark in checked.marks}
+        return {m.name: (worth[m.name] * self.earned(m), worth[m.name]) for m in checked.marks}
+
+    def score(self, checked: "Checked") -> float:
+        if checked.passed:
+            return 100.0
+        earned = math.fsum(earned for earned, _ in self.points(checked).values())
+        return min(round(earned, 1), BEST_FAILING_SCORE)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What is known of a submission, whatever the weights. All may be shown to its author."""
+
+    verdict: str
+    """As `check` gives it: proved, tested, failed, or error if it could not be checked."""
+    reason: str = ""
+    """Why it, or a module of it, could not be checked."""
+    files: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What was chosen or left out among its files."""
+    marks: list[Mark] = field(default_factory=list)
+    failures: list[FoundFailure] = field(default_factory=list)
+    failures_not_shown: int = 0
+    warnings: list[str] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)
+    """What was played and proved."""
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict in ("proved", "tested")
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any]) -> "Checked":
+        return cls(
+            document["verdict"],
+            document["reason"],
+            list(document["files"]),
+            list(document["notes"]),
+            [Mark(**mark) for mark in document["marks"]],
+            [
+                FoundFailure(**{**failure, "waves": [Wave(**wave) for wave in failure["waves"]]})
+                for failure in document["failures"]
+            ],
+            int(document["failures_not_shown"]),
+            list(document["warnings"]),
+            list(document["evidence"]),
+        )
+
+
+@dataclass(frozen=True)
+class GradedClass:
+    title: str
+    """The modules that were asked for."""
+    assignment: str
+    """A hash of the bench, the options and Sparring itself, on which shards agree."""
+    rubric: Rubric
+    waived: dict[str, str]
+    roster: list[str]
+    """Everybody, in whichever shard."""
+    shard: tuple[int, int]
+    submissions: dict[str, Checked]
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {name: self.rubric.score(checked) for name, checked in self.submissions.items()}
+
+    def document(self) -> dict[str, Any]:
+        scores = self.scores
+        submissions = [
+            {"name": name, "score": scores[name], **asdict(checked)}
+            for name, checked in self.submissions.items()
+        ]
+        return {"format": FORMAT, "kind": _KIND, **asdict(self), "submissions": submissions}
+
+
+def _document_in(path: Path) -> Any:
+    return json.loads(read_text(path / FILE_NAME if path.is_dir() else path, _LARGEST_FILE))
+
+
+def holds_a_class(path: Path) -> bool:
+    try:
+        return bool(_document_in(path)["kind"] == _KIND)
+    except (InputError, ValueError, KeyError, TypeError, RecursionError):
+        return False
+
+
+def load_class(path: Path) -> GradedClass:
+    """From results.json or the folder that holds it."""
+    try:
+        document = _document_in(path)
+        if document["format"] != FORMAT:
+            raise InputError(
+                f"{path}: has format {document['format']}; upgrade Sparring to read it"
+            )
+        shard, shards = map(int, document["shard"])
+        graded = GradedClass(
+            document["title"],
+            document["assignment"],
+            Rubric(**document["rubric"]),
+            dict(document["waived"]),
+            list(document["roster"]),
+            (shard, shards),
+            {each["name"]: Checked.from_document(each) for each in document["submissions"]},
+        )
+        graded.document()  # so that what cannot be scored is refused here
+        return graded
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f"{path}: not the results of `sparring grade` ({error!r})") from None

@@ -1,3 +1,0 @@
-from sparring_sim.cli import main
-
-main()

@@ -1,1 +1,0 @@
-"""The Bench that users write, and loading one from its file."""

@@ -1,0 +1,132 @@
+"""Turning a finding into a saved scenario, a waveform and a report."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sparring_sim.check.suite import recordable
+from sparring_sim.diagnosis.formatting import MOST_OUTPUTS_SHOWN, failure_of, narrate, values_of
+from sparring_sim.diagnosis.investigation import Finding
+from sparring_sim.diagnosis.symptoms import Symptom
+from sparring_sim.ir.ports import rows_of
+from sparring_sim.ir.values import ANY
+from sparring_sim.report.outcome import FoundFailure, Wave
+from sparring_sim.report.text import as_plain_text, failure_details
+from sparring_sim.scenarios.checker import Result, check_scenario
+from sparring_sim.scenarios.file import save_scenario
+from sparring_sim.scenarios.game import ReferenceGame, Scenario, Step
+from sparring_sim.scenarios.vocabulary import write_value
+from sparring_sim.search.plays import BrokenPlay
+from sparring_sim.testbench.testbench import Testbench
+
+MOST_DRAWN_CYCLES = 40
+_MOST_DRAWN_SIGNALS = 40
+
+
+def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
+    symptom, lockstep = finding.symptom, finding.lockstep
+    bench, mismatch, game = lockstep.bench, symptom.mismatch, lockstep.bench.notation
+    setup, cycles = game.cycles(symptom.case.sequence)
+    play = narrate(bench, symptom.comparison, symptom.number, setup, cycles)
+    failure = failure_of(bench, symptom)
+    summary = "; ".join(filter(None, [failure.summary, finding.caveat]))
+    # What the RTL missed is the last step's expectation, unless the design chooses the timing.
+    view = game.view(play.observations[-1])
+    missed = () if bench.golden.plan and bench.golden.plan.observes else mismatch.differences
+    expect = {n: _as_written(game.fields[n].show(view[n])) for n in missed if view[n] is not ANY}
+    steps = (*(Step((clock,)) for clock in cycles[:-1]), Step((cycles[-1],), expect))
+    scenario = Scenario(game, "random", setup, steps, summary, tuple(filter(None, [symptom.rule])))
+    result = Result(scenario, play, [replace(failure, summary=summary)])
+    path = _saved(scenario, mismatch.signature, lockstep.settings.out)
+    sequence = recordable(symptom.driven, mismatch)
+    if recording and len(sequence):
+        result.waveform = lockstep.record(sequence, path.with_suffix(".vcd"))
+    found = _found(result, path, mismatch.signature, finding.count)
+    past = [word for name in sorted(symptom.case.ignoring) for word in ("--waive", name)]
+    found.replay_options = [*past, *lockstep.replay_options]
+    found.waves = list(_waves(bench, symptom))[:_MOST_DRAWN_SIGNALS]
+    found.outputs, found.rule = [*finding.outputs], symptom.rule
+    found.kind = symptom.kind.name if symptom.kind else None
+    return found
+
+
+def save_broken_play(
+    game: ReferenceGame[Any, Any, Any], broken: BrokenPlay, count: int, out: Path
+) -> FoundFailure:
+    scenario = Scenario(
+        game, "random", broken.setup, tuple(Step((action,)) for action in broken.actions)
+    )
+    result = check_scenario(scenario)
+    standing = {name: field.unless_stated for name, field in game.fields.items()}
+    steps = []
+    for step, observation in zip(scenario.steps, result.play.observations, strict=True):
+        view = game.view(observation)  # generated games try illegal moves on purpose
+        unusual = [name for name, usual in standing.items() if usual not in (None, view[name])]
+        expect = {name: _as_written(game.fields[name].show(view[name])) for name in unusual}
+        steps.append(replace(step, expect=expect))
+    result = check_scenario(replace(scenario, steps=tuple(steps)))
+    titled = replace(result.scenario, title=result.failures[0].summary)
+    return _found(result, _saved(titled, [broken.invariant], out), [broken.invariant], count)
+
+
+def _saved(scenario: Scenario, signature: Sequence[str], out: Path) -> Path:
+    """Named by content, so that no run overwrites what another found."""
+    digest = hashlib.sha256(repr((scenario.setup, scenario.actions)).encode()).hexdigest()
+    about = "-".join([scenario.game.name, *(signature[1:3] or signature)])
+    path = (
+        out
+        / "failures"
+        / f"{re.sub(r'[^A-Za-z0-9_]+', '-', about)[:48].strip('-')}-{digest[:6]}.toml"
+    )
+    return save_scenario(scenario, path)
+
+
+def _found(result: Result, path: Path, signature: Sequence[str], count: int) -> FoundFailure:
+    return FoundFailure(
+        game=result.scenario.game.name,
+        signature=list(signature),
+        summary=result.failures[0].summary,
+        cycles=len(result.play.actions),
+        occurrences=count,
+        scenario=str(path),
+        scenario_text=path.read_text(encoding="utf-8"),
+        waveform=str(result.waveform) if result.waveform else None,
+        replay_options=[],
+        report=as_plain_text(failure_details(result, titled=False)),
+        waves=[],
+    )
+
+
+def _as_written(text: str) -> object:
+    is_number = re.fullmatch(r"-?\d{1,18}", text)
+    return int(text) if is_number else {"true": True, "false": False}.get(text, text)
+
+
+def _waves(bench: Testbench, symptom: Symptom) -> Iterator[Wave]:
+    """The signals that differ, and then those that move."""
+    interface, sequence = bench.interface, symptom.driven
+    cycles = range(max(0, len(sequence) - MOST_DRAWN_CYCLES) + 1, len(sequence) + 1)
+
+    def wave(label: str, width: int, values: Sequence[str], differs: bool = False) -> Wave:
+        shown = [{"true": "1", "false": "0"}.get(value, value) for value in values]
+        return Wave(label, shown, width == 1 and set(shown) <= {"0", "1", "X", "Z", "any"}, differs)
+
+    for name in symptom.outputs[:MOST_OUTPUTS_SHOWN]:
+        golden, rtl = zip(*values_of(bench, symptom, name, cycles), strict=True)
+        yield wave(f"{name} (golden)", interface.outputs[name].width, golden)
+        yield wave(f"{name} (RTL)", interface.outputs[name].width, rtl, differs=True)
+    rows = [
+        interface.inputs.unpack(row ^ interface.inverted)
+        for row in rows_of(sequence[-len(cycles) :])
+    ]
+    at_rest = interface.inputs.unpack(interface.inverted) | {**bench.notation.read_setup({})}
+    for port in interface.inputs:
+        if any(row[port.name] != at_rest[port.name] for row in rows):
+            yield wave(port.name, port.width, [write_value(port, row[port.name]) for row in rows])
+    for port in interface.outputs if symptom.outputs else ():
+        shown = [rtl for _, rtl in values_of(bench, symptom, port.name, cycles)]
+        if port.name not in symptom.outputs[:MOST_OUTPUTS_SHOWN] and len(set(shown)) > 1:
+            yield wave(port.name, port.width, shown)

@@ -1,0 +1,100 @@
+"""The bench that `sparring init` writes, for a user to fill in."""
+
+import os
+from pathlib import Path
+
+from sparring_sim.frontend.design import Design
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Port
+
+_HEAD = '''\
+"""A bench for {module}. Run it with `sparring check --bench {file}`, or with `pytest {file}`.
+
+Found: {found}.
+{ports}
+"""
+
+from sparring_sim import {imports}
+
+
+'''
+_CLASS = '''\
+class Model:
+    def __init__(self):
+        """The state after reset."""
+
+    def outputs(self, i):
+        """What the ports show, given this clock's inputs. ANY leaves one unjudged."""
+        return {{
+{outputs}
+        }}
+
+    def tick(self, i):
+        """The rising edge: change the state."""
+'''
+_FUNCTION = '''\
+def model(i):
+    """What the ports show, given the inputs. ANY leaves one unjudged."""
+    return {{
+{outputs}
+    }}
+'''
+_FOOT = """
+
+bench = Bench(Verilog({design}), {model}{arguments})
+
+
+def test_{name}():
+    bench.check()
+"""
+
+
+def bench_text(design: Design, interface: Interface, file: Path, *, stated: bool = False) -> str:
+    def relative(path: Path) -> str:
+        return _quoted(Path(os.path.relpath(path.absolute(), file.absolute().parent)).as_posix())
+
+    sources, reset, imports, arguments = design.sources, interface.reset, "ANY, Bench, Verilog", ""
+    if stated:  # they were not found, so the bench must say them too
+        imports = "ANY, Bench, Reset, Verilog" if reset else imports
+        spelt = reset and f"Reset({_quoted(reset.name)}, active={reset.active})"
+        arguments = f", clock={interface.clock and _quoted(interface.clock)}, reset={spelt}"
+    given = [*map(relative, sources.paths), f"top={_quoted(design.top)}"]
+    given += (
+        [f"includes=[{', '.join(map(relative, sources.includes))}]"] if sources.includes else []
+    )
+    given += [f"defines={dict(sources.defines)!r}"] if sources.defines else []
+    ports = [f"  input   {_described(port)}" for port in interface.data]
+    ports += [f"  output  {_described(port)}" for port in interface.outputs]
+    indent = " " * (12 if interface.clock else 8)
+    outputs = "\n".join(f"{indent}{_quoted(port.name)}: ANY," for port in interface.outputs)
+    facts = {
+        "imports": imports,
+        "module": design.top,
+        "file": file.name,
+        "found": str(interface),
+        "ports": "\n".join(ports),
+    }
+    return (
+        _HEAD.format_map(
+            {key: text.replace("\\", "\\\\").replace('"', '\\"') for key, text in facts.items()}
+        )
+        + (_CLASS if interface.clock else _FUNCTION).format(outputs=outputs)
+        + _FOOT.format(
+            design=", ".join(given),
+            model="Model" if interface.clock else "model",
+            arguments=arguments,
+            name=python_name(design.top),
+        )
+    )
+
+
+def python_name(module: str) -> str:
+    return "".join(letter if letter.isalnum() else "_" for letter in module)
+
+
+def _described(port: Port) -> str:
+    return f"{port.name} ({port.width} bit{'s' * (port.width > 1)}{', signed' * port.signed})"
+
+
+def _quoted(text: str) -> str:
+    return f'"{text}"' if repr(text) == f"'{text}'" and '"' not in text else repr(text)

@@ -1,1 +1,0 @@
-"""Verilog and Python as gates: what fast search, mutants and proofs work on."""

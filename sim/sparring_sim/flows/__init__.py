@@ -1,1 +1,0 @@
-"""The jobs that commands and benches do, from benches to results."""

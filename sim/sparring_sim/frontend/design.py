@@ -1,0 +1,160 @@
+"""The module under test: its Verilog, which module of it, and with which parameters."""
+
+import hashlib
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from sparring_sim.frontend.checks import for_circuit
+from sparring_sim.frontend.clocking import is_reset_name
+from sparring_sim.frontend.hierarchy import Hierarchy, elaborate
+from sparring_sim.frontend.parameters import Parameters, checked
+from sparring_sim.frontend.sources import Sources, Unit, View
+from sparring_sim.frontend.syntax import parse
+from sparring_sim.frontend.top_level import TopLevel, wrap
+from sparring_sim.ir.interface import Pins
+from sparring_sim.support.errors import InputError, quoted, unknown
+
+PathLike = str | os.PathLike[str]
+
+
+class Verilog:
+    """A design in Verilog or SystemVerilog: files, folders or `.f` lists.
+
+        Verilog("fifo.v", parameters={"DEPTH": 4})
+        Verilog("rtl", top="core", defines={"FAST": 1}, includes=["rtl/headers"])
+
+    Paths are relative to the Python file that names them. `top` is needed only where several
+    modules could be the top one.
+    """
+
+    def __init__(
+        self,
+        *files: PathLike,
+        top: str | None = None,
+        parameters: Parameters | None = None,
+        defines: Mapping[str, object] | Iterable[str] = (),
+        includes: PathLike | Iterable[PathLike] = (),
+    ) -> None:
+        if not files or not all(isinstance(file, str | os.PathLike) for file in files):
+            raise InputError('Verilog(...) takes paths, as in Verilog("top.v", "alu.v")')
+        caller = inspect.currentframe()
+        named_in = caller and caller.f_back and caller.f_back.f_globals.get("__file__")
+        folder = Path(named_in).absolute().parent if named_in else Path.cwd()
+        folders = [includes] if isinstance(includes, str | os.PathLike) else includes
+        self._sources = Sources(
+            tuple(shortest(folder / file) for file in files),
+            tuple(shortest(folder / include) for include in folders),
+            _defines(defines),
+        )
+        self._top = top
+        self._parameters = {name: checked(name, v) for name, v in (parameters or {}).items()}
+
+    def __repr__(self) -> str:
+        return f"Verilog({', '.join(repr(str(path)) for path in self._sources.paths)})"
+
+
+def shortest(path: Path) -> Path:
+    """Absolute, so that it survives a change of folder, and without `..` where that is safe."""
+    tidy = Path(os.path.normpath(path))
+    return tidy if tidy.resolve() == path.resolve() else path
+
+
+def _defines(defines: Mapping[str, object] | Iterable[str]) -> tuple[tuple[str, str], ...]:
+    if isinstance(defines, Mapping):
+        texts = {None: "", True: "1", False: "0"}
+        return tuple(
+            (name, texts[value] if isinstance(value, bool | None) else str(value))
+            for name, value in defines.items()
+        )
+    return tuple(map(read_define, [defines] if isinstance(defines, str) else defines))
+
+
+def read_define(text: str) -> tuple[str, str]:
+    """NAME or NAME=VALUE."""
+    name, equals, value = text.partition("=")
+    if not re.fullmatch(r"[A-Za-z_][\w$]*", name.strip()):
+        raise InputError(f"{quoted(text)} is not a macro; write NAME or NAME=VALUE")
+    return name.strip(), value if equals else "1"
+
+
+class CompileError(InputError):
+    """The Verilog is not valid."""
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    """For messages."""
+    sources: Sources
+    top: str
+    parameters: Parameters = field(default_factory=dict)
+    amaranth: Callable[[], object] | None = None
+    """Gives the Amaranth design that the Verilog was made from."""
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def unit(self) -> Unit:
+        """As a simulator reads it."""
+        return self._unit("simulation")
+
+    @cached_property
+    def synthesis_unit(self) -> Unit:
+        return self._unit("synthesis")
+
+    @property
+    def fingerprint(self) -> str:
+        facts = (self.unit.fingerprint, self.synthesis_unit.fingerprint, self.top, self.parameters)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        return elaborate(for_circuit(self.unit.text), self.top, self.parameters)
+
+    @cached_property
+    def top_level(self) -> TopLevel:
+        try:
+            return wrap(self.hierarchy, self.parameters)
+        except InputError as error:
+            kind = CompileError if self.hierarchy.errors else InputError
+            verdict = "does not compile:\n" if self.hierarchy.errors else ""
+            raise kind(f"{self}: {verdict}{self.unit.explain(str(error))}") from None
+
+    @property
+    def pins(self) -> Pins:
+        return self.top_level.pins
+
+    def heeds_low_clock(self, clock: str | None) -> bool:
+        """Whether inputs that change as the clock falls could race it."""
+        top = self.top_level
+        falling = [name for edges in top.edges for edge, name in edges if edge == "neg"]
+        is_read = clock in top.levels or top.has_inner_edges
+        return bool(clock and (is_read or not all(map(is_reset_name, falling))))
+
+    def _unit(self, view: View) -> Unit:
+        return self.sources.unit_of(self.top, self.parameters, view)
+
+
+def choose_top(sources: Sources, stated: str | None, preferred: str | None = None) -> str:
+    """`stated` must be there. `preferred` is taken if it is."""
+    unit = sources.unit()
+    source = parse(unit.text)
+    modules, tops = source.modules, source.tops
+    if (top := stated or preferred) and top in modules:
+        return top
+    if len(tops) == 1 and not stated:
+        return tops[0]
+    if errors := source.complaints(source.tree.diagnostics):
+        raise CompileError(f"{sources}: does not compile:\n{unit.explain(errors[0])}")
+    if stated:
+        raise InputError(f"{sources}: {unknown('module', stated, modules)}")
+    if not modules:
+        raise InputError(f"{sources}: holds no module")
+    choices = ", ".join(tops or modules)
+    raise InputError(f"{sources}: which of {choices} is the top module? Say top= or --top")

@@ -1,5 +1,0 @@
-"""Belote: scenarios of rounds and of cards, generated games, and score sheets."""
-
-from sparring_sim.games.belote.adapter import Belote
-
-GAME = Belote()

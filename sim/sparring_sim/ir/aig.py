@@ -1,0 +1,188 @@
+"""And-inverter graphs, and clocked circuits made of them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sparring_sim.ir.ports import Layout, Port
+
+Literal = int
+"""Twice a node's number, plus 1 if inverted, as in AIGER. `literal ^ 1` is its negation."""
+Word = Sequence[Literal]
+"""Least significant bit first."""
+
+FALSE, TRUE = 0, 1
+
+
+class Aig:
+    """Nodes are numbered in topological order. Equal gates are made once."""
+
+    def __init__(self) -> None:
+        self.gates: list[tuple[Literal, Literal] | None] = [None]
+        """By node: the two literals that it ANDs; None for node 0 (FALSE) and for a variable."""
+        self._known: dict[tuple[Literal, Literal], Literal] = {}
+
+    def variable(self) -> Literal:
+        self.gates.append(None)
+        return 2 * len(self.gates) - 2
+
+    def word(self, width: int) -> list[Literal]:
+        return [self.variable() for _ in range(width)]
+
+    def variables(self) -> list[Literal]:
+        return [2 * node for node, gate in enumerate(self.gates) if node and not gate]
+
+    def and_(self, a: Literal, b: Literal) -> Literal:
+        if a > b:
+            a, b = b, a
+        if a <= TRUE:
+            return b if a else FALSE
+        if a == b:
+            return a
+        if a ^ 1 == b:
+            return FALSE
+        if (gate := self._known.get(pair := (a, b))) is None:
+            gate = self._known[pair] = 2 * len(self.gates)
+            self.gates.append(pair)
+        return gate
+
+    def or_(self, a: Literal, b: Literal) -> Literal:
+        return self.and_(a ^ 1, b ^ 1) ^ 1
+
+    def xor(self, a: Literal, b: Literal) -> Literal:
+        inverted, a, b = (a ^ b) & 1, a & ~1, b & ~1
+        return self.or_(self.and_(a, b ^ 1), self.and_(a ^ 1, b)) ^ inverted
+
+    def mux(self, select: Literal, if_true: Literal, if_false: Literal) -> Literal:
+        if if_true == if_false:
+            return if_true
+        if if_true == TRUE:
+            return self.or_(select, if_false)
+        if if_false == TRUE:
+            return self.or_(select ^ 1, if_true)
+        return self.or_(self.and_(select, if_true), self.and_(select ^ 1, if_false))
+
+    def all(self, literals: Iterable[Literal]) -> Literal:
+        """Builds a balanced tree, because ABC's recursion overflows on a long chain."""
+        level = [literal for literal in literals if literal != TRUE] or [TRUE]
+        while len(level) > 1:
+            paired = [self.and_(a, b) for a, b in zip(level[::2], level[1::2], strict=False)]
+            level = paired + level[2 * len(paired) :]
+        return level[0]
+
+    def any(self, literals: Iterable[Literal]) -> Literal:
+        return self.all(literal ^ 1 for literal in literals) ^ 1
+
+    def cone(self, roots: Iterable[Literal]) -> list[int]:
+        """The nodes that `roots` depend on, variables included, in topological order."""
+        seen, waiting = {0}, [root >> 1 for root in roots]
+        while waiting:
+            if (node := waiting.pop()) not in seen:
+                seen.add(node)
+                if gate := self.gates[node]:
+                    waiting += (gate[0] >> 1, gate[1] >> 1)
+        return sorted(seen)[1:]
+
+    def copy(
+        self, source: "Aig", roots: Sequence[Literal], bound: Mapping[Literal, Literal]
+    ) -> list[Literal]:
+        """`roots` of `source`, built here. `bound` gives a literal for each variable they use."""
+        made = {0: FALSE}
+        for node in source.cone(roots):
+            if gate := source.gates[node]:
+                a, b = gate
+                made[node] = self.and_(made[a >> 1] ^ a & 1, made[b >> 1] ^ b & 1)
+            else:
+                made[node] = bound[2 * node]
+        return [made[root >> 1] ^ root & 1 for root in roots]
+
+
+@dataclass(frozen=True)
+class Register:
+    """One bit of state."""
+
+    name: str
+    """Of the word that it belongs to."""
+    bit: int
+    current: Literal
+    """A variable: what the last edge stored."""
+    next: Literal
+    initial: int | None
+    """None is a free value: it may start as 0 or as 1."""
+    shown: Literal | None = None
+    """Its value once an asynchronous set or reset has acted; None if it has neither."""
+
+
+@dataclass
+class Circuit:
+    """One step is a clock: the outputs answer the inputs, then every register takes `next`."""
+
+    aig: Aig = field(default_factory=Aig)
+    inputs: dict[str, Word] = field(default_factory=dict)
+    """Variables. The clock is not among them."""
+    free: list[Literal] = field(default_factory=list)
+    """Variables that take any value on every clock: X, and what nothing drives."""
+    registers: list[Register] = field(default_factory=list)
+    outputs: dict[str, Word] = field(default_factory=dict)
+
+    @property
+    def input_bits(self) -> list[Literal]:
+        """In the order of a row."""
+        return [bit for word in self.inputs.values() for bit in word]
+
+    @property
+    def input_layout(self) -> Layout:
+        return _layout(self.inputs)
+
+    @property
+    def output_layout(self) -> Layout:
+        return _layout(self.outputs)
+
+    @property
+    def size(self) -> int:
+        """In AND gates and variables."""
+        return len(self.aig.gates)
+
+    def keeping(self, outputs: Iterable[str]) -> "Circuit":
+        """A copy with these outputs, all the inputs, and only the logic that those outputs need."""
+        names = list(outputs)
+        needed = self.influence(bit for name in names for bit in self.outputs[name])
+        kept = [register for register in self.registers if register.current >> 1 in needed]
+        free = [variable for variable in self.free if variable >> 1 in needed]
+        aig = Aig()
+        variables = [*self.input_bits, *free, *(r.current for r in kept)]
+        bound = {old: aig.variable() for old in variables}
+        roots = [bit for name in names for bit in self.outputs[name]]
+        roots += [bit for r in kept for bit in (r.next, r.shown) if bit is not None]
+        new = dict(zip(roots, aig.copy(self.aig, roots, bound), strict=True))
+        return Circuit(
+            aig,
+            {name: [bound[bit] for bit in word] for name, word in self.inputs.items()},
+            [bound[variable] for variable in free],
+            [
+                Register(
+                    r.name,
+                    r.bit,
+                    bound[r.current],
+                    new[r.next],
+                    r.initial,
+                    None if r.shown is None else new[r.shown],
+                )
+                for r in kept
+            ],
+            {name: [new[bit] for bit in self.outputs[name]] for name in names},
+        )
+
+    def influence(self, roots: Iterable[Literal]) -> set[int]:
+        """The nodes that bear on `roots`, on this clock or an earlier one."""
+        stored = {r.current >> 1: (r.next >> 1, (r.shown or FALSE) >> 1) for r in self.registers}
+        seen, waiting = {0}, [root >> 1 for root in roots]
+        while waiting:
+            if (node := waiting.pop()) not in seen:
+                seen.add(node)
+                gate = self.aig.gates[node]
+                waiting += (gate[0] >> 1, gate[1] >> 1) if gate else stored.get(node, ())
+        return seen
+
+
+def _layout(words: Mapping[str, Word]) -> Layout:
+    return Layout(tuple(Port(name, len(word)) for name, word in words.items()))

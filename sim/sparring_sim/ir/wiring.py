@@ -1,0 +1,122 @@
+"""Putting circuits inside circuits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal, Register, Word
+from sparring_sim.ir.ports import Port
+
+Bound = dict[Literal, Literal]
+"""For each variable of one circuit, a literal of another."""
+
+
+def with_inputs(ports: Sequence[Port]) -> Circuit:
+    circuit = Circuit()
+    circuit.inputs = {port.name: circuit.aig.word(port.width) for port in ports}
+    return circuit
+
+
+def fresh_state(into: Circuit, part: Circuit) -> Bound:
+    """New variables for the registers and free values of `part`."""
+    free = {variable: into.aig.variable() for variable in part.free}
+    into.free += free.values()
+    return free | {register.current: into.aig.variable() for register in part.registers}
+
+
+def connected(part: Circuit, inputs: Mapping[str, Word]) -> Bound:
+    return {
+        variable: literal
+        for name, word in part.inputs.items()
+        for variable, literal in zip(word, inputs[name], strict=True)
+    }
+
+
+def copy_words(
+    into: Aig, source: Aig, words: Mapping[str, Word], bound: Bound
+) -> dict[str, list[Literal]]:
+    copies = iter(into.copy(source, [bit for word in words.values() for bit in word], bound))
+    return {name: [next(copies) for _ in word] for name, word in words.items()}
+
+
+def embed(
+    into: Circuit,
+    part: Circuit,
+    inputs: Mapping[str, Word],
+    prefix: str = "",
+    state: Bound | None = None,
+    seen: Bound | None = None,
+) -> dict[str, list[Literal]]:
+    """Add `part` and give its outputs. Its logic reads `seen` in place of those registers."""
+    state = fresh_state(into, part) if state is None else state
+    bound = state | (seen or {}) | connected(part, inputs)
+    words = {**part.outputs, "@next": [register.next for register in part.registers]}
+    outputs = copy_words(into.aig, part.aig, words, bound)
+    into.registers += [
+        Register(prefix + old.name, old.bit, state[old.current], following, old.initial)
+        for old, following in zip(part.registers, outputs.pop("@next"), strict=True)
+    ]
+    return outputs
+
+
+def with_unknowns(part: Circuit) -> Circuit:
+    """`part` with no free value, and an output "@known:NAME" of the bits that none can reach."""
+    tainted = _tainted_registers(part)
+    whole = with_inputs(part.input_layout.ports)
+    aig = whole.aig
+    # Each literal has two rails: surely 1, and possibly 1.
+    rails = {0: (FALSE, FALSE)} | {variable >> 1: (FALSE, TRUE) for variable in part.free}
+    rails |= {old >> 1: (new, new) for old, new in connected(part, whole.inputs).items()}
+    stored = {r: aig.word(2 if r in tainted else 1) for r in part.registers}
+    for register, bits in stored.items():
+        # No state, even an unreachable one, may be surely 1 and not possibly 1, or induction fails.
+        rails[register.current >> 1] = (bits[0], aig.any(bits))
+
+    def of(literal: Literal) -> tuple[Literal, Literal]:
+        surely, possibly = rails[literal >> 1]
+        return (possibly ^ 1, surely ^ 1) if literal & 1 else (surely, possibly)
+
+    for node, gate in enumerate(part.aig.gates):
+        if gate and gate[0] >> 1 in rails and gate[1] >> 1 in rails:
+            a, b = of(gate[0]), of(gate[1])
+            rails[node] = (aig.and_(a[0], b[0]), aig.and_(a[1], b[1]))
+    for register, bits in stored.items():
+        for rail, current in enumerate(bits):
+            whole.registers.append(
+                Register(
+                    register.name + "?" * rail,
+                    register.bit,
+                    current,
+                    of(register.next)[rail],
+                    rail if register.initial is None else register.initial,
+                )
+            )
+    for name, word in part.outputs.items():
+        whole.outputs[name] = [of(bit)[0] for bit in word]
+        whole.outputs[f"@known:{name}"] = [aig.or_(of(bit)[0], of(bit)[1] ^ 1) for bit in word]
+    return whole
+
+
+def _tainted_registers(part: Circuit) -> set[Register]:
+    tainted = {register for register in part.registers if register.initial is None}
+    while True:
+        reached = {variable >> 1 for variable in (*part.free, *(r.current for r in tainted))}
+        for node, gate in enumerate(part.aig.gates):
+            if gate and (gate[0] >> 1 in reached or gate[1] >> 1 in reached):
+                reached.add(node)
+        if not (more := {r for r in part.registers if r.next >> 1 in reached} - tainted):
+            return tainted
+        tainted |= more
+
+
+def after_one_clock(part: Circuit, inputs: Mapping[str, int]) -> Circuit:
+    """`part`, starting where a clock of these inputs leaves it. What stays uncertain is free."""
+    aig = Aig()
+    levels = {n: [inputs.get(n, 0) >> b & 1 for b in range(len(w))] for n, w in part.inputs.items()}
+    bound = {variable: aig.variable() for variable in part.free} | connected(part, levels)
+    bound |= {r.current: aig.variable() if r.initial is None else r.initial for r in part.registers}
+    values = aig.copy(part.aig, [register.next for register in part.registers], bound)
+    registers = [
+        replace(register, initial=value if value <= TRUE else None)
+        for register, value in zip(part.registers, values, strict=True)
+    ]
+    return replace(part, registers=registers)

@@ -1,0 +1,231 @@
+"""The result of a regression or a check: all that its reports need, stored as one JSON file."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sparring_sim.support.errors import InputError
+from sparring_sim.support.files import MEGABYTE, read_text
+
+FORMAT = 1
+FILE_NAME = "results.json"
+_LARGEST_FILE = 50 * MEGABYTE
+
+
+WRONG, WRONG_LATER, RIGHT, WAIVED, NEVER_COMPARED = OUTPUT_VERDICTS = (
+    "wrong",
+    "wrong after another",
+    "right",
+    "waived",
+    "never compared",
+)
+"""Where shards disagree, the first of these stands."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """What makes one run another; its shards agree on all of it."""
+
+    design: str
+    design_hash: str
+    backend: str
+    seed: int
+    settle: int
+    planned: dict[str, int]
+    """Game to its clocks or games, over all shards."""
+    shards: int
+
+
+@dataclass
+class GameOutcome:
+    checked_against: str
+    amount: int
+    unit: str
+    """Either "clocks" or "games"."""
+    coverage: dict[str, int]
+    must_cover: bool
+    """Whether a hole fails the run once all its shards are in."""
+
+    @property
+    def holes(self) -> list[str]:
+        return [point for point, hits in self.coverage.items() if not hits]
+
+
+@dataclass(frozen=True)
+class Wave:
+    """One signal of a drawn waveform, with a value for each clock."""
+
+    name: str
+    values: list[str]
+    is_bit: bool
+    differs: bool = False
+
+
+@dataclass
+class FoundFailure:
+    game: str
+    signature: list[str]
+    summary: str
+    cycles: int
+    """Clocks (or actions) of the saved scenario."""
+    occurrences: int
+    scenario: str
+    scenario_text: str
+    waveform: str | None
+    replay_options: list[str]
+    report: str
+    waves: list[Wave]
+    outputs: list[str] = field(default_factory=list)
+    """All that this cause was seen to make wrong first."""
+    kind: str | None = None
+    rule: str | None = None
+
+
+@dataclass
+class ProofOutcome:
+    proved: bool
+    statement: str
+    """What is proved and what that rests on, or why nothing is."""
+    depth: int = 0
+    """Where there is no proof: no failure of up to this many clocks exists."""
+    seconds: float = 0.0
+    not_replayed: list[str] = field(default_factory=list)
+    """What the reference simulator never saw happen, although it may be reachable."""
+
+
+@dataclass
+class BenchOutcome:
+    """What more is known of a game that has RTL, or of a bench."""
+
+    interface: str
+    longest: int = 0
+    """Sequence, in clocks."""
+    sampled: int = 0
+    """Clocks that were also played through cocotb on Icarus, against CPython."""
+    outputs: dict[str, str] = field(default_factory=dict)
+    """To one of OUTPUT_VERDICTS."""
+    rules: dict[str, str] = field(default_factory=dict)
+    """To "held", "broken" or "not seen"."""
+    toggles: dict[str, int] = field(default_factory=dict)
+    """For each bit of an output or a register: 1 if it rose, plus 2 if it fell."""
+    waived: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """What fails the run and has no scenario."""
+    scenarios: int = 0
+    """That were played."""
+    proof: ProofOutcome | None = None
+    changed: bool = True
+    """Whether some output that is not waived took more than one value."""
+
+    @property
+    def is_proved(self) -> bool:
+        return bool(self.proof and self.proof.proved)
+
+    @property
+    def untoggled(self) -> list[str]:
+        return [name for name, seen in self.toggles.items() if seen != 3]
+
+
+@dataclass
+class Outcome:
+    run: Run
+    shards_done: list[int]
+    seconds: float
+    """Of checking the RTL: no build, no shrinking, no game without RTL."""
+    complete: bool
+    """False after Ctrl-C or a hang."""
+    games: dict[str, GameOutcome]
+    failures: list[FoundFailure] = field(default_factory=list)
+    groups_not_shown: int = 0
+    left_out: dict[str, str] = field(default_factory=dict)
+    benches: dict[str, BenchOutcome] = field(default_factory=dict)
+
+    @property
+    def cycles(self) -> int:
+        return sum(game.amount for game in self.games.values() if game.unit == "clocks")
+
+    @property
+    def interrupted(self) -> bool:
+        """Stopped by Ctrl-C with nothing found, which is neither a pass nor a failure."""
+        return not self.complete and not self.failures
+
+    @property
+    def uncovered(self) -> list[str]:
+        """The games whose holes fail the run."""
+        games = self.games if self._is_whole else {}
+        return [name for name, game in games.items() if game.must_cover and game.holes]
+
+    @property
+    def _is_whole(self) -> bool:
+        return self.complete and len(self.shards_done) == self.run.shards
+
+    @property
+    def problems(self) -> list[str]:
+        return [problem for name in self.benches for problem in self.problems_of(name)]
+
+    def problems_of(self, name: str) -> list[str]:
+        """A run that moved no output is judged once all its shards are in."""
+        bench = self.benches[name]
+        is_explained = bench.is_proved or bench.problems or self.failures
+        if bench.changed or is_explained or not self._is_whole:
+            return bench.problems
+        return [
+            f"{name}: no output ever changed and there is no proof, so this run shows nothing. "
+            "Prove it, or steer the inputs so that one changes"
+        ]
+
+    @property
+    def passed(self) -> bool:
+        return self.complete and not (self.failures or self.uncovered or self.problems)
+
+    @property
+    def verdict(self) -> str:
+        if not self.passed:
+            return "interrupted" if self.interrupted else "failed"
+        proofs = [bench.is_proved for bench in self.benches.values()]
+        return "proved" if len(proofs) == len(self.games) and all(proofs) else "tested"
+
+    def document(self) -> dict[str, Any]:
+        holes = {name: game.holes for name, game in self.games.items()}
+        derived = {
+            "verdict": self.verdict,
+            "passed": self.passed,
+            "cycles": self.cycles,
+            "holes": holes,
+        }
+        return {"format": FORMAT, **derived, **asdict(self)}
+
+
+def load_outcome(path: Path) -> Outcome:
+    """From results.json or the folder that holds it."""
+    path = path / FILE_NAME if path.is_dir() else path
+    try:
+        document = json.loads(read_text(path, _LARGEST_FILE))
+        if document["format"] != FORMAT:
+            raise InputError(
+                f"{path}: has format {document['format']}; upgrade Sparring to read it"
+            )
+        return Outcome(
+            Run(**document["run"]),
+            [int(shard) for shard in document["shards_done"]],
+            float(document["seconds"]),
+            bool(document["complete"]),
+            {name: GameOutcome(**game) for name, game in document["games"].items()},
+            [
+                FoundFailure(**{**failure, "waves": [Wave(**wave) for wave in failure["waves"]]})
+                for failure in document["failures"]
+            ],
+            int(document["groups_not_shown"]),
+            dict(document["left_out"]),
+            {
+                name: BenchOutcome(
+                    **{**bench, "proof": bench["proof"] and ProofOutcome(**bench["proof"])}
+                )
+                for name, bench in document.get("benches", {}).items()
+            },
+        )
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f"{path}: not the results of `sparring regress` ({error!r})") from None

@@ -1,0 +1,54 @@
+"""The result of playing scenarios."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sparring_sim.report.outcome import BenchOutcome
+from sparring_sim.scenarios.checker import Failure, HardwareShare, Result
+from sparring_sim.scenarios.game import Game, Scenario
+
+WITHOUT_RTL = "expectations and invariants, not RTL"
+
+
+@dataclass(frozen=True)
+class SharedCause:
+    """Scenarios that the RTL fails for one reason."""
+
+    results: list[Result]
+    """The one that fails soonest is first."""
+    failure: Failure
+    """Of that one."""
+    outputs: list[str]
+    kind: str | None
+    rule: str | None
+
+
+@dataclass
+class Suite:
+    results: list[Result] = field(default_factory=list)
+    against: dict[str, str] = field(default_factory=dict)
+    """Game to what a pass of it means."""
+    causes: list[SharedCause] = field(default_factory=list)
+    benches: dict[str, BenchOutcome] = field(default_factory=dict)
+    hardware: dict[str, HardwareShare] = field(default_factory=dict)
+    """By game, over all its scenarios."""
+    unchecked: list[tuple[Scenario, str]] = field(default_factory=list)
+    """Scenarios that these options would make empty, each with the reason."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Game to the reason why none of its scenarios could run."""
+    errors: list[str] = field(default_factory=list)
+    """Files that could not be read."""
+
+    @property
+    def failed(self) -> list[Result]:
+        return [result for result in self.results if not result.passed]
+
+    def checked_against(self, result: Result) -> str:
+        is_spared = result.hardware and not result.hardware.checked
+        return WITHOUT_RTL if is_spared else self.against[result.scenario.game.name]
+
+    def by_game(self) -> dict[Game[Any, Any, Any], list[Result]]:
+        groups: dict[Game[Any, Any, Any], list[Result]] = {}
+        for result in self.results:
+            groups.setdefault(result.scenario.game, []).append(result)
+        return groups

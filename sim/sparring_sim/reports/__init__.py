@@ -1,1 +1,0 @@
-"""Results as text, JSON, JUnit XML and HTML."""

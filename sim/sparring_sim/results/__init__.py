@@ -1,1 +1,0 @@
-"""What a run found, as data that is stored, merged and reported."""

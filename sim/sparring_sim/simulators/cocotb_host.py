@@ -1,0 +1,145 @@
+"""Starting a simulator with cocotb in it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from cocotb_tools import config
+from find_libpython import find_libpython
+
+from sparring_sim.frontend.checks import RUNNING, STROBE, TOP, for_simulator
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.simulators.base import Job
+from sparring_sim.simulators.exchange import Exchange
+from sparring_sim.simulators.remote import remote_session
+from sparring_sim.simulators.samples import Samples
+from sparring_sim.simulators.sessions import Session
+from sparring_sim.simulators.watchdog import supervise
+from sparring_sim.support.errors import ToolError
+
+
+def cocotb_environment(top: str, test_module: str) -> dict[str, str]:
+    """What a simulator needs to run `test_module`, free of the user's own cocotb settings."""
+    foreign = ("COCOTB_", "GPI_", "PYGPI_")
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
+        "GPI_USERS": f"{_libpython()};{config.pygpi_entry_point()}",
+        "GPI_LOG_LEVEL": "ERROR",
+        "PYGPI_PYTHON_BIN": sys.executable,
+        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+        "TOPLEVEL_LANG": "verilog",
+        "COCOTB_TOPLEVEL": top,
+        "COCOTB_TEST_MODULES": test_module,
+        "COCOTB_LOG_LEVEL": "WARNING",
+        "COCOTB_REWRITE_ASSERTION_FILES": "",
+    }
+
+
+def run_bench(
+    job: Job,
+    command: Sequence[str | Path],
+    sequences: Sequences,
+    most_stops: int,
+    settings: Mapping[str, str] | None = None,
+) -> Samples:
+    with _bench_folder(job, sequences.starts.tolist()) as folder:
+        (folder / "stimulus").write_bytes(sequences.inputs.astype("<u8").tobytes())
+        with (folder / "samples").open("w+b") as file:
+            exchange = Exchange(job.interface, len(sequences.inputs), True, file.fileno())
+
+        def launch(sequence: int) -> AbstractContextManager[int]:
+            first = {"SPARRING_FIRST_EPISODE": str(sequence)}
+            return _launched(job, command, folder, {**(settings or {}), **first})
+
+        return supervise(job, sequences, exchange, launch, most_stops)
+
+
+@contextmanager
+def bench_session(
+    job: Job, command: Sequence[str | Path], settings: Mapping[str, str] | None = None
+) -> Iterator[Session]:
+    def serve(socket: int) -> AbstractContextManager[int]:
+        given = {**(settings or {}), "SPARRING_SOCKET": str(socket)}
+        return _launched(job, command, folder, given, [socket])
+
+    with _bench_folder(job, []) as folder, remote_session(job, serve) as session:
+        yield session
+
+
+@contextmanager
+def _bench_folder(job: Job, starts: list[int]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="sparring-") as name:
+        folder = Path(name)
+        (folder / "work").mkdir()
+        job.design.unit.stage(folder / "work")  # for its data files
+        (folder / "plan").write_text(json.dumps(_plan(job) | {"starts": starts}))
+        yield folder
+
+
+@contextmanager
+def _launched(
+    job: Job,
+    command: Sequence[str | Path],
+    folder: Path,
+    settings: Mapping[str, str],
+    inherited: Sequence[int] = (),
+) -> Iterator[int]:
+    environment = {
+        **cocotb_environment(TOP, "sparring_sim.simulators.cocotb_test"),
+        **settings,
+        "SPARRING_BENCH": str(folder),
+    }
+    with subprocess.Popen(
+        command,
+        cwd=folder / "work",
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        pass_fds=inherited,
+        process_group=0,  # the bench forks
+    ) as simulator:
+        assert simulator.stdout is not None
+        try:
+            yield simulator.stdout.fileno()
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(simulator.pid, signal.SIGKILL)
+
+
+def _plan(job: Job) -> dict[str, object]:
+    interface, names = job.interface, job.design.top_level.plain_names
+    levels = job.design.top_level.plain_outputs
+    offsets, has_strobe = interface.inputs.offsets, STROBE in for_simulator(job.design.unit.text)
+    return {
+        "clock": interface.clock and names[interface.clock],
+        "running": RUNNING,
+        "strobe": has_strobe and STROBE,
+        "inputs": [(names[port.name], offsets[port.name], port.mask) for port in interface.driven],
+        "outputs": [(levels[port.name], port.width) for port in interface.outputs],
+        "registered": [levels[name] for name in interface.sampled_after],
+        "reset": interface.reset_bit,
+        "pulse": interface.pulse_bit,
+        "inverted": interface.inverted,
+        "stagger": job.design.heeds_low_clock(interface.clock),
+        "input_bytes": 8 * interface.inputs.words,
+        "output_bytes": 8 * interface.outputs.words,
+    }
+
+
+@cache
+def _libpython() -> str:
+    library: str | None = os.environ.get("LIBPYTHON_LOC") or find_libpython()
+    if library is None:
+        raise ToolError(
+            "cocotb needs Python's shared library. Install it (apt install libpython3-dev), "
+            "or use --backend amaranth or --backend batch"
+        )
+    return library

@@ -1,0 +1,97 @@
+"""A circuit as the engine runs it: three-input gates over numbered slots."""
+
+import ctypes
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from sparring_sim.ir.aig import Circuit, Literal, Register, Word
+from sparring_sim.simulators.lanes.codegen import straight_line
+from sparring_sim.simulators.lanes.native import address, compiled, engine, members
+from sparring_sim.support.errors import unknown
+
+_PLANE_BYTES = 64
+_GATES_BETWEEN_SIGNALS = 10_000_000
+
+
+class _Program(ctypes.Structure):
+    _fields_ = members(
+        "inputs free registers slots gate_count root_count", "gates tables roots initial compiled"
+    )
+
+
+class Program:
+    """Computes the next value of each of `registers`, then `roots`."""
+
+    def __init__(
+        self, circuit: Circuit, registers: Sequence[Register], roots: Sequence[Literal]
+    ) -> None:
+        inputs = circuit.input_bits
+        variables = np.array([*inputs, *circuit.free, *(r.current for r in registers)], np.int32)
+        pairs = chain.from_iterable([gate or (0, 0) for gate in circuit.aig.gates])
+        fanins = np.fromiter(pairs, np.int32, 2 * circuit.size)
+        self._roots = np.array([*(r.next for r in registers), *roots], np.uint32)
+        self._gates = np.empty((circuit.size + len(self._roots), 4), np.uint32)
+        self._tables = np.empty(len(self._gates), np.uint8)
+        self._initial = np.array(
+            [-1 if r.initial is None else r.initial for r in registers], np.int8
+        )
+        if max(self._roots.max(initial=0), variables.max(initial=0)) >= 2 * circuit.size:
+            raise ValueError("the circuit uses a literal that is not in its graph")
+        self._fields = _Program(
+            inputs=len(inputs),
+            free=len(circuit.free),
+            registers=len(registers),
+            root_count=len(self._roots),
+            gates=address(self._gates),
+            tables=address(self._tables),
+            roots=address(self._roots),
+            initial=address(self._initial),
+        )
+        self.pointer = ctypes.addressof(self._fields)
+        if stray := engine().map_circuit(
+            self.pointer, address(fanins), circuit.size, address(variables)
+        ):
+            raise ValueError(f"variable {stray} is not an input, a register or free")
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self._fields.compiled)
+
+    def compile(self) -> None:
+        """From now on the gates run as machine code, with the same results."""
+        if self.is_compiled:
+            return
+        source = straight_line(
+            (self._gates[: self.gates] // _PLANE_BYTES).tolist(),
+            self._tables[: self.gates].tolist(),
+            (self._roots >> 1).tolist(),
+            self._fields.slots,
+        )
+        evaluate = compiled(source.text).evaluate
+        self._fields.slots = source.slots
+        self._fields.compiled = ctypes.cast(evaluate, ctypes.c_void_p)
+
+    @property
+    def gates(self) -> int:
+        return int(self._fields.gate_count)
+
+    @property
+    def steps_between_signals(self) -> int:
+        """So many take a small part of a second, after which Python can hear Ctrl-C."""
+        work = 1000 + self.gates + 10 * (self._fields.slots + self._fields.root_count)
+        return int(max(1, _GATES_BETWEEN_SIGNALS // work))
+
+
+def output_word(circuit: Circuit, name: str) -> Word:
+    if name not in circuit.outputs:
+        raise unknown("output", name, circuit.outputs)
+    return circuit.outputs[name]
+
+
+def output_bit(circuit: Circuit, name: str) -> Literal:
+    word = output_word(circuit, name)
+    if len(word) != 1:
+        raise ValueError(f"output '{name}' must have 1 bit, and has {len(word)}")
+    return word[0]

@@ -1,0 +1,39 @@
+"""What a design's outputs showed."""
+
+from dataclasses import dataclass, field
+
+from sparring_sim.ir.ports import Words
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A simulation that ended before its sequence did."""
+
+    clock: int
+    """From 1; 0 is the opening reset."""
+    reason: str
+    hung: bool = False
+    skipped: bool = False
+    """The sequence was never begun, because earlier ones stopped."""
+
+
+SKIPPED = Stop(0, "not run, because the simulation keeps stopping", skipped=True)
+
+
+@dataclass(frozen=True)
+class Signals:
+    """The outputs at one moment of every clock, a row for each row of the inputs."""
+
+    values: Words
+    unknown: Words | None = None
+    """Bits that are X (their value is 0) or Z (1). None from a two-state simulator."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    before: Signals
+    """Just before the edge."""
+    after: Signals | None = None
+    """After it, of the outputs that the interface has sampled then."""
+    stops: dict[int, Stop] = field(default_factory=dict)
+    """By sequence. Its samples from that clock on mean nothing."""

@@ -1,0 +1,47 @@
+"""A waveform of a module's ports, for simulators that write none themselves."""
+
+from pathlib import Path
+
+from vcd.writer import VCDWriter
+
+from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.ports import Words, row_of, rows_of
+from sparring_sim.simulators.samples import Samples, Signals
+from sparring_sim.simulators.timing import HALF_CLOCK_NS, PULSE_NS
+
+
+def write_vcd(
+    path: Path, top: str, interface: Interface, sequence: Words, samples: Samples
+) -> None:
+    rows = rows_of(sequence[: max(0, samples.stops[0].clock - 1)] if samples.stops else sequence)
+    with path.open("w") as file, VCDWriter(file, timescale="1 ns", date="") as writer:
+        wires = {
+            port.name: writer.register_var(top, port.name, "wire", size=port.width)
+            for _, port in interface.pins
+        }
+
+        def drive(time: int, row: int, level: int) -> None:
+            if interface.clock:
+                writer.change(wires[interface.clock], time, level)
+            for port in interface.driven:
+                bits = interface.inputs.bits(row ^ interface.inverted, port.name)
+                writer.change(wires[port.name], time, bits)
+
+        def show(time: int, signals: Signals, index: int, names: tuple[str, ...]) -> None:
+            row = row_of(signals.values[index])
+            unknown = 0 if signals.unknown is None else row_of(signals.unknown[index])
+            for name in names:
+                bits, doubt = (interface.outputs.bits(each, name) for each in (row, unknown))
+                writer.change(wires[name], time, "xz"[bits & doubt == doubt] if doubt else bits)
+
+        drive(0, interface.reset_bit, 0)
+        drive(HALF_CLOCK_NS, interface.reset_bit, int(bool(interface.reset)))
+        for index, row in enumerate(rows):
+            time = 2 * HALF_CLOCK_NS * (index + 1)
+            drive(time, row | (interface.reset_bit if row & interface.pulse_bit else 0), 0)
+            show(time, samples.before, index, tuple(interface.outputs.offsets))
+            drive(time + PULSE_NS, row, 0)
+            drive(time + HALF_CLOCK_NS, row, 1)
+            if samples.after:
+                show(time + HALF_CLOCK_NS, samples.after, index, interface.sampled_after)
+        writer.close(2 * HALF_CLOCK_NS * (len(rows) + 1))

@@ -1,0 +1,252 @@
+"""The program on CPython: runs that show how large the state gets, and that check the circuit."""
+
+import contextlib
+import copy
+import io
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sparring_sim.ir.aig import Circuit, Literal
+from sparring_sim.ir.ports import Port
+from sparring_sim.ir.values import ANY, Inputs, Masked, port_named
+from sparring_sim.support.watchdog import watchdog
+from sparring_sim.tracer.program import HOLD, REINIT, Function, Program
+
+Row = Mapping[str, int]
+_SEQUENCE_LENGTHS = (24,) * 16 + (256,) * 4
+_CHECKED_CYCLES = 24
+_PROVOKING_RUNS = 12
+_ATTEMPTS_AT_LEGAL_INPUTS = 12
+
+
+@dataclass
+class Run:
+    """The first clocks of a sequence."""
+
+    inputs: list[Row] = field(default_factory=list)
+    outputs: list[dict[str, int]] = field(default_factory=list)
+    """Those that have a meaning on each clock."""
+
+
+class OutOfTime(Exception):
+    """The runs have used up the time allowed for tracing."""
+
+
+@contextlib.contextmanager
+def contained(program: Program) -> Iterator[None]:
+    """Keeps the model's prints off the screen, and stops it if it never returns."""
+    with (
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+        watchdog(program.model),
+    ):
+        yield
+
+
+def _distribution(port: Port, rng: random.Random) -> Callable[[], int]:
+    """Each port of each sequence has its own: often all ones, often zero, small, or held."""
+    ones, zeros = rng.choice(
+        [(0.1, 0.1), (0.1, 0.1), (0.9, 0), (0, 0.9), (0.02, 0.5), (1, 0), (0, 1)]
+    )
+    width = rng.choice([port.width, port.width, rng.randint(1, port.width)])
+    held, last = rng.choice([0, 0, 0.9]), [rng.getrandbits(width)]
+
+    def draw() -> int:
+        if rng.random() >= held:
+            luck = rng.random()
+            last[0] = (
+                port.mask if luck < ones else 0 if luck < ones + zeros else rng.getrandbits(width)
+            )
+        return port.number(last[0])
+
+    return draw
+
+
+class TestSequence:
+    def __init__(
+        self, program: Program, observe: Callable[[str, object], object], deadline: float
+    ) -> None:
+        self._program, self._observe, self._deadline = program, observe, deadline
+        self.model = program.model()
+        self._monitor = program.monitor.make() if program.monitor else None
+        self.run = Run()
+
+    def play(self, rows: Iterable[Row]) -> Run:
+        for row in rows:
+            if time.process_time() > self._deadline:
+                raise OutOfTime
+            if not self._clock(row):
+                break
+        return self.run
+
+    def random_rows(
+        self, rng: random.Random, cycles: int, often: Row | None = None
+    ) -> Iterator[Row]:
+        """Legal inputs. About half of the rows take the values in `often`."""
+        program, upset = self._program, rng.choice([0, 0, 0.06])
+        distributions = {port.name: _distribution(port, rng) for port in program.inputs}
+        for _ in range(cycles):
+            control = {REINIT: int(rng.random() < upset), HOLD: int(rng.random() < upset)}
+            model = self._after_reset() if control[REINIT] else self.model
+            for attempt in range(_ATTEMPTS_AT_LEGAL_INPUTS):
+                draws = (
+                    distributions
+                    if attempt < 2
+                    else {p.name: _distribution(p, rng) for p in program.inputs}
+                )
+                row = {name: draw() for name, draw in draws.items()}
+                if often and rng.random() < 0.5:
+                    row |= often
+                if self._is_legal(model, row):
+                    yield row | control
+                    break
+
+    def _after_reset(self) -> object:
+        return self._program.reinit(self.model) if self._program.reinit else self._program.model()
+
+    def _is_legal(self, model: object, row: Row) -> bool:
+        if self._program.assume is None:
+            return True
+        answer = _answer("legal", self._program.functions[self._program.assume], model, Inputs(row))
+        return bool(answer.get("legal"))
+
+    def _clock(self, row: Row) -> bool:
+        program, is_checked = self._program, len(self.run.inputs) < _CHECKED_CYCLES
+        inputs = Inputs(
+            {port.name: port.number(row[port.name] & port.mask) for port in program.inputs}
+        )
+        if row[REINIT]:
+            self.model = self._after_reset()
+        outputs = {"raises:tick": 0}
+        if is_checked:
+            self.run.inputs.append(row)
+            self.run.outputs.append(outputs)
+            for name, function in program.functions.items():
+                outputs |= _answer(name, function, self.model, inputs)
+        before = self.model
+        if not row[HOLD]:
+            before = copy.deepcopy(before) if program.monitor else before
+            try:
+                result: Any = program.tick(self.model, inputs)
+            except (Exception, SystemExit):
+                outputs["raises:tick"] = 1
+                return False
+            outputs |= {"tick": result} if program.result_width else {}
+            self._observe("model", self.model)
+        if program.monitor:
+            outputs |= _sample(self._monitor, program.monitor.points, before, inputs, self.model)
+            self._observe("monitor", self._monitor)
+        return not outputs.get("raises:monitor")
+
+
+def _sample(monitor: Any, points: tuple[str, ...], *args: object) -> dict[str, int]:
+    try:
+        hits = monitor.sample(*args)
+        if isinstance(hits, Mapping) and hits.keys() <= set(points):
+            found = {f"monitor:{point}": 1 if hits.get(point) else 0 for point in points}
+            return found | {"raises:monitor": 0}
+    except (Exception, SystemExit):
+        pass
+    return {"raises:monitor": 1}
+
+
+def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dict[str, int]:
+    raises, outputs = {f"raises:{name}": 1}, {f"raises:{name}": 0}
+    try:
+        result = function.call(model, inputs)
+        if function.ports is None:
+            return outputs | {name: int(bool(result))}
+    except (Exception, SystemExit):
+        return raises
+    if not isinstance(result, Mapping):
+        return raises
+    names = [port.name for port in function.ports]
+    result = {port_named(key, names): value for key, value in result.items()}
+    if None in result:
+        return raises
+    for port in function.ports:
+        value = result.get(port.name, ANY if function.partial else None)
+        care = 0 if value is ANY else -1
+        value, care = value if type(value) is Masked and not function.partial else (value, care)
+        if not isinstance(care, int):
+            return raises
+        outputs[f"{name}:{port.name}:care"] = care & port.mask
+        if isinstance(value, int) and port.lowest <= value <= port.highest:
+            outputs[f"{name}:{port.name}"] = int(value) & port.mask
+        elif value is not ANY:
+            return raises
+    return outputs
+
+
+def random_runs(
+    program: Program, observe: Callable[[str, object], object], deadline: float
+) -> list[Run]:
+    rng, runs = random.Random(0), []
+    for cycles in _SEQUENCE_LENGTHS:
+        sequence = TestSequence(program, observe, deadline)
+        runs.append(sequence.play(sequence.random_rows(rng, cycles)))
+    return runs
+
+
+def repeats_itself(program: Program, inputs: Row, deadline: float) -> bool:
+    """Whether a new model still gives the same outputs after other models have seen `inputs`."""
+    program = replace(program, monitor=None)
+    outputs = tuple(
+        f"{name}:" for name, f in program.functions.items() if f.ports and not f.partial
+    )
+
+    def play(rows: Callable[[TestSequence], Iterable[Row]]) -> tuple[list[Row], object]:
+        sequence = TestSequence(program, lambda *_: None, deadline)
+        run = sequence.play(rows(sequence))
+        shown = [{k: v for k, v in row.items() if k.startswith(outputs)} for row in run.outputs]
+        return run.inputs, shown
+
+    rng = random.Random(0)
+    rows, first = play(lambda sequence: sequence.random_rows(rng, _CHECKED_CYCLES))
+    for _ in range(_PROVOKING_RUNS):
+        play(lambda sequence: sequence.random_rows(rng, _CHECKED_CYCLES, inputs))
+        if play(lambda _: rows)[1] != first:
+            return False
+    return True
+
+
+def first_difference(circuit: Circuit, runs: Sequence[Run]) -> str | None:
+    """The name of an output on which the circuit and CPython differ. Each run has one bit lane."""
+    values = [0] * len(circuit.aig.gates)
+    gates = [
+        (node, gate[0] >> 1, -(gate[0] & 1), gate[1] >> 1, -(gate[1] & 1))
+        for node, gate in enumerate(circuit.aig.gates)
+        if gate
+    ]
+
+    def lanes(literal: Literal) -> int:
+        return values[literal >> 1] ^ -(literal & 1)
+
+    state, overflowed = [-(register.initial or 0) for register in circuit.registers], 0
+    for clock in range(max(len(run.inputs) for run in runs)):
+        live = [(lane, run) for lane, run in enumerate(runs) if clock < len(run.inputs)]
+        for register, stored in zip(circuit.registers, state, strict=True):
+            values[register.current >> 1] = stored
+        for name, word in circuit.inputs.items():
+            for bit, variable in enumerate(word):
+                values[variable >> 1] = sum(
+                    (run.inputs[clock][name] >> bit & 1) << n for n, run in live
+                )
+        for node, a, invert_a, b, invert_b in gates:
+            values[node] = (values[a] ^ invert_a) & (values[b] ^ invert_b)
+        overflowed |= lanes(circuit.outputs["overflow:model"][0])
+        words = {name: [lanes(bit) for bit in word] for name, word in circuit.outputs.items()}
+        for lane, run in live:
+            for name, expected in () if overflowed >> lane & 1 else run.outputs[clock].items():
+                word = words[name]
+                got = word[0] >> lane & 1
+                for bit in range(1, len(word)):
+                    got |= (word[bit] >> lane & 1) << bit
+                if got != expected:
+                    return name
+        overflowed |= lanes(circuit.outputs["overflow:monitor"][0])
+        state = [lanes(register.next) for register in circuit.registers]
+    return None

@@ -1,0 +1,183 @@
+"""Finds a layout that the state fits, builds the circuit, and checks it against CPython."""
+
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from sparring_sim.ir.aig import Circuit, Word
+from sparring_sim.support.errors import InputError
+from sparring_sim.tracer import runs
+from sparring_sim.tracer.clock import Clock
+from sparring_sim.tracer.interpreter import Interpreter
+from sparring_sim.tracer.machine import Unread, untraceable
+from sparring_sim.tracer.outside import Outside
+from sparring_sim.tracer.parts import Numbers
+from sparring_sim.tracer.program import (
+    NOT_RESET,
+    Examples,
+    Program,
+    Suspect,
+    Untraceable,
+)
+from sparring_sim.tracer.shapes import Entries, Items, Log, Shape
+from sparring_sim.tracer.values import Line
+from sparring_sim.tracer.widths import Extent, fit_example, widen
+
+_MOST_ROUNDS = 48
+_LONGEST_UNBOUNDED_LIST = 128
+_PYTHON_FRAMES = 4_000
+_PROVOKING_SECONDS = 1
+
+
+class Tracer:
+    def __init__(self, program: Program, examples: Examples, seconds: float) -> None:
+        self._program, self._examples = program, examples
+        self._deadline = time.process_time() + seconds
+        self.outside = Outside()
+        self._shapes = {"model": Shape()} | ({"monitor": Shape()} if program.monitor else {})
+        code = getattr(program.tick, "__code__", None)
+        self._line: Line = (code.co_filename, code.co_firstlineno) if code else ("<model>", 1)
+        self._m = Interpreter(self.outside, self._deadline, self._line)
+        self._inputs: Mapping[str, Word] = {}
+
+    def circuit(self) -> Circuit:
+        with _deep_stack():
+            while True:
+                try:
+                    return self._attempt()
+                except Unread as unread:
+                    assert isinstance(unread.shape, Log)
+                    unread.shape.is_read = True
+                except RecursionError:
+                    raise untraceable(self._m.line, "the model nests too deeply to trace") from None
+                except runs.OutOfTime:
+                    raise untraceable(self._line, "the model takes too long to trace") from None
+                except Suspect as refusal:
+                    self._provoke(refusal)
+                    raise
+                except (Untraceable, InputError):
+                    raise
+                except Exception as error:  # CPython can still run what the tracer trips over.
+                    raise untraceable(self._m.line, f"tracing failed with {error!r}") from error
+
+    def _provoke(self, refusal: Suspect) -> None:
+        """Runs the refused code on CPython, and raises InputError if it is the model's fault.
+
+        Random stimulus may never get there, so a solver finds inputs that do. CPython decides,
+        since a long loop may still end, and a global may be no more than a log.
+        """
+        bits = self._m.aig.example(self._m.guard(self._m.path))
+        inputs = {
+            port.name: port.number(sum(bits.get(bit, 0) << at for at, bit in enumerate(word)))
+            for port in self._program.inputs
+            if bits.keys() & (word := self._inputs[port.name])
+        }
+        repeats, deadline = True, time.process_time() + _PROVOKING_SECONDS
+        with runs.contained(self._program), suppress(Exception):  # The search reports exceptions.
+            repeats = runs.repeats_itself(self._program, inputs, deadline)
+        if not repeats:
+            raise InputError(f"{refusal}. {NOT_RESET}")
+
+    def _attempt(self) -> Circuit:
+        # Tracing comes first, so that a model which does I/O is refused before it is run.
+        self._ask(self._settle(after_runs=False))
+        for _ in range(3):
+            self._fitted = True
+            with runs.contained(self._program):
+                checks = runs.random_runs(self._program, self._observe, self._deadline)
+            for extent in self._extents():
+                extent.start_from_runs()
+            clock = self._settle(after_runs=True)
+            if self._fitted:
+                break
+        for _ in range(3 if self._examples else 0):
+            self._fitted = True
+            for example in self._examples:
+                with runs.contained(self._program):
+                    sequence = runs.TestSequence(self._program, self._observe, self._deadline)
+                    checks.append(sequence.play(example))
+                fit_example(self._extents())
+            clock = self._settle(after_runs=True)
+            if self._fitted:
+                break
+        self._refuse_endless_lists()
+        circuit = self._ask(clock).keeping(clock.circuit.outputs)
+        if name := runs.first_difference(circuit, checks):
+            why = f"the model's circuit and CPython differ on '{name}', so the circuit is not used"
+            raise untraceable(self._line, why)
+        return circuit
+
+    def _observe(self, owner: str, state: object) -> None:
+        self._fitted &= self._shapes[owner].observe(state)
+
+    def _extents(self, *owners: str) -> list[Extent]:
+        parts = [part for owner in owners or self._shapes for part in self._shapes[owner].parts()]
+        return [part.extent for part in parts if isinstance(part, Numbers)]
+
+    def _settle(self, after_runs: bool) -> Clock:
+        """Traces, and makes room for what was stored, until the layout stays the same."""
+        program = self._program
+        for _ in range(_MOST_ROUNDS):
+            self._m = Interpreter(self.outside, self._deadline, self._line)
+            clock = Clock(self._m, program, self._shapes)
+            self._inputs = clock.circuit.inputs
+            clock.make("model", program.model)
+            clock.admit("model")
+            clock.tick()
+            self._line = self._m.line
+            if self._grew(clock, "model", after_runs):
+                continue
+            clock.latch_model()
+            if program.monitor:
+                clock.make("monitor", program.monitor.make)
+                clock.admit("monitor")
+                clock.sample(program.monitor.points)
+                parts = list(self._shapes["monitor"].parts())
+                if self._grew(clock, "monitor", after_runs):
+                    if after_runs or parts != list(self._shapes["monitor"].parts()):
+                        continue
+                    return clock  # The runs need only the parts, and will tell their widths.
+            clock.latch_monitor()
+            return clock
+        raise untraceable(self._m.line, "the state keeps taking new forms, so no layout fits it")
+
+    def _grew(self, clock: Clock, owner: str, after_runs: bool) -> bool:
+        before = self._outline(owner)
+        clock.admit(owner)
+        widen(self._extents(owner), clock.m.arithmetic.landmarks, after_runs)
+        return self._outline(owner) != before
+
+    def _outline(self, owner: str) -> list[object]:
+        """Everything that loading a state depends on."""
+        return [
+            (part, part.extent.range, len(part.booleans))
+            if isinstance(part, Numbers)
+            else (part, len(part.slots), part.ordered)
+            if isinstance(part, Entries)
+            else (part, len(part.options) if isinstance(part, Shape) else 0)
+            for part in self._shapes[owner].parts()
+        ]
+
+    def _ask(self, clock: Clock) -> Circuit:
+        for name, function in self._program.functions.items():
+            clock.ask(name, function)
+        return clock.circuit
+
+    def _refuse_endless_lists(self) -> None:
+        for part in (part for shape in self._shapes.values() for part in shape.parts()):
+            if isinstance(part, Items) and (extent := part.length.extent).seen:
+                grows = extent.seen[1] - extent.seen[0] > _LONGEST_UNBOUNDED_LIST
+                if grows and extent.has_headroom and extent.landmark[1] < extent.seen[1] // 2:
+                    raise untraceable(part.born, "this list grows without a bound")
+
+
+@contextmanager
+def _deep_stack() -> Iterator[None]:
+    """Each call of the model takes a few dozen of the interpreter's."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _PYTHON_FRAMES))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
