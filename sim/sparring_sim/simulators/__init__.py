@@ -1,23 +1,23 @@
 """The simulators. Each plays sequences on one module and reports what its ports showed."""
 
-import importlib
+import pkgutil
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # a simulator imports this package, and starts sooner without numpy
     from sparring_sim.simulators.base import Backend
 
 _CLASSES = {
-    "icarus": "IcarusBackend",
-    "verilator": "VerilatorBackend",
-    "amaranth": "AmaranthBackend",
-    "batch": "BatchBackend",
-    "netlist": "NetlistBackend",
-    "lanes": "LanesBackend",
+    "icarus": "icarus:IcarusBackend",
+    "verilator": "verilator:VerilatorBackend",
+    "amaranth": "amaranth:AmaranthBackend",
+    "batch": "batch:BatchBackend",
+    "netlist": "netlist:NetlistBackend",
+    "lanes": "lanes_backend:LanesBackend",
 }
 BACKEND_NAMES = tuple(_CLASSES)
 DEFAULT_TIMEOUT = 10.0
 
 
 def backend_named(name: str) -> "type[Backend]":
-    backend: type[Backend] = getattr(importlib.import_module(f"{__name__}.{name}"), _CLASSES[name])
+    backend: type[Backend] = pkgutil.resolve_name(f"{__name__}.{_CLASSES[name]}")
     return backend

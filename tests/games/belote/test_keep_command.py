@@ -13,12 +13,12 @@ from contextlib import suppress
 import pytest
 from click.testing import CliRunner
 
+import sparring_cli as cli
 from sparring_games.belote import kept_sheet
 from sparring_games.belote.teams import Names
 from sparring_games.belote.terms import Terms
 from sparring_games.belote.typed_round import read_typed_round
 from sparring_golden.belote import Round
-from sparring_sim import cli
 from sparring_sim.support.errors import InputError
 
 NAMES = Names("Nous", "Les Zèbres")

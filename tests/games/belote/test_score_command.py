@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from sparring_sim import cli
+import sparring_cli as cli
 
 CASES = json.loads(Path(__file__).with_name("model_labelled_cases.json").read_text())
 RESOLVED = "taker,a,b\nA,81,81\nB,81,81\nA,112,50\n"

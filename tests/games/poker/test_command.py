@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from sparring_sim import cli
+import sparring_cli as cli
 
 CASES = Path(__file__).parent / "hands" / "cases"
 

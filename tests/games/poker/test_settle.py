@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from sparring_sim import cli
+import sparring_cli as cli
 
 BOARD = "--board 2c7d9hJs3s"
 

@@ -3,11 +3,11 @@ import random
 from functools import cache
 
 from amaranth import Module
-from sparring_hdl.board.stats import SearchStats
 
 from sparring_golden.fighter import Game, GameInputs, GameState, Move, Phase, Player
 from sparring_hdl import GameTop
 from sparring_hdl.board.outlook import LATENCY, dead_end
+from sparring_hdl.board.tally import Tally
 
 BLOWS_AND_STEPS = (Move.KICK, Move.PUNCH, Move.LEFT, Move.RIGHT)
 
@@ -31,8 +31,8 @@ def random_player(rng):
 def test_a_round_that_can_be_won_is_never_called_stuck_and_most_others_are(simulate):
     rng = random.Random(1)
     states = [GameState(Phase.PLAY, (random_player(rng), random_player(rng))) for _ in range(500)]
-    m, game, stats = Module(), GameTop(), SearchStats()
-    stuck, called_stuck = dead_end(m, game, stats), set()
+    m, game, tally = Module(), GameTop(), Tally()
+    stuck, called_stuck = dead_end(m, game, tally), set()
 
     async def bench(sim):
         sim.set(game.phase, Phase.PLAY.value)
@@ -41,7 +41,7 @@ def test_a_round_that_can_be_won_is_never_called_stuck_and_most_others_are(simul
                 sim.set(getattr(game, f"p{seat + 1}_pos"), player.position)
                 sim.set(getattr(game, f"p{seat + 1}_health"), player.health)
                 for move in Move:
-                    sim.set(stats.hand[seat][move], player.hand[move])
+                    sim.set(tally.hand[seat][move], player.hand[move])
             await sim.tick().repeat(LATENCY)
             if sim.get(stuck):
                 called_stuck.add(state)

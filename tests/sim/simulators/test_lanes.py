@@ -171,7 +171,7 @@ def test_a_run_depends_on_its_arguments_alone():
 
 
 @pytest.mark.parametrize(
-    ("flags", "expected_clocks"),
+    ("flags", "expected_cycles"),
     [
         (None, 10**12),
         pytest.param("", 0, marks=pytest.mark.slow),

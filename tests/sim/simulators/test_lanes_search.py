@@ -143,7 +143,7 @@ def test_stimulus_keeps_to_a_narrow_assumption():
     assert counts.tolist() == [sum(map(len, found.samples))] == [20_000]
 
 
-def test_illegal_clocks_do_not_stop_the_longest_sequence():
+def test_illegal_cycles_do_not_stop_the_longest_sequence():
     s = Sketch(push=1, data=8)
     odd = s.counter(1)[0]
     found = s.explorer(assume=s.aig.xor(odd, s["push"][0])).explore([0], 2_000_000)
@@ -151,7 +151,7 @@ def test_illegal_clocks_do_not_stop_the_longest_sequence():
     assert 2_000_000 <= found.cycles <= 2_200_000
 
 
-@pytest.mark.parametrize("legal_clocks", [0, 3])
+@pytest.mark.parametrize("legal_cycles", [0, 3])
 def test_a_run_ends_when_nothing_more_is_legal(legal_cycles):
     s = Sketch(data=4)
     explorer = s.explorer(assume=s.equal(s.counter(2), legal_cycles) ^ 1, bad_state=TRUE)

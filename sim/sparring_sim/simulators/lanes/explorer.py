@@ -69,10 +69,11 @@ class Exploration:
 
 
 class _Request(ctypes.Structure):
+    __slots__ = ()  # A misspelt field is then an error, and not a new attribute.
     _fields_ = [
         *members(
-            "alarms covers toggles hashed ports words pieces whole_pieces"
-            " clocks longest samples seed",
+            "bad_states covers toggles hashed ports words pieces whole_pieces"
+            " cycles longest samples seed",
             "word_spans piece_spans odds rare hits firings hashes sample_rows sample_ends",
         ),
         *members("simulated reached sample_count ordinary_samples", ""),

@@ -15,6 +15,7 @@ from sparring_sim.simulators.lanes.program import Program, output_bit, output_wo
 
 
 class _Playlist(ctypes.Structure):
+    __slots__ = ()  # A misspelt field is then an error, and not a new attribute.
     _fields_ = members(
         "sequences input_words output_bits output_words seed", "starts order inputs outputs counts"
     )

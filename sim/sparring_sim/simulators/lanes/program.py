@@ -16,6 +16,7 @@ _GATES_BETWEEN_SIGNALS = 10_000_000
 
 
 class _Program(ctypes.Structure):
+    __slots__ = ()  # A misspelt field is then an error, and not a new attribute.
     _fields_ = members(
         "inputs free registers slots gate_count root_count", "gates tables roots initial compiled"
     )

@@ -30,10 +30,10 @@ EXPORT Search *open_search(const Program *program, Request *request) {
     build_machine(&search->machine, program, arena);
     search->stimulus.assumes = program->roots[assume_root(search)] != 1;
 
-    int carried = (int)(program->inputs + request->alarms + 1);
+    int carried = (int)(program->inputs + request->bad_states + 1);
     search->carried = NEW(arena, Plane, carried);
     search->fired = search->carried + program->inputs;
-    search->failed = search->fired + request->alarms;
+    search->failed = search->fired + request->bad_states;
     search->state_bits = (int)program->registers + carried;
     search->state_words = words_for(search->state_bits);
     search->loading = NEW(arena, Plane, BLOCK_STRIDE * search->state_words);
@@ -168,7 +168,7 @@ static void take_step(Search *search) {
     stimulus->refused = search->running & ~legal;
     watch_covers(search, legal);
     watch_toggles(search, legal);
-    watch_alarms(search, legal);
+    watch_bad_states(search, legal);
     hash_nodes(search, legal);
 
     /* With no illegal steps, a lane that has stopped is about to restart: its state is of no use.

@@ -1,4 +1,4 @@
-/* What a step shows: alarms, covers and toggles. */
+/* What a step shows: bad_states, covers and toggles. */
 
 /* With so many hits, a cover or a toggle leaves the loop, and its gates with it. */
 enum { ENOUGH_COVER_HITS = 250, ENOUGH_TOGGLES = 32 };
@@ -18,7 +18,7 @@ static void build_observer(Search *search) {
     for (int at = 0; at < toggles; at++) search->open_toggles[search->open_toggle_count++] = at;
     search->shown = NEW(arena, Plane, request->toggles);
     search->hashes = NEW(arena, Plane, request->hashed);
-    search->kept = NEW(arena, Trail, 2 * KEPT_SEQUENCES * request->alarms + request->covers);
+    search->kept = NEW(arena, Trail, 2 * KEPT_SEQUENCES * request->bad_states + request->covers);
     search->witness_failed = NEW(arena, bool, request->covers);
 }
 
@@ -105,17 +105,17 @@ static void keep_firing(Search *search, int64_t firing, int lane) {
     kept[at] = share(trail);
 }
 
-static void watch_alarms(Search *search, Plane legal) {
+static void watch_bad_states(Search *search, Plane legal) {
     Plane failing = NONE;
-    for (int64_t alarm = 0, roots = alarm_roots(search); alarm < search->request->alarms; alarm++) {
-        Plane lanes = root_value(&search->machine, roots + alarm) & legal & ~search->fired[alarm];
+    for (int64_t bad_state = 0, roots = bad_state_roots(search); bad_state < search->request->bad_states; bad_state++) {
+        Plane lanes = root_value(&search->machine, roots + bad_state) & legal & ~search->fired[bad_state];
         if (!any(lanes)) continue;
-        search->fired[alarm] |= lanes;
+        search->fired[bad_state] |= lanes;
         failing |= lanes;
         for (int group = 0; group < GROUPS; group++)
             for (uint64_t bits = lanes[group]; bits; bits &= bits - 1) {
                 int lane = 64 * group + __builtin_ctzll(bits);
-                keep_firing(search, 2 * alarm + has_lane(search->failed, lane), lane);
+                keep_firing(search, 2 * bad_state + has_lane(search->failed, lane), lane);
             }
     }
     *search->failed |= failing;

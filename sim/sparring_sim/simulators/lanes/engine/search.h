@@ -2,10 +2,10 @@
 
 enum { KEPT_SEQUENCES = 4, PIECE_BITS = 4 };
 
-/* Mirrored in explorer.py. The program's roots are the registers, `assume`, the alarms, the
+/* Mirrored in explorer.py. The program's roots are the registers, `assume`, the bad_states, the
    covers, the toggling output bits, and the nodes to hash, in that order. */
 typedef struct {
-    int64_t alarms, covers, toggles, hashed;
+    int64_t bad_states, covers, toggles, hashed;
     int64_t ports, words, pieces, whole_pieces;
     int64_t cycles, longest, samples;
     uint64_t seed;
@@ -15,7 +15,7 @@ typedef struct {
     const bool *rare;        /* by port */
     /* Results. */
     int64_t *hits;    /* by cover; then rises and falls by register and toggling bit */
-    int64_t *firings; /* by alarm: as the first in its sequence, and later */
+    int64_t *firings; /* by bad_state: as the first in its sequence, and later */
     uint64_t *hashes; /* by hashed node */
     uint64_t *sample_rows;
     int64_t *sample_ends;
@@ -50,7 +50,7 @@ typedef struct {
     Request *request;
     uint64_t dice;
 
-    /* A lane's state is its registers and these: last inputs, fired alarms, and `failed`. */
+    /* A lane's state is its registers and these: last inputs, fired bad_states, and `failed`. */
     Plane *carried, *fired, *failed;
     int state_bits, state_words;
     Plane *loading; /* a block for each word of state */
@@ -79,9 +79,9 @@ typedef struct {
 } Search;
 
 INLINE int64_t assume_root(const Search *search) { return search->machine.program->registers; }
-INLINE int64_t alarm_roots(const Search *search) { return assume_root(search) + 1; }
+INLINE int64_t bad_state_roots(const Search *search) { return assume_root(search) + 1; }
 INLINE int64_t cover_roots(const Search *search) {
-    return alarm_roots(search) + search->request->alarms;
+    return bad_state_roots(search) + search->request->bad_states;
 }
 INLINE int64_t toggle_roots(const Search *search) {
     return cover_roots(search) + search->request->covers;
@@ -91,7 +91,7 @@ INLINE int64_t hashed_roots(const Search *search) {
 }
 
 INLINE Trail *witnesses(const Search *search) {
-    return search->kept + 2 * KEPT_SEQUENCES * search->request->alarms;
+    return search->kept + 2 * KEPT_SEQUENCES * search->request->bad_states;
 }
 
 /* The lane's sequence up to the first `steps` of this epoch. It holds no reference yet. */
