@@ -26,7 +26,7 @@ lint: setup ## Run ruff, mypy and import-linter
 verilog: setup ## Write game_top.v and shop.v to build/verilog
 	@$(SPARRING) export --out build/verilog $(ARGS)
 
-regress: setup ## Check random clocks of every design, and generated card games
+regress: setup ## Check random cycles of every design, and generated card games
 	@$(SPARRING) regress $(ARGS)
 
 formal: setup ## Prove the rules, and the exported Verilog equal to the golden models

@@ -1,4 +1,4 @@
-"""Clocks a second of each backend, end to end, over per-clock cocotb in the same run."""
+"""Cycles a second of each backend, end to end, over per-cycle cocotb in the same run."""
 
 import subprocess
 import sys
@@ -85,7 +85,7 @@ def end_to_end(run: Run, scratch: Path) -> float:
 
 
 def baseline_rate(bench: Testbench, scratch: Path) -> float:
-    """Per-clock cocotb at its best: one unbroken sequence, no start-up, no model, no comparison."""
+    """Per-cycle cocotb at its best: one unbroken sequence, no start-up, no model, no comparison."""
     settings = Settings(scratch, "lanes")
     search = Engine(bench, settings).prepare()
     piece = Slice(bench.name, (1, 0, 0), BASELINE_CYCLES)
@@ -151,7 +151,7 @@ def main() -> None:
                 for run, rate in zip(planned, rates, strict=True)
             ]
         rows = [
-            [module, "per-clock cocotb on Icarus", "1", f"{rate:,.0f}", "1", ""]
+            [module, "per-cycle cocotb on Icarus", "1", f"{rate:,.0f}", "1", ""]
             for module, rate in baselines.items()
         ]
         for run, rate in zip(planned, rates, strict=True):
@@ -161,7 +161,7 @@ def main() -> None:
             )
         rows.sort(key=lambda row: row[0].startswith("fifo"))
         show(
-            out, table(["design", "backend", "cores", "clocks a second", "ratio", "at least"], rows)
+            out, table(["design", "backend", "cores", "cycles a second", "ratio", "at least"], rows)
         )
         out.print()
         show(out, table(["wait", "seconds", "at most"], waits(Path(name))))

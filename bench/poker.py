@@ -32,7 +32,7 @@ ROUNDS = 3
 COPIES = 10
 LEAST_RATIO = 4
 MOST_SCALING = 1.3 * COPIES
-"""Linear, with room for noise."""
+"""Linear, with a margin for noise."""
 
 
 def generated_history() -> str:

@@ -59,7 +59,7 @@ cycles = click.option(
     "--cycles",
     type=click.IntRange(1, MOST_CYCLES),
     metavar="N",
-    help="Clocks of random search. [default: a few seconds' worth]",
+    help="Cycles of random search. [default: a few seconds' worth]",
 )
 longest = click.option(
     "--longest",
@@ -67,7 +67,7 @@ longest = click.option(
     default=LONGEST_SEQUENCE,
     show_default=True,
     metavar="N",
-    help="Clocks that the longest sequences are to reach.",
+    help="Cycles that the longest sequences are to reach.",
 )
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show every finding in full.")
 settle = click.option(
@@ -75,7 +75,7 @@ settle = click.option(
     type=click.IntRange(0, MOST_SETTLE),
     default=0,
     metavar="N",
-    help="Idle N clocks after each input, compare the lasting state, and see that it holds still.",
+    help="Idle N cycles after each input, compare the lasting state, and see that it holds still.",
 )
 timeout = click.option(
     "--timeout",
@@ -83,7 +83,7 @@ timeout = click.option(
     default=DEFAULT_TIMEOUT,
     show_default=True,
     metavar="SECONDS",
-    help="How long one clock may take before the simulation counts as hung.",
+    help="How long one cycle may take before the simulation counts as hung.",
 )
 jobs = click.option(
     "--jobs", type=click.IntRange(1, 256), default=cores, help="Processes. [default: one a core]"

@@ -50,7 +50,7 @@ def _holds_verilog_alone(folder: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Choice:
+class TargetOptions:
     """What the command line names."""
 
     bench: str | None = None
@@ -164,7 +164,7 @@ _OPTIONS = (
         "--waive",
         multiple=True,
         metavar="NAME",
-        help="Do not judge this ruling, output or skipped assertion. Against a reference: reset, "
+        help="Do not check this ruling, output or skipped assertion. Against a reference: reset, "
         "undefined. The fighter's rulings: "
         "SHOP-RESET, GAME-SPEND, GAME-COUNT, GAME-STOCK, GAME-DRAW.",
     ),
@@ -179,7 +179,10 @@ def with_choice(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def chosen(**given: Any) -> None:
         given["rtl"] = (*given.pop("design", ()), *given["rtl"])
-        command(Choice(**{field.name: given.pop(field.name) for field in fields(Choice)}), **given)
+        command(
+            TargetOptions(**{field.name: given.pop(field.name) for field in fields(TargetOptions)}),
+            **given,
+        )
 
     return functools.reduce(lambda function, option: option(function), reversed(_OPTIONS), chosen)
 

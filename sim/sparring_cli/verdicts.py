@@ -13,7 +13,7 @@ import click
 from sparring_cli import INTERRUPTED
 from sparring_games import rulebook
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.report.junit import Case, claim_junit, write_junit
+from sparring_sim.report.junit import JUnitCase, claim_junit, write_junit
 from sparring_sim.report.outcome import FORMAT, Outcome
 from sparring_sim.report.outcome_text import print_outcome
 from sparring_sim.report.publish import save_reports, withdraw_junit, withdraw_verdicts
@@ -75,7 +75,7 @@ class GivesVerdict(click.Command):
                 write_junit(
                     self._junit,
                     [
-                        Case(
+                        JUnitCase(
                             "input",
                             "could be checked",
                             "error",

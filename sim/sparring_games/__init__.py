@@ -12,15 +12,15 @@ from typing import Any
 from sparring_sim.report.outcome import Outcome
 from sparring_sim.scenarios import file, selection
 from sparring_sim.scenarios.catalog import Catalog
-from sparring_sim.scenarios.game import Game, Scenario
+from sparring_sim.scenarios.notation import Notation, Scenario
 
 
 def bundled_folder(name: str) -> Path:
     return Path(__file__).parent / name / "scenarios"
 
 
-def _port_notation(name: str) -> Game[Any, Any, Any]:
-    notation: Game[Any, Any, Any] = importlib.import_module(f"{__name__}.{name}.ports").NOTATION
+def _port_notation(name: str) -> Notation[Any, Any, Any]:
+    notation: Notation[Any, Any, Any] = importlib.import_module(f"{__name__}.{name}.ports").NOTATION
     return notation
 
 
@@ -39,7 +39,7 @@ def load_scenarios(path: Path) -> list[Scenario]:
     return file.load_scenarios(path, CATALOG)
 
 
-def rulebook(outcome: Outcome) -> dict[Game[Any, Any, Any], list[Scenario]]:
+def rulebook(outcome: Outcome) -> dict[Notation[Any, Any, Any], list[Scenario]]:
     """The bundled games in an outcome, each with its scenarios. A user's bench may share a name."""
     games = [CATALOG.load(name) for name in outcome.games if name in CATALOG.folders]
     ours = [g for g in games if outcome.games[g.name].coverage.keys() & g.coverage_points.keys()]

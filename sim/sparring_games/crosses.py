@@ -16,7 +16,7 @@ Sampler = Callable[[Seen], Samples]
 
 
 class Crosses(Generic[Seen]):
-    """Those of one module; `Seen` is what they are shown of each clock."""
+    """Those of one module; `Seen` is what they are shown of each cycle."""
 
     def __init__(self) -> None:
         self.points: dict[str, str] = {}

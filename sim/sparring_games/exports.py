@@ -40,7 +40,7 @@ def export_to(out: Path, sources: Sequence[Path]) -> list[Path]:
     from sparring_hdl.export import is_unedited, predates_checksums, with_checksum
 
     texts = {out / source.name: source.read_text() for source in sources}
-    doubtful = []
+    unverified = []
     for target, new in texts.items():
         old = target.read_text(errors="replace") if target.is_file() else ""
         if not old or is_unedited(old) or with_checksum(old) == new:
@@ -50,8 +50,8 @@ def export_to(out: Path, sources: Sequence[Path]) -> list[Path]:
                 f"{target}: is not an earlier export, or was edited since; "
                 "move it, or choose another --out"
             )
-        doubtful.append(target)
-    for target in doubtful:
+        unverified.append(target)
+    for target in unverified:
         kept = next(p for p in numbered(target.with_suffix(".bak")) if not p.exists())
         notice(f"{target} may have been edited, so it is kept as {shutil.copyfile(target, kept)}.")
     for target, new in texts.items():

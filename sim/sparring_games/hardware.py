@@ -11,8 +11,8 @@ from sparring_sim import Bench
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.sources import Sources
-from sparring_sim.scenarios.clocked import ClockedGame
-from sparring_sim.scenarios.game import ReferenceGame
+from sparring_sim.scenarios.clocked import BenchNotation
+from sparring_sim.scenarios.notation import ReferenceGame
 from sparring_sim.search.plan import FULL_RUN_CYCLES
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import InputError, unknown
@@ -50,7 +50,7 @@ class Hardware:
             return make(exported(tuned=tuned))._description
         described = make(exported(game=self.export))._description
         notation = CATALOG.benches[self.module]()
-        assert isinstance(notation, ClockedGame)
+        assert isinstance(notation, BenchNotation)
         return replace(described, notation=notation)
 
     def testbench(self, changes: Changes | None = None, *, tuned: bool = False) -> Testbench:

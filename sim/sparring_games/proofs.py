@@ -22,7 +22,7 @@ from sparring_sim.ir.ports import Words
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.report.outcome import FORMAT, FoundFailure, Outcome
 from sparring_sim.scenarios.file import SUFFIX, save_scenario
-from sparring_sim.scenarios.game import Scenario
+from sparring_sim.scenarios.notation import Scenario
 from sparring_sim.scenarios.selection import select
 from sparring_sim.support.outputs import remove_output
 from sparring_sim.support.workers import in_parallel
@@ -31,7 +31,7 @@ from sparring_sim.testbench.testbench import Testbench
 DEFAULT_TIMEOUT = 900
 _RULED = ("fighter", "shop")
 _SAVED = ("cover-fighter-*", "counterexample-fighter-*", "counterexample-shop-*")
-_TUNED_CLAIM = "the tuned build equals the default export at every port, on every clock"
+_TUNED_CLAIM = "the tuned build equals the default export at every port, on every cycle"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Limits:
 class Proofs:
     findings: list[Finding] = field(default_factory=list)
     failures: list[FoundFailure] = field(default_factory=list)
-    """At the ports, shrunk and replayed on the judges."""
+    """At the ports, shrunk and replayed on the reference simulator."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -139,7 +139,7 @@ def at_ports(bench: Testbench, outcome: Outcome) -> Finding:
 
 
 def _at_ports(bench: Testbench, out: Path, limits: Limits) -> Proofs:
-    # Coverage is the regression's to judge; a proof leaves nothing out.
+    # Coverage is the regression's to check; a proof leaves nothing out.
     targets = Targets.of(replace(bench, must_cover_from=None))
     request = Request(targets, Settings(out), jobs=limits.jobs)
     outcome = check(request, limits.seconds(), CATALOG, brief=True)

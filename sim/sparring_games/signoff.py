@@ -66,7 +66,7 @@ def _scenarios(out: Path) -> list[Check]:
         suite = run_suite(
             select(CATALOG, games=games).scenarios, targets, Settings(out / backend, backend)
         )
-        for game, results in suite.by_game().items():
+        for game, results in suite.by_notation().items():
             failures = [as_plain_text(failure_report(r)) for r in results if not r.passed]
             detail = "\n".join(
                 [f"{len(results) - len(failures)} of {len(results)} pass", *failures]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sparring_grading.containment import Caps, time_limit
 from sparring_grading.exam import Exam, refuse_model_faults
-from sparring_grading.finding import Missing, Project, Wanted
+from sparring_grading.finding import Missing, Project, RequiredModule
 from sparring_grading.further import further_failures
 from sparring_grading.headers import Headers, copy_headers
 from sparring_grading.marks import criteria, marks_of
@@ -141,10 +141,12 @@ def _find_modules(assignment: Assignment, project: Project, handed: _Handed) -> 
             handed.notes += found.notes
 
 
-def _wanted(assignment: Assignment, exam: Exam) -> Wanted:
+def _wanted(assignment: Assignment, exam: Exam) -> RequiredModule:
     bench = exam.bench
     name = assignment.top if assignment.top and exam is assignment.exams[0] else bench.module
-    return Wanted(name, bench.interface, bench.design.parameters, bench.design.sources.defines)
+    return RequiredModule(
+        name, bench.interface, bench.design.parameters, bench.design.sources.defines
+    )
 
 
 def _bench_with(bench: Testbench, design: Design) -> Testbench:
@@ -243,7 +245,7 @@ def _for_its_author(failure: FoundFailure) -> FoundFailure:
 def _evidence(bench: Testbench, outcome: Outcome) -> str:
     found, cycles = outcome.benches[bench.name], outcome.games[bench.name].amount
     scenarios = f"{found.scenarios} scenarios and " * bool(found.scenarios)
-    told = f"{bench.module} played {scenarios}{cycles:,} random clocks"
+    told = f"{bench.module} played {scenarios}{cycles:,} random cycles"
     if found.proof and found.proof.proved:
         return f"{told}, and is proved right for every sequence of inputs."
     return f"{told}{', with no failure. It was not proved' * outcome.passed}."

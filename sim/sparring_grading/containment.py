@@ -116,7 +116,7 @@ def _require_room(*folders: Path) -> None:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise ToolError(
                     f"the disk that holds {folder} is full ({error.strerror}), so grading stopped; "
-                    "make room and run it again"
+                    "free some space and run it again"
                 ) from None
 
 
@@ -149,8 +149,8 @@ def _work(task: Task, folder: Path, caps: Caps) -> None:
     for name in ("tmp", "work"):
         (folder / name).mkdir()
     tempfile.tempdir = os.environ["TMPDIR"] = str(folder / "tmp")
-    (folder / "draft").write_text(task(folder / "work"), "utf-8")
-    (folder / "draft").rename(folder / _ANSWER)
+    (folder / "partial").write_text(task(folder / "work"), "utf-8")
+    (folder / "partial").rename(folder / _ANSWER)
 
 
 def _cap(kind: int, most: int) -> None:

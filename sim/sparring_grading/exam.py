@@ -30,7 +30,7 @@ _DRAWN_CYCLES = 4000
 _LONGEST_SEQUENCE = 200
 
 Cycles = NDArray[np.bool_]
-"""A flag for each clock of an exam."""
+"""A flag for each cycle of an exam."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ class Exam:
     in_force: dict[str, Cycles]
     """By rule, in the bench's order."""
     reset_rules: list[str]
-    """Those in force under reset, and not on an idle clock."""
+    """Those in force under reset, and not on an idle cycle."""
     outputs: list[str]
-    """Those that the model ever judges."""
+    """The outputs that are compared on some cycle."""
     own_design_passes: bool
 
     @property
@@ -92,8 +92,8 @@ def set_exam(engine: Engine, seed: int) -> Exam:
 def refuse_model_faults(bench: Testbench, comparison: Comparison) -> None:
     if faults := comparison.expected.faults:
         number = min(faults, key=faults.__getitem__)
-        clock, text = faults[number]
-        mismatch = Mismatch(clock, MODEL_FAULT, {}, remark=text)
+        cycle, text = faults[number]
+        mismatch = Mismatch(cycle, MODEL_FAULT, {}, remark=text)
         raise model_error(bench, comparison.driven[number], mismatch)
 
 
@@ -136,5 +136,5 @@ def _between_resets(bench: Testbench, sequence: Words) -> Iterator[Words]:
         if end > start or (end == start and end not in resets):
             yield sequence[start : end + 1]
         if end < len(sequence) - 1 and not is_held:
-            return  # the inputs of a pulse's own clock count, so nothing after it stands alone
+            return  # the inputs of a pulse's own cycle count, so nothing after it stands alone
         start = end + 1

@@ -34,7 +34,7 @@ class Missing(InputError):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RequiredModule:
     """The module that the assignment asks for."""
 
     name: str
@@ -90,7 +90,7 @@ class Project:
         self._includes = tuple(dict.fromkeys([*includes, *folders]))
         self._modules = [each for item in self._texts.items() for each in _modules_in(*item)]
 
-    def find(self, wanted: Wanted, beside: Design | None = None) -> Found:
+    def find(self, wanted: RequiredModule, beside: Design | None = None) -> Found:
         """A design that compiles and has the right ports, or else InputError.
 
         The files of `beside`, a design found earlier, come before any other.
@@ -121,7 +121,7 @@ class Project:
             return found
         raise errors[0]
 
-    def _built(self, top: _Module, wanted: Wanted, known: Sequence[Path]) -> Design:
+    def _built(self, top: _Module, wanted: RequiredModule, known: Sequence[Path]) -> Design:
         if not SIMPLE_NAME.fullmatch(top.name):
             raise InputError(f"{top.file}: the top module needs a plain name")
         files = [*self._settings(top), top.file]
@@ -183,7 +183,7 @@ class Project:
             ),
         )
 
-    def _with_its_ports(self, wanted: Wanted) -> list[_Module]:
+    def _with_its_ports(self, wanted: RequiredModule) -> list[_Module]:
         """Of those that are alike, not one that another holds."""
         alike = [
             module
@@ -210,7 +210,7 @@ class Project:
                 f"was graded, and not {rest}"
             )
 
-    def _why_missing(self, wanted: Wanted) -> str:
+    def _why_missing(self, wanted: RequiredModule) -> str:
         if not self._texts:
             return "\n".join(self._unread[:3]) or "there is no Verilog file (.v or .sv)"
         names = list(dict.fromkeys(module.name for module in self._modules))

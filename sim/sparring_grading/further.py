@@ -24,12 +24,12 @@ def further_failures(
     explained = {name for f in known if f.kind in _EXPLAIN_AN_OUTPUT for name in f.signature}
     told = {(f.kind, name) for f in known if f.kind for name in f.outputs}
     found: list[FoundFailure] = []
-    for number, mismatch in sorted(played.mismatches().items(), key=lambda pair: pair[1].clock):
+    for number, mismatch in sorted(played.mismatches().items(), key=lambda pair: pair[1].cycle):
         if not untold or len(found) >= _MOST_FAILURES:
             break
         if not mismatch.differences or not explained.isdisjoint(mismatch.differences):
             continue
-        sequence = played.sequences[number][: mismatch.clock]
+        sequence = played.sequences[number][: mismatch.cycle]
         if (rule := rule_broken(engine.bench, sequence, mismatch)) not in untold:
             continue
         untold -= {rule}

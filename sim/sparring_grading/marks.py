@@ -1,6 +1,6 @@
 """How far a failing design keeps each rule, from what it did on the exam.
 
-An output earns by moving as the model's does, from a clock on which it was right. So one that
+An output earns by moving as the model's does, from a cycle on which it was right. So one that
 holds still earns nothing, however often its value happens to be the right one.
 """
 
@@ -31,7 +31,7 @@ _ALL_BUT_CONSEQUENCES = 0.9
 
 
 _Moment = tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]
-"""The model's values and the bits that it judges, then the design's and those that are unknown."""
+"""The model's values and their checked bits, then the design's values and their unknown bits."""
 
 
 @dataclass(frozen=True)
@@ -45,18 +45,18 @@ class _Output:
     """The model's value moves, whether or not the design got that far."""
     checked: Cycles
     was_right: Cycles
-    """On the clock before."""
+    """On the cycle before."""
     shift: int
-    """The clocks by which it is late. The rest is as if it were not."""
+    """The cycles by which it is late. The rest is as if it were not."""
     is_dead: bool
-    """Stuck, floating or inverted, from the first clock to the last."""
+    """Stuck, floating or inverted, from the first cycle to the last."""
 
     def kept(self, cycles: Cycles) -> Cycles:
-        """Those of these clocks on which it moved as the model did."""
+        """Those of these cycles on which it moved as the model did."""
         return cycles & self.checked & self.was_right & ~self.wrong
 
     def share(self, cycles: Cycles, moves: Cycles) -> float:
-        """Its right moves on these clocks, among those and the times that it went wrong."""
+        """Its right moves on these cycles, among those and the times that it went wrong."""
         kept = int(self.kept(cycles & moves).sum())
         return kept and kept / (kept + int((cycles & self.was_right & self.wrong).sum()))
 
@@ -110,7 +110,7 @@ def marks_of(
 def _further_broken(
     exam: Exam, rules: dict[str, Rule], faults: dict[str, Cycles], known: Collection[str]
 ) -> set[str]:
-    """`faults` are first differences, by output. Each clock's is one, of the first rule that fits.
+    """`faults` are first differences, by output. Each cycle's is one, of the first rule that fits.
 
     A rule that fails only where it overlaps one that is `known` to be broken is not charged too.
     """
@@ -136,7 +136,7 @@ def _further_broken(
 def _first_differences(
     sequences: Sequences, outputs: dict[str, _Output]
 ) -> tuple[set[str], Cycles, Cycles]:
-    """The outputs that are looked past; the clocks before any other goes wrong; and that clock.
+    """The outputs that are looked past; the cycles before any other goes wrong; and that cycle.
 
     A dead output is looked past if it is ever the first to go wrong. If not, it may only be
     waiting for something that another fault keeps from happening.
@@ -165,7 +165,7 @@ def _verdict(is_broken: bool, shares: dict[str, float], timing: Collection[str])
 
 
 def _governing(exam: Exam, rules: dict[str, Rule], output: str, faults: Cycles) -> Iterator[str]:
-    """For each of these clocks, the first rule that governs the output on it."""
+    """For each of these cycles, the first rule that governs the output on it."""
     for name, rule in rules.items():
         if rule.governs(output) and faults.any():
             cycles = exam.in_force.get(name, faults)
@@ -208,7 +208,7 @@ def _output(exam: Exam, played: Comparison, four_state: Comparison, name: str) -
 
 
 def _lateness(played: Comparison, moments: Sequence[_Moment], running: Cycles) -> int:
-    """In clocks; negative if it is early, and 0 if no shift explains most of what is wrong."""
+    """In cycles; negative if it is early, and 0 if no shift explains most of what is wrong."""
     unshifted = _wrong(played, moments, 0) & running
     if not unshifted.any():
         return 0
@@ -238,7 +238,7 @@ def _moments(played: Comparison, name: str) -> Iterator[_Moment]:
 
 
 def _wrong(played: Comparison, moments: Sequence[_Moment], shift: int) -> Cycles:
-    """On the model's clocks, were the design's values taken `shift` clocks later."""
+    """On the model's cycles, were the design's values taken `shift` cycles later."""
     differing = (
         (golden ^ np.roll(rtl, -shift) | np.roll(unknown, -shift)) & care != 0
         for golden, care, rtl, unknown in moments
@@ -247,7 +247,7 @@ def _wrong(played: Comparison, moments: Sequence[_Moment], shift: int) -> Cycles
 
 
 def _within_reach(played: Comparison, shift: int) -> Cycles:
-    """The clocks from which `shift` leads neither out of the sequence nor to a reset."""
+    """The cycles from which `shift` leads neither out of the sequence nor to a reset."""
     sequences = played.sequences
     borders = played.interface.is_resetting(sequences.inputs)
     borders[sequences.starts[:-1]] = True
@@ -259,7 +259,7 @@ def _within_reach(played: Comparison, shift: int) -> Cycles:
 
 
 def _so_far(sequences: Sequences, flags: Cycles) -> NDArray[np.int64]:
-    """For each clock: how many of its sequence's are flagged, up to and with it."""
+    """For each cycle: how many of its sequence's are flagged, up to and with it."""
     total = np.cumsum(flags, dtype=np.int64)
     before = (total - flags)[sequences.starts[:-1]]
     return np.asarray(total - np.repeat(before, np.diff(sequences.starts)))

@@ -17,7 +17,7 @@ from sparring_grading.results import BROKEN, HELD, LATE, Checked, GradedClass
 from sparring_sim.report import text
 from sparring_sim.report.html import FILE_NAME as REPORT
 from sparring_sim.report.html import render
-from sparring_sim.report.junit import Case, Outcome, claim_junit, write_junit
+from sparring_sim.report.junit import JUnitCase, JUnitResult, claim_junit, write_junit
 from sparring_sim.report.outcome import FILE_NAME
 from sparring_sim.report.publish import JUNIT
 from sparring_sim.support.outputs import claim, remove_output, write_output
@@ -167,11 +167,11 @@ def _inert(cell: str) -> str:
     return re.sub(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", text.printable(cell))  # noqa: RUF001
 
 
-def _cases(graded: GradedClass) -> Iterator[Case]:
+def _cases(graded: GradedClass) -> Iterator[JUnitCase]:
     scores = graded.scores
     for name, checked in graded.submissions.items():
         message = f"{scores[name]:g} of 100: {remark(checked) or checked.verdict}"
         details = [message, checked.reason, *(f"{f.summary}\n{f.report}" for f in checked.failures)]
-        outcome: Outcome = "error" if checked.verdict == "error" else "failure"
+        outcome: JUnitResult = "error" if checked.verdict == "error" else "failure"
         outcome = "passed" if checked.passed else outcome
-        yield Case(graded.title, name, outcome, message, "\n".join(filter(None, details)))
+        yield JUnitCase(graded.title, name, outcome, message, "\n".join(filter(None, details)))

@@ -95,7 +95,7 @@ def _unpack(path: Path, folder: Path, most_bytes: int) -> list[str]:
     """Gives the names of the members that were left out, each with the reason.
 
     A file that grading will not read, or that alone passes a submission's cap, becomes a sparse
-    file of its size. It then counts as it would in a folder, and takes no room.
+    file of its size. It then counts as it would in a folder, and takes no space.
     """
     try:
         archive = zipfile.ZipFile(path)

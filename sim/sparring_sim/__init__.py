@@ -1,4 +1,4 @@
-"""Write what a module should do in plain Python, and get a proof or a few readable clocks.
+"""Write what a module should do in plain Python, and get a proof or a few readable cycles.
 
     from sparring_sim import Bench, Verilog
 

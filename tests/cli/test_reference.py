@@ -2,7 +2,7 @@
 
 import pytest
 
-from sparring_cli.targets import Choice
+from sparring_cli.targets import TargetOptions
 from sparring_sim.support.errors import InputError
 
 QUICK = ("--cycles", 2000, "--jobs", 1)
@@ -90,7 +90,7 @@ def tops(tmp_path):
             (tmp_path / name).parent.mkdir(exist_ok=True)
             (tmp_path / name).write_text(text)
         rtl, golden = (tuple(tmp_path / n for n in side.split()) for side in (design, reference))
-        (bench,) = Choice(reference=golden, rtl=rtl, top=top).targets().benches
+        (bench,) = TargetOptions(reference=golden, rtl=rtl, top=top).targets().benches
         return bench.module, bench.design.unit.text
 
     return choose

@@ -62,7 +62,7 @@ def test_a_failure_shows_place_table_lead_up_and_waveform_and_hides_no_other(spa
     done = sparring("run", ".", "--out", "out")
     lines = [line.split() for line in done.stdout.splitlines()]
     assert done.returncode == 1
-    assert done.stdout.count("step 1, clock 1: p1_credit not as expected") == 2
+    assert done.stdout.count("step 1, cycle 1: p1_credit not as expected") == 2
     assert ["field", "expected", "golden", "RTL"] in lines
     assert ["p1_credit", "399", "400", "400", "<-", "differs"] in lines
     assert [">", "1", "p1", "buy", "kick"] in [line[:5] for line in lines]
@@ -79,7 +79,7 @@ def test_a_bad_file_exits_2_and_the_others_still_run(sparring, tmp_path):
     assert "1 passed, 0 failed, 1 could not be read" in done.stdout
 
 
-def test_trace_has_a_row_for_each_clock(sparring, tmp_path):
+def test_trace_has_a_row_for_each_cycle(sparring, tmp_path):
     write(tmp_path, one=GOOD + '[[step]]\ndo = "idle"\nrepeat = 2')
     lines = sparring("run", "one.toml", "--trace", "--backend", "amaranth").stdout.splitlines()
     assert {"phase", "health", "credit", "pos", "hand", "stock", "cost", "flags"} < set(

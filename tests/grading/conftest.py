@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from sparring_grading.finding import Project, Wanted
+from sparring_grading.finding import Project, RequiredModule
 from sparring_sim import Reset
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.ports import Layout, Port
@@ -16,7 +16,7 @@ module counter (input clk, rst, enable, output reg [3:0] count, output odd, outp
 endmodule
 """
 _OUTPUTS = Layout((Port("count", 4), Port("odd"), Port("last")))
-_WANTED = Wanted("counter", Interface("clk", Reset("rst"), (Port("enable"),), _OUTPUTS), {})
+_WANTED = RequiredModule("counter", Interface("clk", Reset("rst"), (Port("enable"),), _OUTPUTS), {})
 
 
 @pytest.fixture(scope="session")

@@ -35,14 +35,14 @@ def takes(taker, points_a, belote=NONE, capot=NONE, declarations=(0, 0)):
 
 @pytest.fixture
 def play(simulate):
-    """Give the inputs for each clock; gives the OUTPUTS after each edge."""
+    """Give the inputs for each cycle; gives the OUTPUTS after each edge."""
 
-    def run(*clocks):
+    def run(*cycles):
         scorer, seen = BeloteScorer(), []
 
         async def bench(sim):
-            for clock in clocks:
-                for name, value in {"new_game": 0, "round_valid": 0, **clock}.items():
+            for cycle in cycles:
+                for name, value in {"new_game": 0, "round_valid": 0, **cycle}.items():
                     sim.set(getattr(scorer, name), value)
                 await sim.tick()
                 seen.append(tuple(sim.get(getattr(scorer, name)) for name in OUTPUTS))
@@ -120,7 +120,7 @@ def test_a_capot_wins_against_a_higher_or_equal_count(play):
         takes(A, 1, capot=B),
     ],
 )
-def test_an_impossible_round_is_refused_for_one_clock_and_changes_nothing(play, impossible):
+def test_an_impossible_round_is_refused_for_one_cycle_and_changes_nothing(play, impossible):
     standing = (0, 81, 81, 0, 81, NORMAL, NONE)
     seen = play(takes(A, 81), impossible, {**impossible, "round_valid": 0})
     assert seen == [(*standing, 0), (*standing, 1), (*standing, 0)]

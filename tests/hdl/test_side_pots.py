@@ -20,7 +20,7 @@ def showdown(stakes, ranks):
 
 @pytest.fixture
 def settle(simulate):
-    """Send showdowns through one design; gives each one's payouts and the clocks it took."""
+    """Send showdowns through one design; gives each one's payouts and the cycles it took."""
 
     def run(*hands):
         pots, results = SidePots(len(hands[0][0])), []
@@ -33,12 +33,12 @@ def settle(simulate):
                 assert sim.get(pots.showdown.ready)
                 await sim.tick()
                 sim.set(pots.showdown.payload.as_value(), -1)
-                clocks = 0
+                cycles = 0
                 while not sim.get(pots.payouts.valid):
-                    assert clocks < 500 and not sim.get(pots.showdown.ready)
+                    assert cycles < 500 and not sim.get(pots.showdown.ready)
                     await sim.tick()
-                    clocks += 1
-                results.append((list(sim.get(pots.payouts.payload)), clocks))
+                    cycles += 1
+                results.append((list(sim.get(pots.payouts.payload)), cycles))
                 await sim.tick()
 
         simulate(pots, bench)
@@ -88,10 +88,10 @@ def by_the_rules(stakes, ranks):
 
 
 @pytest.mark.parametrize(
-    ("seats", "clocks_a_pot"),
+    ("seats", "cycles_a_pot"),
     [(2, 23), (3, 27), (4, 30), (5, 34), (6, 37), (7, 40), (8, 43), (9, 47)],
 )
-def test_random_showdowns_back_to_back_are_right_and_on_time(settle, seats, clocks_a_pot):
+def test_random_showdowns_back_to_back_are_right_and_on_time(settle, seats, cycles_a_pot):
     rng = random.Random(seats)
     hands = [(list(range(1, seats + 1)), [5] * seats), ([65535] * seats, [5] * seats)]
     for _ in range(25):
@@ -99,7 +99,7 @@ def test_random_showdowns_back_to_back_are_right_and_on_time(settle, seats, cloc
         strengths = [FOLDED, rng.getrandbits(13), rng.getrandbits(13)]
         hands.append((rng.choices(amounts, k=seats), rng.choices(strengths, k=seats)))
     expected = [by_the_rules(*hand) for hand in hands]
-    assert settle(*hands) == [(paid, max(pots, 1) * clocks_a_pot) for paid, pots in expected]
+    assert settle(*hands) == [(paid, max(pots, 1) * cycles_a_pot) for paid, pots in expected]
 
 
 def test_payouts_wait_until_they_are_taken_and_nothing_starts_unasked(simulate):

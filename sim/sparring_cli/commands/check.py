@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
-from sparring_cli.targets import Choice, TakesRtl, design, with_choice
+from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs, publish
 from sparring_games.hardware import FIGHTING
 from sparring_sim.check.pipeline import check
@@ -31,7 +31,7 @@ from sparring_sim.search.plan import DEFAULT_BUDGET
 @options.verbose
 @options.as_json
 def command(
-    choice: Choice,
+    choice: TargetOptions,
     budget: float,
     seed: int,
     cycles: int | None,

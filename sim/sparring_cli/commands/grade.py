@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
-from sparring_cli.targets import Choice, TakesRtl, with_choice
+from sparring_cli.targets import TakesRtl, TargetOptions, with_choice
 from sparring_games.exports import exported, golden_folder
 from sparring_games.hardware import FIGHTING, HARDWARE, bundled_targets
 from sparring_grading.assignment import Assignment
@@ -87,7 +87,7 @@ class _Grades(TakesRtl):
 @options.junit
 @options.as_json
 def command(
-    choice: Choice,
+    choice: TargetOptions,
     folder: Path,
     stated: tuple[str, ...],
     weights: Path | None,
@@ -156,7 +156,7 @@ def publish_class(graded: GradedClass, out: Path, junit: Path | None, *, as_json
         sys.stdout.flush()
 
 
-def _benches(choice: Choice) -> list[Testbench]:
+def _benches(choice: TargetOptions) -> list[Testbench]:
     """With the teacher's own design, whose ports every submission must have."""
     if choice.rtl or choice.tuned:
         raise InputError("--rtl and --tuned name a design; grade takes its designs from CLASS")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from sparring_cli.targets import SOURCE, Choice, with_sources
+from sparring_cli.targets import SOURCE, TargetOptions, with_sources
 from sparring_sim.check.loading import reference_bench
 from sparring_sim.check.template import bench_text, python_name
 from sparring_sim.support.errors import InputError
@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Write a bench to fill in, with the module's ports listed. It never overwrites a file."""
     described = reference_bench(rtl, clock, reset)
-    bench = prepare(described, Choice(top=top, includes=includes, defines=defines).changes)
+    bench = prepare(described, TargetOptions(top=top, includes=includes, defines=defines).changes)
     out = out or Path(f"test_{python_name(bench.module)}.py")
     text = bench_text(bench.design, bench.interface, out, stated=bool(clock or reset))
     out.parent.mkdir(parents=True, exist_ok=True)

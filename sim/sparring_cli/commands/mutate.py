@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
-from sparring_cli.targets import Choice, TakesRtl, design, with_choice
+from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, publish
 from sparring_sim.check.mutation import failed_control
 from sparring_sim.check.regression import Request
@@ -34,7 +34,7 @@ from sparring_sim.support.console import notice
 @options.out("build/mutate", "the Verilog of each survivor")
 @options.as_json
 def command(
-    choice: Choice, count: int, budget: float, seed: int, jobs: int, out: Path, as_json: bool
+    choice: TargetOptions, count: int, budget: float, seed: int, jobs: int, out: Path, as_json: bool
 ) -> None:
     """Plant faults in the design, and count how many the checks catch.
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 import click
 
 from sparring_games.poker.phh import SUFFIXES, Entry, read_entries
-from sparring_games.poker.replay import Replay, Status, replay
+from sparring_games.poker.replay import Replay, ReplayStatus, replay
 from sparring_games.poker.report import as_json, as_text, settlement_as_json, settlement_as_text
 from sparring_games.poker.settle import settle
 from sparring_games.poker.typed_hand import is_player
@@ -40,21 +40,21 @@ def replay_command(files: Sequence[Path], json_lines: bool, quiet: bool) -> None
     Exit status: 1 if an action is illegal or a recorded result differs, 2 if a hand is malformed.
     One bad hand does not stop the rest.
     """
-    stats: Counter[Status] = Counter()
+    totals: Counter[ReplayStatus] = Counter()
     for result in _replays(files, prints_hands=not quiet):
-        stats[result.status] += 1
+        totals[result.status] += 1
         if json_lines and (result.error or not quiet):
             print(as_json(result))
         elif result.state and not quiet and not result.refusal:
             console.out.out(as_text(result, result.state))
         if result.error:
             console.notice(f"error: {result.error}")
-    counts = ", ".join(f"{stats[status]:,} {status}" for status in Status if stats[status])
-    summary = f"{stats.total():,} hand{'s' * (stats.total() != 1)}: {counts}"
+    counts = ", ".join(f"{totals[status]:,} {status}" for status in ReplayStatus if totals[status])
+    summary = f"{totals.total():,} hand{'s' * (totals.total() != 1)}: {counts}"
     (console.notice if json_lines else console.out.out)(summary)
-    if stats[Status.MALFORMED]:
+    if totals[ReplayStatus.MALFORMED]:
         sys.exit(2)
-    if stats[Status.ILLEGAL] or stats[Status.MISMATCHED]:
+    if totals[ReplayStatus.ILLEGAL] or totals[ReplayStatus.MISMATCHED]:
         sys.exit(1)
 
 
@@ -136,7 +136,7 @@ def _replays(paths: Sequence[Path], *, prints_hands: bool) -> Iterator[Replay]:
             try:
                 entries = read_entries(path)
             except InputError as error:
-                yield Replay(Entry(path, None, error), Status.MALFORMED, error=str(error))
+                yield Replay(Entry(path, None, error), ReplayStatus.MALFORMED, error=str(error))
                 entries = []
             for done, entry in enumerate(entries, 1):
                 yield replay(entry)

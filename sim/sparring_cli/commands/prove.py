@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring_cli import options
-from sparring_cli.targets import Choice, TakesRtl, design, with_choice
+from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs, publish
 from sparring_games.fighter.formal.findings import Finding, Status
 from sparring_games.proofs import (
@@ -30,7 +30,7 @@ from sparring_sim.check.regression import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.report import text
-from sparring_sim.report.junit import Case, Outcome, write_junit
+from sparring_sim.report.junit import JUnitCase, JUnitResult, write_junit
 from sparring_sim.report.outcome import FILE_NAME
 from sparring_sim.report.outcome_text import replay_command
 from sparring_sim.report.publish import JUNIT
@@ -55,7 +55,7 @@ from sparring_sim.support.outputs import write_output
 @options.junit
 @options.as_json
 def command(
-    choice: Choice,
+    choice: TargetOptions,
     budget: float | None,
     timeout: int | None,
     jobs: int,
@@ -106,15 +106,15 @@ def _publish_table(
     sys.exit(0 if proofs.verdict == "proved" else 1)
 
 
-def _cases(proofs: Proofs) -> Iterator[Case]:
+def _cases(proofs: Proofs) -> Iterator[JUnitCase]:
     for finding in proofs.findings:
-        outcome: Outcome = "passed" if finding.passed else "failure"
+        outcome: JUnitResult = "passed" if finding.passed else "failure"
         if finding.status is Status.TESTED:
             outcome = "skipped" if len(proofs.findings) > 1 else "failure"
         name = ": ".join(filter(None, [finding.rule, finding.claim]))
         message = ": ".join(filter(None, [finding.status.value, finding.detail]))
         trace = f"\ntrace: {finding.trace}" if finding.trace else ""
-        yield Case(finding.module, name, outcome, message, message + trace)
+        yield JUnitCase(finding.module, name, outcome, message, message + trace)
 
 
 def _table(findings: Sequence[Finding]) -> Table:

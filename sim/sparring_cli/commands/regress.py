@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
-from sparring_cli.targets import Choice, TakesRtl, design, with_choice
+from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs, publish
 from sparring_sim.check.regression import Regression, Request
 from sparring_sim.lockstep.lockstep import Settings
@@ -36,7 +36,7 @@ MOST_PLAYS = 10**7
 @options.verbose
 @options.as_json
 def command(
-    choice: Choice,
+    choice: TargetOptions,
     seed: int,
     cycles: int | None,
     longest: int,

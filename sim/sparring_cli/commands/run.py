@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
-from sparring_cli.targets import Choice, TakesRtl, with_choice
+from sparring_cli.targets import TakesRtl, TargetOptions, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs
 from sparring_games import CATALOG
 from sparring_games.hardware import checked_games
@@ -43,7 +43,7 @@ class _Runs(TakesRtl):
 @options.backend("icarus", "icarus")
 @options.settle
 @options.timeout
-@click.option("--trace", is_flag=True, help="Print a table of every clock or action.")
+@click.option("--trace", is_flag=True, help="Print a table of every cycle or action.")
 @click.option("-v", "--verbose", is_flag=True, help="Name every pass, and show every failure.")
 @click.option(
     "--out",
@@ -53,7 +53,7 @@ class _Runs(TakesRtl):
 @options.junit
 @options.as_json
 def command(
-    choice: Choice,
+    choice: TargetOptions,
     paths: tuple[Path, ...],
     names: tuple[str, ...],
     only_list: bool,
@@ -78,11 +78,11 @@ def command(
     selection = select(choice.catalog(targets) if targets else CATALOG, paths, games, names)
     scenarios = selection.scenarios
     if only_list:
-        rows = [[f"{s.game.name}/{s.name}", s.title] for s in scenarios]
+        rows = [[f"{s.notation.name}/{s.name}", s.title] for s in scenarios]
         text.show(console.out, text.table(["scenario", "title"], rows))
     else:
         targets = targets or choice.targets(
-            [*dict.fromkeys(s.game.name for s in scenarios)], backend
+            [*dict.fromkeys(s.notation.name for s in scenarios)], backend
         )
         with _folder_of_this_run(out) as folder:
             settings = Settings(folder, backend, settle, timeout)

@@ -8,7 +8,7 @@ from sparring_games.belote.model import BeloteModel, BelotePlay, Observation, Se
 from sparring_games.belote.rules import RULES
 from sparring_golden.belote import Move
 from sparring_sim.scenarios.fields import list_of, read_table
-from sparring_sim.scenarios.game import ReferenceGame, Violation, Workload
+from sparring_sim.scenarios.notation import ReferenceGame, Violation, Workload
 
 _SETUP_READERS = {
     "target": notation.read_target,

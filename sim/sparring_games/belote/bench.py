@@ -62,7 +62,7 @@ _INVARIANTS: dict[str, Hook] = {
 
 
 def _close_calls(m: ScorerModel, i: Any) -> dict[str, int]:
-    """Level starts, capots and level rounds. An input that the clock ignores picks which."""
+    """Level starts, capots and level rounds. An input that the cycle ignores picks which."""
     if i.new_game:
         return {"start_b": i.start_a} if i.taker else {}
     if i.target & 3 == 3:

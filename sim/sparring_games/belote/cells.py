@@ -7,7 +7,7 @@ from sparring_games.belote.header import Column, Header
 from sparring_games.belote.headings import Topic
 from sparring_games.belote.marks import EMPTY, is_blank, is_tick, plain
 from sparring_games.belote.notation import read_points
-from sparring_games.belote.spreadsheet import Row
+from sparring_games.belote.spreadsheet import SheetRow
 from sparring_games.belote.teams import Names
 from sparring_golden.belote import TRICK_POINTS, Round, Team
 from sparring_golden.belote.rounds import CAPOT_POINTS
@@ -20,7 +20,7 @@ _OTHER_TICKS = {
 }
 
 
-def read_round(row: Row, header: Header) -> Round:
+def read_round(row: SheetRow, header: Header) -> Round:
     names = header.names
     if (taker := _holder(Topic.TAKER, row, header)) is None:
         raise InputError(f"the taker is missing; write {names.a} or {names.b}")
@@ -55,12 +55,12 @@ def trick_points(
 
 
 @contextmanager
-def _cell(column: Column, row: Row, header: Header) -> Iterator[str]:
+def _cell(column: Column, row: SheetRow, header: Header) -> Iterator[str]:
     with located(f"column {column.name}"):
         yield row.cell(header.columns.get(column, -1))
 
 
-def _number(column: Column, row: Row, header: Header) -> int | None:
+def _number(column: Column, row: SheetRow, header: Header) -> int | None:
     with _cell(column, row, header) as cell:
         number = plain(cell)
         if column.topic is Topic.POINTS and number == "capot":
@@ -68,7 +68,9 @@ def _number(column: Column, row: Row, header: Header) -> int | None:
         return None if cell in EMPTY else read_points(number if number.isdecimal() else cell)
 
 
-def _holder(topic: Topic, row: Row, header: Header, if_ticked: Team | None = None) -> Team | None:
+def _holder(
+    topic: Topic, row: SheetRow, header: Header, if_ticked: Team | None = None
+) -> Team | None:
     """The team that is named in the topic's one column, or ticked in a column of its own."""
     holders = set()
     for own in (None, *Team):

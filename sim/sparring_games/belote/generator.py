@@ -19,7 +19,7 @@ from sparring_golden.belote import (
     Take,
     Team,
 )
-from sparring_sim.scenarios.game import Play
+from sparring_sim.scenarios.notation import Play
 
 # A deal takes some forty moves and an entered round one, so fewer games are played with cards.
 _CARD_GAME_SHARE = 0.12
@@ -31,7 +31,7 @@ _MOST_MOVES = 5_000
 _TEAMS, _SEATS, _SUITS = tuple(Team), tuple(Seat), tuple(Suit)
 _TARGETS = (1000, 1000, 1000, 1000, 501, 1500)
 _DECLARATIONS = (20, 20, 50, 100, 150, 200)
-_TELLING_GAPS = (1, 20, 80, 81, 82, 91, 162, 163)
+_BOUNDARY_GAPS = (1, 20, 80, 81, 82, 91, 162, 163)
 """Below the target, from where one litige or one round lands on it or just beside it."""
 
 
@@ -56,7 +56,7 @@ def _setup(rng: random.Random) -> Setup:
     if rng.random() < 0.2:
         return Setup(target, (0, 0), dealer)
     a, b = (
-        target - (rng.choice(_TELLING_GAPS) if rng.random() < 0.5 else rng.randint(1, 400))
+        target - (rng.choice(_BOUNDARY_GAPS) if rng.random() < 0.5 else rng.randint(1, 400))
         for _ in _TEAMS
     )
     return Setup(target, (a, a if rng.random() < 0.2 else b), dealer)

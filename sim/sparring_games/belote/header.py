@@ -16,7 +16,7 @@ from sparring_games.belote.headings import (
     words_of,
 )
 from sparring_games.belote.marks import is_blank, is_tick, plain
-from sparring_games.belote.spreadsheet import Row
+from sparring_games.belote.spreadsheet import SheetRow
 from sparring_games.belote.teams import LONGEST_NAME, Names
 from sparring_golden.belote import Team
 
@@ -59,7 +59,7 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
-    rows: Sequence[Row]
+    rows: Sequence[SheetRow]
     headings: list[str]
     """As typed, with those of two rows joined."""
     columns: dict[Column, int]
@@ -85,7 +85,7 @@ class Header:
         return self.headings[at] if at < len(self.headings) else ""
 
 
-def find_header(rows: Sequence[Row], names: Names | None) -> Header | None:
+def find_header(rows: Sequence[SheetRow], names: Names | None) -> Header | None:
     """The first that has every required column; failing that, the first that lacks fewest."""
     best = None
     candidates = (
@@ -94,35 +94,39 @@ def find_header(rows: Sequence[Row], names: Names | None) -> Header | None:
         if any(read_heading(cell).topic is Topic.TAKER for cell in set(row.cells[:_MOST_COLUMNS]))
     )
     for at in islice(candidates, _MOST_CANDIDATES):
-        readings = [
+        candidates = [
             _read_header(rows[first:end], rows[end : end + ROWS_SAMPLED], names)
             for first, end in ((at, at + 1), (at - 1, at + 1), (at, at + 2))
             if first >= 0 and end <= len(rows)
             if end - first == 1 or _may_be_one_header(*rows[first:end])
         ]
-        header = min(readings, key=lambda it: (len(it.missing), -len(it.columns), len(it.doubled)))
+        header = min(
+            candidates, key=lambda it: (len(it.missing), -len(it.columns), len(it.doubled))
+        )
         if not header.missing:
-            return _with_lower_row(header, readings)
+            return _with_lower_row(header, candidates)
         if best is None or len(header.missing) < len(best.missing):
             best = header
     return best
 
 
-def _with_lower_row(header: Header, readings: list[Header]) -> Header:
+def _with_lower_row(header: Header, candidates: list[Header]) -> Header:
     """Where a merged heading has its teams named below it, that row says which is which."""
-    for taller in readings:
+    for taller in candidates:
         explains = header.merged - taller.merged and taller.columns.keys() == header.columns.keys()
         if explains and taller.number > header.number:
             return taller
     return header
 
 
-def _may_be_one_header(upper: Row, lower: Row) -> bool:
+def _may_be_one_header(upper: SheetRow, lower: SheetRow) -> bool:
     holds_points = any(cell[:1].isdigit() and cell not in ("1", "2") for cell in lower.cells)
     return not holds_points and not upper.cell(0).startswith("# ")
 
 
-def _read_header(rows: Sequence[Row], below: Sequence[Row], stated: Names | None) -> Header:
+def _read_header(
+    rows: Sequence[SheetRow], below: Sequence[SheetRow], stated: Names | None
+) -> Header:
     width = min(max(len(row.cells) for row in (*rows, *below)), _MOST_COLUMNS)
     texts = [rows[0].cell(at) for at in range(width)] if len(rows) == 1 else _joined(rows, width)
     taker_at = [at for at, text in enumerate(texts) if read_heading(text).topic is Topic.TAKER]
@@ -140,13 +144,13 @@ def _read_header(rows: Sequence[Row], below: Sequence[Row], stated: Names | None
     teams.pop((), None)
 
     claims: dict[Column, list[tuple[int, int]]] = {}
-    for at, column, doubt in _claims(texts, headings, teams):
-        claims.setdefault(column, []).append((doubt, at))
+    for at, column, penalty in _claims(texts, headings, teams):
+        claims.setdefault(column, []).append((penalty, at))
     columns = {column: min(found)[1] for column, found in claims.items()}
     doubled = [
         column
         for column, found in claims.items()
-        if [doubt for doubt, _ in found].count(min(found)[0]) > 1
+        if [penalty for penalty, _ in found].count(min(found)[0]) > 1
     ]
     merged = _spread_merged(columns, texts, below, names)
     for topic in (Topic.POINTS, Topic.DECLARATIONS):
@@ -154,7 +158,7 @@ def _read_header(rows: Sequence[Row], below: Sequence[Row], stated: Names | None
     return Header(rows, texts, columns, names, merged, [it for it in doubled if it in columns])
 
 
-def _joined(rows: Sequence[Row], width: int) -> list[str]:
+def _joined(rows: Sequence[SheetRow], width: int) -> list[str]:
     """Each lower heading with the upper one that covers it, which may start to its left."""
     upper, lower = rows
     below = [read_heading(lower.cell(at)) for at in range(width)]
@@ -218,25 +222,25 @@ def _has_topic(text: str) -> bool:
 def _claims(
     texts: list[str], headings: list[Heading], teams: dict[Words, Team]
 ) -> Iterator[tuple[int, Column, int]]:
-    """Each column that is understood: where, as what, and how doubtfully."""
+    """Each column that is understood: where, as what, and with what penalty."""
     both = {a + b for a in teams for b in teams if teams[a] is not teams[b]}
     for at, (text, heading) in enumerate(zip(texts, headings, strict=True)):
-        readings = [heading]
+        candidates = [heading]
         if "(" in text and not _SUMS.search(text):  # a remark, as in "Nous (Anne et Luc)"
-            readings.append(read_heading(text.partition("(")[0])._replace(doubt=9))
-        for topic, rest, doubt in readings:
+            candidates.append(read_heading(text.partition("(")[0])._replace(penalty=9))
+        for topic, rest, penalty in candidates:
             if rest in teams:
                 column = Column(topic or Topic.POINTS, teams[rest])
             elif topic and (not rest or rest in both):
                 column = Column(topic)
             else:
                 continue
-            yield at, column, -1 if words_of(text) == words_of(column.name) else doubt
+            yield at, column, -1 if words_of(text) == words_of(column.name) else penalty
             break
 
 
 def _spread_merged(
-    columns: dict[Column, int], texts: list[str], below: Sequence[Row], names: Names
+    columns: dict[Column, int], texts: list[str], below: Sequence[SheetRow], names: Names
 ) -> set[Topic]:
     """Give each team a column under a heading that is followed by none, or by itself again."""
     merged: set[Topic] = set()

@@ -33,9 +33,9 @@ _VOCABULARY = {
     Topic.DECLARATIONS: ("declarations annonces", "announcements melds declared"),
 }
 _MEANINGS = {
-    word: (topic, doubt)
+    word: (topic, penalty)
     for topic, tiers in _VOCABULARY.items()
-    for doubt, tier in enumerate(tiers)
+    for penalty, tier in enumerate(tiers)
     for word in tier.split()
 }
 _SHORTEST = 3
@@ -55,8 +55,8 @@ class Heading(NamedTuple):
     topic: Topic | None
     rest: Words
     """The words that are neither the topic nor filler: a team, if the heading is understood."""
-    doubt: int = 0
-    """Of two columns with one meaning, the less doubtful is read."""
+    penalty: int = 0
+    """Of two columns with one meaning, the one with the lower penalty is read."""
 
 
 @lru_cache(maxsize=4096)
@@ -95,8 +95,8 @@ def read_heading(text: str, names: Words | frozenset[str] = ()) -> Heading:
         found.pop(Topic.POINTS, None)  # a unit, as in "Annonces (pts)"
     if len(found) > 1:
         return Heading(None, words_of(text))
-    topic, doubt = next(iter(found.items()), (None, 0))
-    return Heading(topic, tuple(rest), doubt)
+    topic, penalty = next(iter(found.items()), (None, 0))
+    return Heading(topic, tuple(rest), penalty)
 
 
 def nearest_topic(word: str) -> Topic | None:

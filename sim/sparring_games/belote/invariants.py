@@ -17,7 +17,7 @@ from sparring_golden.belote import (
     Take,
     Team,
 )
-from sparring_sim.scenarios.game import Violation
+from sparring_sim.scenarios.notation import Violation
 
 TRICKS_ADD_UP = "tricks add to 162"
 RESERVE_IS_KEPT = "no reserve point is lost or paid twice"

@@ -19,7 +19,7 @@ from sparring_games.belote.sheet import MOST_ROUNDS, MOST_ROWS, ScoredSheet, sco
 from sparring_games.belote.spreadsheet import (
     LIMIT_BYTES,
     WORKBOOK_SUFFIXES,
-    Row,
+    SheetRow,
     csv_grids,
     first_line_of_rows,
     is_workbook,
@@ -134,7 +134,7 @@ class KeptSheet:
         ):
             return False
         cells = self._row(played, sheet.header.columns)
-        if read_round(Row(number, cells), sheet.header) != played:
+        if read_round(SheetRow(number, cells), sheet.header) != played:
             return False
         self._after_last_round = self._write(self._file.text + self._line(cells))
         sheet.entries[number] = sheet.scorer.record(played)

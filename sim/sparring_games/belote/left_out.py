@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from sparring_games.belote.header import Column, Header
 from sparring_games.belote.headings import Topic, folded, nearest_topic, read_heading
 from sparring_games.belote.marks import is_tick
-from sparring_games.belote.spreadsheet import Row, column_letter
+from sparring_games.belote.spreadsheet import SheetRow, column_letter
 from sparring_golden.belote import Team
 from sparring_sim.support.errors import InputError, quoted
 
@@ -16,7 +16,7 @@ _ROUND_NUMBER = re.compile(r"(#|n[o°]?|nr|num\w*|round|deal|hand|manche|donne|m
 _OPTIONAL = (Topic.BELOTE, Topic.CAPOT, Topic.DECLARATIONS)
 
 
-def refuse_unheaded(row: Row, header: Header) -> None:
+def refuse_unheaded(row: SheetRow, header: Header) -> None:
     """Past the last heading, a team or a number may belong to a column that the header lacks."""
     if {column.topic for column in header.columns}.issuperset(_OPTIONAL):
         return
@@ -31,14 +31,14 @@ def refuse_unheaded(row: Row, header: Header) -> None:
         )
 
 
-def above_header(rows: Sequence[Row], header: Header) -> Iterator[str]:
+def above_header(rows: Sequence[SheetRow], header: Header) -> Iterator[str]:
     for row in rows:
         if cells := [cell for cell in row.cells if _is_number_or_team(cell, header)]:
             listed = ", ".join(map(quoted, cells[:7]))
             yield f"row {row.number} is above the header and is ignored; it holds {listed}"
 
 
-def left_out_columns(rows: Sequence[Row], header: Header) -> Iterator[str]:
+def left_out_columns(rows: Sequence[SheetRow], header: Header) -> Iterator[str]:
     read = set(header.columns.values())
     filled: dict[int, list[tuple[int, str]]] = {at: [] for at in range(len(header.headings))}
     for row in rows:

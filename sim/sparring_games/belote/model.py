@@ -14,7 +14,7 @@ from sparring_golden.belote import (
     Standing,
     Table,
 )
-from sparring_sim.scenarios.game import Play
+from sparring_sim.scenarios.notation import Play
 
 
 @dataclass(frozen=True)

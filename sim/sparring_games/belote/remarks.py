@@ -1,4 +1,4 @@
-"""Telling the rows that hold no round (comments, sums, a repeated header) from those that do.
+"""Recognises the rows that hold no round: comments, sums and a repeated header.
 
 A label never decides alone: "# 2" may number a round, and "Total disaster" may be a note on one.
 """
@@ -9,7 +9,7 @@ from itertools import pairwise
 from sparring_games.belote.header import Column, Header
 from sparring_games.belote.headings import Topic, words_of
 from sparring_games.belote.marks import is_blank, is_tick, plain
-from sparring_games.belote.spreadsheet import Row
+from sparring_games.belote.spreadsheet import SheetRow
 from sparring_golden.belote import TRICK_POINTS, Entry, Team
 from sparring_sim.support.errors import InputError
 
@@ -20,7 +20,7 @@ _SUM_LABEL = re.compile(r"((grand|sub|sous)\W?)?(totals?|totaux|sum|somme)\b.*",
 _SEPARATOR = re.compile(r"[,;|\t]")
 
 
-def is_remark(row: Row, header: Header, previous: Entry | None) -> bool:
+def is_remark(row: SheetRow, header: Header, previous: Entry | None) -> bool:
     """Whether a row below the header is a comment, a repeated header or a row of sums."""
     label = next(filter(None, row.cells))
     if label == UNDONE:
@@ -47,13 +47,13 @@ def is_remark(row: Row, header: Header, previous: Entry | None) -> bool:
     return not (has_one_taker and len(numbers) == 1)
 
 
-def is_empty(row: Row, header: Header) -> bool:
+def is_empty(row: SheetRow, header: Header) -> bool:
     """Whether the columns that are read hold nothing."""
     cells = (row.cell(at) for at in header.columns.values())
     return all(not cell or (is_blank(cell) and not header.names.find(cell)) for cell in cells)
 
 
-def refuse_stray_round(row: Row, header: Header) -> None:
+def refuse_stray_round(row: SheetRow, header: Header) -> None:
     """Refuses a row that is not read although it holds a taker and trick points."""
     pieces = [it.strip() for cell in row.cells for it in _SEPARATOR.split(cell) if it.strip()]
     if UNDONE in pieces or not any(header.names.find(it) or plain(it) == "x" for it in pieces):
@@ -67,11 +67,11 @@ def refuse_stray_round(row: Row, header: Header) -> None:
         )
 
 
-def _cell(row: Row, header: Header, topic: Topic, team: Team | None = None) -> str:
+def _cell(row: SheetRow, header: Header, topic: Topic, team: Team | None = None) -> str:
     return row.cell(header.columns.get(Column(topic, team), -1))
 
 
-def _repeats_header(row: Row, header: Header) -> bool:
+def _repeats_header(row: SheetRow, header: Header) -> bool:
     return any(
         all(
             words_of(row.cell(at)) in (words_of(it.cell(at)), words_of(column.name))

@@ -13,7 +13,7 @@ from sparring_games.belote.notation import as_bad_input
 from sparring_games.belote.spreadsheet import (
     LIMIT_BYTES,
     Grid,
-    Row,
+    SheetRow,
     csv_grids,
     is_workbook,
     workbook_grids,
@@ -94,7 +94,7 @@ def score_grids(
 
 
 def _header_of(grid: Grid) -> Header | None:
-    rows: list[Row] = []
+    rows: list[SheetRow] = []
     names = None
     # Quotes need only make sense under the right separator, whose rows are read again.
     with suppress(InputError):
@@ -136,9 +136,11 @@ def _score(
     return ScoredSheet(before, entries, scorer, warnings, stated, header, grid)
 
 
-def _sorted_rows(grid: Grid, header: Header) -> tuple[list[Statement], list[Row], list[Row]]:
+def _sorted_rows(
+    grid: Grid, header: Header
+) -> tuple[list[Statement], list[SheetRow], list[SheetRow]]:
     """The terms, wherever they stand, then the other rows above the header and below it."""
-    statements, above, below = list[Statement](), list[Row](), list[Row]()
+    statements, above, below = list[Statement](), list[SheetRow](), list[SheetRow]()
     for count, row in enumerate(grid.rows()):
         if count == MOST_ROWS + len(above) + len(header.rows):
             raise InputError(f"row {row.number}: past the limit of {MOST_ROWS} rows")
@@ -153,7 +155,7 @@ def _sorted_rows(grid: Grid, header: Header) -> tuple[list[Statement], list[Row]
     return statements, above, below
 
 
-def _refuse_term_beside(row: Row) -> None:
+def _refuse_term_beside(row: SheetRow) -> None:
     for at, cell in enumerate(row.cells):
         stated = cell.startswith("#") and statement(row._replace(cells=row.cells[at:]))
         if stated:

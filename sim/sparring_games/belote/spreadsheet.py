@@ -36,7 +36,7 @@ _VALUELESS_CELL = re.compile(
 )
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     number: int
     """As a spreadsheet shows it: empty rows count, a line break inside a cell does not."""
     cells: list[str]
@@ -51,7 +51,7 @@ class Row(NamedTuple):
 class Grid:
     """One way to read a file as rows: a tab of a workbook, or text under one separator."""
 
-    rows: Callable[[], Iterator[Row]]
+    rows: Callable[[], Iterator[SheetRow]]
     separator: str = ""
     tab: str = ""
 
@@ -69,7 +69,7 @@ def first_line_of_rows(text: str) -> int:
     return 1 if re.match(r'"?sep=."?[,;\t]*[\r\n]', text, re.IGNORECASE) else 0
 
 
-def _csv_rows(text: str, separator: str) -> Iterator[Row]:
+def _csv_rows(text: str, separator: str) -> Iterator[SheetRow]:
     lines = io.StringIO(f"{text}\n{_END_MARK}", newline=None)
     first = skipped = first_line_of_rows(text)
     if skipped:
@@ -85,7 +85,7 @@ def _csv_rows(text: str, separator: str) -> Iterator[Row]:
                 raise InputError(f'row {number}: a quote (") is opened and never closed')
             end = skipped + reader.line_num
             if any(cells) and any(tidied := [_tidy(cell) for cell in cells]):
-                yield Row(number, tidied, range(first, end))
+                yield SheetRow(number, tidied, range(first, end))
             first = end
     except csv.Error:
         raise InputError(f'row {number + 1}: a cell is too long; is a quote (") open?') from None
@@ -172,13 +172,13 @@ def _valueless_cells(path: Path) -> list[str]:
     return [f"cells that hold an error, or a formula never computed, are read as empty{where}"]
 
 
-def _tab_rows(tab: CalamineSheet, rows: Sequence[Sequence[object]]) -> Iterator[Row]:
+def _tab_rows(tab: CalamineSheet, rows: Sequence[Sequence[object]]) -> Iterator[SheetRow]:
     # A merged heading may reach over a column that holds nothing.
     width = max((last[1] + 1 for _, last in tab.merged_cell_ranges or ()), default=0)
     for number, values in enumerate(rows, 1):
         cells = [f"{it:.15g}" if isinstance(it, float) else _tidy(str(it)) for it in values]
         if any(cells):
-            yield Row(number, cells + [""] * (width - len(cells)))
+            yield SheetRow(number, cells + [""] * (width - len(cells)))
 
 
 def _tidy(cell: str) -> str:

@@ -11,7 +11,7 @@ from sparring_golden.belote import Outcome, Team
 from sparring_sim.support.errors import InputError, quoted
 
 
-class Number(NamedTuple):
+class SpokenNumber(NamedTuple):
     text: str
     """One number or a pair, not checked yet."""
 
@@ -22,14 +22,14 @@ class Meld(NamedTuple):
     points: int
 
 
-class Link(Enum):
+class Conjunction(Enum):
     AND = auto()
     """A comma, a plus sign, "et" or "with": it parts a team from the word on its other side."""
     AGAINST = auto()
     """The word in "100 à 62", after which come the defence's points."""
 
 
-Token = Team | Topic | Outcome | Number | Meld | Link
+Token = Team | Topic | Outcome | SpokenNumber | Meld | Conjunction
 
 _PRONOUNS = (("nous", "on", "us", "we"), ("eux", "ils", "elles", "vous", "them", "they"))
 _RANKS = r"valets?|jacks?|neufs?|nines?|as|aces?|dix|tens?|rois?|kings?|dames?|queens?"
@@ -64,7 +64,7 @@ _PHRASES: dict[str, tuple[Token, ...]] = {
     rf"(?:a (?={_FRENCH_SUITS})|au |en |de |in |on |of )?(?:{_SUITS})|atouts?|trumps?": (),
     r"a (?:pris|fait)|ont|est|sont|sommes|avons|prenons|prennent|fait|font|faisons|take|makes?|made"
     r"|is|are|go|goes|went|got|for|by|pour|par|la|le|une?|the": (),
-    r"with a(?= [a-z])|and|with|plus|et|avec": (Link.AND,),
+    r"with a(?= [a-z])|and|with|plus|et|avec": (Conjunction.AND,),
 }
 _END = r"(?![^\s,;:+.!()])"
 _FORMS = [(re.compile(f"(?:{form}){_END}"), tokens) for form, tokens in _PHRASES.items()]
@@ -139,11 +139,11 @@ def _next(
     if team:
         return (teams[team[0]],), team.end()
     if text[at] in ",;+":
-        return (Link.AND,), at + 1
+        return (Conjunction.AND,), at + 1
     if against := _AGAINST.match(text, at):
-        return (Link.AGAINST,), against.end()
+        return (Conjunction.AGAINST,), against.end()
     if number := _NUMBER.match(text, at):
-        return (Number(number[1].replace("/", "-")),), number.end()
+        return (SpokenNumber(number[1].replace("/", "-")),), number.end()
     word = _WORD.match(text, at)
     assert word
     return _meaning(word[0].rstrip(".!"), teams, is_first=is_first), word.end()

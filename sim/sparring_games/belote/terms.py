@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sparring_games.belote.headings import folded
 from sparring_games.belote.marks import plain
 from sparring_games.belote.notation import read_pair, read_target
-from sparring_games.belote.spreadsheet import Row
+from sparring_games.belote.spreadsheet import SheetRow
 from sparring_games.belote.teams import Names, checked_names
 from sparring_sim.support.errors import InputError, quoted
 
@@ -53,7 +53,7 @@ class Statement(NamedTuple):
     """Whether it starts with "#". Without that, it could be a round with a note."""
 
 
-def statement(row: Row) -> Statement | None:
+def statement(row: SheetRow) -> Statement | None:
     """Tells "# target 500" from a comment such as "# target practice" or "# start 20:30"."""
     first, *others = filter(None, row.cells)
     if not (opening := _OPENING.fullmatch(first)):

@@ -6,14 +6,14 @@ from dataclasses import replace
 from sparring_games.belote.cells import trick_points
 from sparring_games.belote.headings import Topic
 from sparring_games.belote.notation import as_bad_input, read_pair, read_points
-from sparring_games.belote.table_talk import Link, Meld, Number, Token, tokens_of
+from sparring_games.belote.table_talk import Conjunction, Meld, SpokenNumber, Token, tokens_of
 from sparring_games.belote.teams import Names
 from sparring_golden.belote import TRICK_POINTS, Outcome, Round, Team
 from sparring_golden.belote.rounds import judge
 from sparring_sim.support.errors import InputError
 
 _LONGEST_LINE = 300
-_Value = Team | Number
+_Value = Team | SpokenNumber
 
 
 def read_typed_round(line: str, names: Names) -> Round:
@@ -53,15 +53,15 @@ class _Parts:
                 values = self._tricks
             elif token is Topic.DECLARATIONS:
                 values = self._declared
-                if speaker and isinstance(self._token(at + 1), Number):
+                if speaker and isinstance(self._token(at + 1), SpokenNumber):
                     values.append(speaker)
-            elif token is Link.AGAINST:
+            elif token is Conjunction.AGAINST:
                 values.append(taker.other)
             elif isinstance(token, Team) and self._leads_a_bonus(at):
                 speaker = token
-            elif isinstance(token, Number) and values is self._tricks:
+            elif isinstance(token, SpokenNumber) and values is self._tricks:
                 self._add_trick_points(token, at, speaker)
-            elif isinstance(token, Team | Number):
+            elif isinstance(token, Team | SpokenNumber):
                 values.append(token)
             at += 1
 
@@ -97,13 +97,13 @@ class _Parts:
                 return tried
         raise InputError(f"no trick points make it a {said} with these declarations")
 
-    def _add_trick_points(self, number: Number, at: int, speaker: Team | None) -> None:
+    def _add_trick_points(self, number: SpokenNumber, at: int, speaker: Team | None) -> None:
         """Joins "50 112" into a pair. "112 + 50" and "142 belote 20" are not pairs."""
         if not self._tricks and speaker not in (None, self._taker):
             raise InputError(f"it is unclear whose {number.text} is; put it after the taker")
         before = self._tokens[at - 1]
-        if isinstance(before, Number) and self._tricks == [before]:
-            self._tricks[0] = Number(f"{before.text}-{number.text}")
+        if isinstance(before, SpokenNumber) and self._tricks == [before]:
+            self._tricks[0] = SpokenNumber(f"{before.text}-{number.text}")
         else:
             self._tricks.append(number)
 
@@ -112,18 +112,18 @@ class _Parts:
 
     def _team_after(self, at: int) -> tuple[Team | None, int]:
         """The team that follows the bonus at `at`, if one does, and where they end."""
-        is_parted = self._token(at + 1) is Link.AND
+        is_parted = self._token(at + 1) is Conjunction.AND
         end = at + 1 + is_parted
         team, following = self._token(end), self._token(end + 1)
         if not isinstance(team, Team):
             return None, at
-        if is_parted and (isinstance(following, Number) or _is_bonus(following)):
+        if is_parted and (isinstance(following, SpokenNumber) or _is_bonus(following)):
             return None, at
         has_meld = isinstance(self._tokens[at], Meld) or isinstance(following, Meld)
         is_between = (
             has_meld and _is_bonus(following) and not isinstance(self._token(end + 2), Team)
         )
-        if isinstance(following, Number) or (is_between and team is not self._taker):
+        if isinstance(following, SpokenNumber) or (is_between and team is not self._taker):
             name = self._names.of(team)
             raise InputError(f"'{name}' could go with either neighbour; put a comma on one side")
         return team, end
@@ -156,14 +156,14 @@ class _Parts:
 
     def _amounts(self, values: list[_Value], what: str) -> tuple[int | None, int | None]:
         """A's and B's: from a pair, from numbers that follow their teams, or the taker's alone."""
-        if values and isinstance(values[0], Number):
+        if values and isinstance(values[0], SpokenNumber):
             if len(values) == 1 and not values[0].text.isdecimal():
                 return read_pair(values[0].text)
             values = [self._taker, *values]
         amounts = {
             team: read_points(number.text)
             for team, number in zip(values[::2], values[1::2], strict=False)
-            if isinstance(team, Team) and isinstance(number, Number)
+            if isinstance(team, Team) and isinstance(number, SpokenNumber)
         }
         if 2 * len(amounts) != len(values):
             forms = "one number, a team and its number, or A-B"

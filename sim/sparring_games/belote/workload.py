@@ -4,7 +4,7 @@ from sparring_games.belote.bench import TEAMS, shown
 from sparring_games.belote.model import BelotePlay, transitions
 from sparring_games.belote.ports import NOTATION
 from sparring_golden.belote import Obligation, Round, Standing, Team
-from sparring_sim.scenarios.game import Task, Workload
+from sparring_sim.scenarios.notation import Task, Workload
 
 
 def workload(play: BelotePlay) -> Workload:

@@ -1,5 +1,5 @@
 """The fighting game: module `game_top`."""
 
-from sparring_games.fighter.adapter import FighterGame
+from sparring_games.fighter.adapter import FighterNotation
 
-GAME = FighterGame()
+GAME = FighterNotation()

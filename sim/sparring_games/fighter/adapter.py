@@ -12,7 +12,7 @@ from sparring_games.shop.clocked import (
     Broken,
     Clocked,
     Pins,
-    PricedGame,
+    PricedNotation,
     per_move,
     port_field,
     show_cost,
@@ -71,7 +71,7 @@ def _inputs(pins: Pins) -> GameInputs:
     return game_inputs(pins, rst=bool(pins[RESET]))
 
 
-class FighterGame(PricedGame[GameObservation]):
+class FighterNotation(PricedNotation[GameObservation]):
     name = "fighter"
     interface = GAME_TOP
     strobes = STROBES
@@ -116,4 +116,4 @@ class FighterGame(PricedGame[GameObservation]):
         }
 
     def broken(self, before: GameObservation | None, pins: Pins, after: GameObservation) -> Broken:
-        return invariants.broken_by_clock(before, pins, after)
+        return invariants.broken_by_cycle(before, pins, after)

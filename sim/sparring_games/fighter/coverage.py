@@ -1,6 +1,6 @@
 """The situations that random input must put `game_top` in.
 
-Hands, shelves and the move count have no port, so their points wait for the clock that shows
+Hands, shelves and the move count have no port, so their points wait for the cycle that shows
 them: a count is covered by the discounted purchase after the win, not by the win.
 """
 
@@ -23,7 +23,7 @@ ATTACKS = ITEM_NAMES[: Move.PUNCH + 1]
 BANDS = ("6 moves", "7 to 9 moves", "10 or more moves")
 STAGES = ("PLAY", "the first SHOP", "the SHOP after p1's win", "the SHOP after p2's win")
 DISCOUNTS = ("no discount", "5% off", "10% off", "20% off")
-TELLING_COST = 20
+REVEALING_COST = 20
 """From this cost up, no two multipliers of the game give the same one."""
 
 COUNTS = {count: str(count) for count in range(6, 17)} | {
@@ -34,8 +34,8 @@ COUNTS = {count: str(count) for count in range(6, 17)} | {
 """From the lowest count of each label. Counters of 4 and 5 bits wrap at 16 and at 32."""
 
 
-class _Clock:
-    """What one clock did."""
+class _Cycle:
+    """What one cycle did."""
 
     def __init__(self, before: FighterModel, i: Any, after: FighterModel, past: "Coverage") -> None:
         self.i, self.state, self.past = i, before.state, past
@@ -58,8 +58,8 @@ class _Clock:
             )
         ]
         self.sold = [order.success and not i.rst for order in self.orders]
-        self.formatting = [
-            self.sold[who] and self.orders[who].cost >= TELLING_COST for who in (0, 1)
+        self.revealing = [
+            self.sold[who] and self.orders[who].cost >= REVEALING_COST for who in (0, 1)
         ]
         self.discounts = [3 - band(order.multiplier, 90, 95, 100) for order in self.orders]
         self.mover, self.rival = self.state.players[i.turn], self.state.players[1 - i.turn]
@@ -73,51 +73,51 @@ class _Clock:
         """Used up in this round or the one just won."""
 
 
-_PLAN: Crosses[_Clock] = Crosses()
+_PLAN: Crosses[_Cycle] = Crosses()
 
 
 @_PLAN.cross("SHOP-COST", "{} buys {} with {}", PLAYERS, ITEM_NAMES, DISCOUNTS)
-def _purchases(clock: _Clock) -> Samples:
+def _purchases(cycle: _Cycle) -> Samples:
     return [
-        (clock.formatting[who], who, clock.orders[who].code, clock.discounts[who]) for who in (0, 1)
+        (cycle.revealing[who], who, cycle.orders[who].code, cycle.discounts[who]) for who in (0, 1)
     ]
 
 
 @_PLAN.cross("SHOP-COST", "{} has {}, with {}", PLAYERS, MARGINS, DISCOUNTS)
-def _margins(clock: _Clock) -> Samples:
+def _margins(cycle: _Cycle) -> Samples:
     return [
-        (o.on_the_margin, who, o.too_dear, clock.discounts[who])
-        for who, o in enumerate(clock.orders)
+        (o.on_the_margin, who, o.too_dear, cycle.discounts[who])
+        for who, o in enumerate(cycle.orders)
     ]
 
 
 @_PLAN.cross("SHOP-FLAGS", "{} asks for {}: {}", PLAYERS, ITEM_NAMES, ANSWERS)
-def _flags(clock: _Clock) -> Samples:
+def _flags(cycle: _Cycle) -> Samples:
     return [
         (o.names_item, who, o.code, o.too_dear + 2 * o.sold_out)
-        for who, o in enumerate(clock.orders)
+        for who, o in enumerate(cycle.orders)
     ]
 
 
 @_PLAN.cross("SHOP-FLAGS", "{} asks for code {}", PLAYERS, INVALID_CODES)
-def _invalid_purchases(clock: _Clock) -> Samples:
-    return [(order.valid, who, order.code) for who, order in enumerate(clock.orders)]
+def _invalid_purchases(cycle: _Cycle) -> Samples:
+    return [(order.valid, who, order.code) for who, order in enumerate(cycle.orders)]
 
 
 @_PLAN.cross("SHOP-SALE", "{} buys the last {}", PLAYERS, ITEM_NAMES)
-def _last_of_a_shelf(clock: _Clock) -> Samples:
-    return [(clock.sold[who] and o.left == 1, who, o.code) for who, o in enumerate(clock.orders)]
+def _last_of_a_shelf(cycle: _Cycle) -> Samples:
+    return [(cycle.sold[who] and o.left == 1, who, o.code) for who, o in enumerate(cycle.orders)]
 
 
 @_PLAN.cross("SHOP-RESET", "{} buys during a {} from a shelf that was empty", PLAYERS, RESETS)
-def _refills(clock: _Clock) -> Samples:
+def _refills(cycle: _Cycle) -> Samples:
     return [
         (
-            clock.resetting and order.success and clock.past.empty[who][order.item],
+            cycle.resetting and order.success and cycle.past.empty[who][order.item],
             who,
-            clock.i.rst_pulse,
+            cycle.i.rst_pulse,
         )
-        for who, order in enumerate(clock.orders)
+        for who, order in enumerate(cycle.orders)
     ]
 
 
@@ -129,13 +129,13 @@ def _refills(clock: _Clock) -> Samples:
     ("without", "with"),
     ("without", "with"),
 )
-def _resets(clock: _Clock) -> Samples:
-    i = clock.i
+def _resets(cycle: _Cycle) -> Samples:
+    i = cycle.i
     return [
         (
-            clock.resetting,
+            cycle.resetting,
             i.rst_pulse,
-            clock.past.stage,
+            cycle.past.stage,
             i.start_round,
             i.buy_valid_p1 | i.buy_valid_p2,
         )
@@ -143,120 +143,120 @@ def _resets(clock: _Clock) -> Samples:
 
 
 @_PLAN.cross("GAME-BUY", "p1 buys {} while p2 buys {}", ITEM_NAMES, ITEM_NAMES)
-def _simultaneous_purchases(clock: _Clock) -> Samples:
-    return [(all(clock.sold), *clock.inputs.buy_code)]
+def _simultaneous_purchases(cycle: _Cycle) -> Samples:
+    return [(all(cycle.sold), *cycle.inputs.buy_code)]
 
 
 @_PLAN.cross("GAME-BUY", "{} buys on consecutive clocks, at {} prices", PLAYERS, ("steady", "new"))
-def _consecutive_purchases(clock: _Clock) -> Samples:
-    changed = clock.inputs.prices != clock.past.prices
+def _consecutive_purchases(cycle: _Cycle) -> Samples:
+    changed = cycle.inputs.prices != cycle.past.prices
     return [
-        (clock.sold[who] and clock.past.sold[who] and not clock.resetting, who, changed)
+        (cycle.sold[who] and cycle.past.sold[who] and not cycle.resetting, who, changed)
         for who in (0, 1)
     ]
 
 
 @_PLAN.cross("GAME-PHASE", "{} asks for code {} in PLAY", PLAYERS, "01234567")
-def _buying_in_play(clock: _Clock) -> Samples:
-    inputs = clock.inputs
+def _buying_in_play(cycle: _Cycle) -> Samples:
+    inputs = cycle.inputs
     return [
-        (inputs.buy_valid[who] and not clock.shopping, who, inputs.buy_code[who]) for who in (0, 1)
+        (inputs.buy_valid[who] and not cycle.shopping, who, inputs.buy_code[who]) for who in (0, 1)
     ]
 
 
 @_PLAN.cross("GAME-PHASE", "{} tries {} in SHOP", PLAYERS, ITEM_NAMES)
-def _playing_in_shop(clock: _Clock) -> Samples:
-    return [(clock.i.play_valid and clock.shopping, clock.i.turn, clock.i.play_action)]
+def _playing_in_shop(cycle: _Cycle) -> Samples:
+    return [(cycle.i.play_valid and cycle.shopping, cycle.i.turn, cycle.i.play_action)]
 
 
 @_PLAN.cross("GAME-START", "{} buys with {} as the round starts", PLAYERS, DISCOUNTS)
-def _last_purchases(clock: _Clock) -> Samples:
-    return [(clock.formatting[who] and clock.started, who, clock.discounts[who]) for who in (0, 1)]
+def _last_purchases(cycle: _Cycle) -> Samples:
+    return [(cycle.revealing[who] and cycle.started, who, cycle.discounts[who]) for who in (0, 1)]
 
 
 @_PLAN.cross(
     "GAME-START", "start_round in PLAY, with {}", ("no move", "a move", "the winning move")
 )
-def _starting_in_play(clock: _Clock) -> Samples:
-    return [(clock.i.start_round and not clock.shopping, clock.used + clock.won)]
+def _starting_in_play(cycle: _Cycle) -> Samples:
+    return [(cycle.i.start_round and not cycle.shopping, cycle.used + cycle.won)]
 
 
 @_PLAN.cross("GAME-TURN", "{} moves, then {}", PLAYERS, PLAYERS)
-def _turns(clock: _Clock) -> Samples:
-    return [(clock.past.used and clock.used, clock.past.turn, clock.i.turn)]
+def _turns(cycle: _Cycle) -> Samples:
+    return [(cycle.past.used and cycle.used, cycle.past.turn, cycle.i.turn)]
 
 
 @_PLAN.cross("GAME-SPEND", "{} tries {} holding {}", PLAYERS, ITEM_NAMES, "012345")
-def _hands(clock: _Clock) -> Samples:
-    return [(clock.tried, clock.i.turn, clock.i.play_action, clock.mover.hand[clock.item])]
+def _hands(cycle: _Cycle) -> Samples:
+    return [(cycle.tried, cycle.i.turn, cycle.i.play_action, cycle.mover.hand[cycle.item])]
 
 
 @_PLAN.cross("GAME-SPEND", "{} plays code {}", PLAYERS, INVALID_CODES)
-def _invalid_moves(clock: _Clock) -> Samples:
-    return [(clock.moving, clock.i.turn, clock.i.play_action)]
+def _invalid_moves(cycle: _Cycle) -> Samples:
+    return [(cycle.moving, cycle.i.turn, cycle.i.play_action)]
 
 
 @_PLAN.cross(
     "GAME-WALK", "{} plays {} at position {}", PLAYERS, (None, None, *ITEM_NAMES[2:]), "012"
 )
-def _steps(clock: _Clock) -> Samples:
-    return [(clock.used, clock.i.turn, clock.i.play_action, clock.mover.position)]
+def _steps(cycle: _Cycle) -> Samples:
+    return [(cycle.used, cycle.i.turn, cycle.i.play_action, cycle.mover.position)]
 
 
 @_PLAN.cross("GAME-HIT", "{} plays {} at positions {} and {}", PLAYERS, ATTACKS, "012", "012")
-def _attacks(clock: _Clock) -> Samples:
-    p1, p2 = clock.state.players
-    return [(clock.attacked, clock.i.turn, clock.i.play_action, p1.position, p2.position)]
+def _attacks(cycle: _Cycle) -> Samples:
+    p1, p2 = cycle.state.players
+    return [(cycle.attacked, cycle.i.turn, cycle.i.play_action, p1.position, p2.position)]
 
 
 @_PLAN.cross("GAME-HIT", "{} lands a {} with health {} against {}", PLAYERS, ATTACKS, "123", "123")
-def _hits(clock: _Clock) -> Samples:
+def _hits(cycle: _Cycle) -> Samples:
     return [
         (
-            clock.landed,
-            clock.i.turn,
-            clock.i.play_action,
-            clock.mover.health - 1,
-            clock.rival.health - 1,
+            cycle.landed,
+            cycle.i.turn,
+            cycle.i.play_action,
+            cycle.mover.health - 1,
+            cycle.rival.health - 1,
         )
     ]
 
 
 @_PLAN.cross("GAME-WIN", "{} wins by a {} in {}", PLAYERS, ATTACKS, BANDS)
-def _wins(clock: _Clock) -> Samples:
-    return [(clock.won, clock.i.turn, clock.i.play_action, band(clock.moves, 7, 10))]
+def _wins(cycle: _Cycle) -> Samples:
+    return [(cycle.won, cycle.i.turn, cycle.i.play_action, band(cycle.moves, 7, 10))]
 
 
 @_PLAN.cross("GAME-WIN", "{} lacks a {} lost to a {}", PLAYERS, ITEM_NAMES, ("reset", "win"))
-def _forfeits(clock: _Clock) -> Samples:
-    lost = clock.tried and not clock.used and clock.past.forfeited[clock.i.turn][clock.item]
-    return [(lost, clock.i.turn, clock.i.play_action, clock.past.wins > 0)]
+def _forfeits(cycle: _Cycle) -> Samples:
+    lost = cycle.tried and not cycle.used and cycle.past.forfeited[cycle.i.turn][cycle.item]
+    return [(lost, cycle.i.turn, cycle.i.play_action, cycle.past.wins > 0)]
 
 
 @_PLAN.cross("GAME-COUNT", "{} buys after winning in {} moves", PLAYERS, tuple(COUNTS.values()))
-def _counts(clock: _Clock) -> Samples:
-    count = band(clock.moves, *list(COUNTS)[1:])
-    return [(clock.formatting[who] and clock.discounts[who] > 0, who, count) for who in (0, 1)]
+def _counts(cycle: _Cycle) -> Samples:
+    count = band(cycle.moves, *list(COUNTS)[1:])
+    return [(cycle.revealing[who] and cycle.discounts[who] > 0, who, count) for who in (0, 1)]
 
 
 @_PLAN.cross("GAME-DISCOUNT", "{} pays in full after losing in {}", PLAYERS, BANDS)
-def _losers(clock: _Clock) -> Samples:
-    moves = band(clock.moves, 7, 10)
-    return [(clock.formatting[who] and clock.discounts[1 - who] > 0, who, moves) for who in (0, 1)]
+def _losers(cycle: _Cycle) -> Samples:
+    moves = band(cycle.moves, 7, 10)
+    return [(cycle.revealing[who] and cycle.discounts[1 - who] > 0, who, moves) for who in (0, 1)]
 
 
 @_PLAN.cross("GAME-DISCOUNT", "{} buys after winning round {} of a match", PLAYERS, (None, *"123"))
-def _rounds(clock: _Clock) -> Samples:
+def _rounds(cycle: _Cycle) -> Samples:
     return [
-        (clock.formatting[who] and clock.discounts[who] > 0, who, clock.past.wins) for who in (0, 1)
+        (cycle.revealing[who] and cycle.discounts[who] > 0, who, cycle.past.wins) for who in (0, 1)
     ]
 
 
 @_PLAN.cross("GAME-STOCK", "{} finds no {} in stock just after a win", PLAYERS, ITEM_NAMES)
-def _empty_shelves(clock: _Clock) -> Samples:
+def _empty_shelves(cycle: _Cycle) -> Samples:
     return [
-        (order.sold_out and clock.past.won, who, order.code)
-        for who, order in enumerate(clock.orders)
+        (order.sold_out and cycle.past.won, who, order.code)
+        for who, order in enumerate(cycle.orders)
     ]
 
 
@@ -264,7 +264,7 @@ POINTS = _PLAN.points
 
 
 class Coverage:
-    """Keeps what the points must know of the clocks before."""
+    """Keeps what the points must know of the cycles before."""
 
     points = tuple(POINTS)
 
@@ -280,13 +280,13 @@ class Coverage:
         """By player and move: whether it was in hand at the last win or reset."""
 
     def sample(self, before: FighterModel, i: Any, after: FighterModel) -> dict[str, bool]:
-        clock = _Clock(before, i, after, self)
-        reached = _PLAN.reached(clock)
-        if clock.won or clock.resetting:
-            self.forfeited = self.held if clock.resetting else _left_in_hand(clock)
-        self.wins = 0 if clock.resetting else min(self.wins + clock.won, 4)
-        self.moves, self.turn, self.used, self.won = clock.moves, i.turn, clock.used, clock.won
-        self.sold, self.prices = (clock.sold[0], clock.sold[1]), clock.inputs.prices
+        cycle = _Cycle(before, i, after, self)
+        reached = _PLAN.reached(cycle)
+        if cycle.won or cycle.resetting:
+            self.forfeited = self.held if cycle.resetting else _left_in_hand(cycle)
+        self.wins = 0 if cycle.resetting else min(self.wins + cycle.won, 4)
+        self.moves, self.turn, self.used, self.won = cycle.moves, i.turn, cycle.used, cycle.won
+        self.sold, self.prices = (cycle.sold[0], cycle.sold[1]), cycle.inputs.prices
         self._remember(after.state)
         return reached
 
@@ -296,11 +296,11 @@ class Coverage:
         self.empty = tuple(tuple(count == 0 for count in player.stock) for player in state.players)
 
 
-def _left_in_hand(clock: _Clock) -> tuple[tuple[bool, ...], ...]:
+def _left_in_hand(cycle: _Cycle) -> tuple[tuple[bool, ...], ...]:
     return tuple(
         tuple(
-            count > (who == clock.i.turn and move == clock.item)
+            count > (who == cycle.i.turn and move == cycle.item)
             for move, count in enumerate(player.hand)
         )
-        for who, player in enumerate(clock.state.players)
+        for who, player in enumerate(cycle.state.players)
     )

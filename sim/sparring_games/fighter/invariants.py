@@ -1,4 +1,4 @@
-"""What every clock of the game keeps true, said otherwise than the model says it."""
+"""What every cycle of the game keeps true, said otherwise than the model says it."""
 
 from sparring_games.fighter.model import PLAYERS
 from sparring_games.shop.clocked import SHELF, Broken, Pins
@@ -7,7 +7,7 @@ from sparring_games.shop.ports import RESET
 from sparring_golden.fighter import GameObservation, GameState, Phase, Player, Slip
 
 
-def broken_by_clock(before: GameObservation | None, pins: Pins, after: GameObservation) -> Broken:
+def broken_by_cycle(before: GameObservation | None, pins: Pins, after: GameObservation) -> Broken:
     old, new = before.state if before else GameState(), after.state
     for name, player in zip(PLAYERS, new.players, strict=True):
         yield from _out_of_bounds(name, player)

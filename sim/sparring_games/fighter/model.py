@@ -43,7 +43,7 @@ class FighterModel:
         self.slip: Slip | None = None
 
     def step(self, i: Any) -> GameObservation:
-        """What this clock would do."""
+        """What this cycle would do."""
         return Game(self.state).step(game_inputs(i))
 
     def outputs(self, i: Any) -> dict[str, int]:

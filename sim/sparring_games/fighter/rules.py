@@ -1,4 +1,4 @@
-"""Which rule governs which outputs of `game_top` on which clocks, and what may be waived."""
+"""Which rule governs which outputs of `game_top` on which cycles, and what may be waived."""
 
 from typing import Any
 

@@ -25,7 +25,7 @@ from sparring_games.poker.model import HandModel, Observation, PokerPlay, Setup,
 from sparring_games.poker.record import excuse_for
 from sparring_golden.poker import Action, PotRule
 from sparring_sim.scenarios.fields import Reader, choice, flag, list_of, read_table
-from sparring_sim.scenarios.game import (
+from sparring_sim.scenarios.notation import (
     PartlyReadError,
     ReferenceGame,
     Scenario,

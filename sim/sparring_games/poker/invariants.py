@@ -16,7 +16,7 @@ from sparring_golden.poker import (
 from sparring_golden.poker.actions import player_name
 from sparring_golden.poker.chips import is_whole_chips
 from sparring_golden.poker.stakes import by_player
-from sparring_sim.scenarios.game import Violation
+from sparring_sim.scenarios.notation import Violation
 
 
 def violations(play: PokerPlay) -> Iterator[Violation]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sparring_golden.poker import Action, Chips, Hand, HandState, IllegalActionError, Stakes
-from sparring_sim.scenarios.game import Play
+from sparring_sim.scenarios.notation import Play
 from sparring_sim.support.errors import InputError
 
 

@@ -39,7 +39,7 @@ _Table: TypeAlias = Mapping[str, object] | InputError
 
 
 @dataclass(frozen=True)
-class History:
+class HandHistory:
     setup: Setup
     actions: tuple[Action | None, ...]
     finishing_stacks: tuple[Chips, ...] | None
@@ -67,7 +67,7 @@ class Entry:
             return []
         return [name.strip() if isinstance(name, str) else "" for name in names]
 
-    def read(self) -> History:
+    def read(self) -> HandHistory:
         try:
             if isinstance(self.table, InputError):
                 raise self.table
@@ -146,7 +146,7 @@ def _salvage(text: str) -> Iterator[tuple[str | None, _Table]]:
         line += piece.count("\n")
 
 
-def _read_history(table: Mapping[str, object]) -> History:
+def _read_history(table: Mapping[str, object]) -> HandHistory:
     _check_is_holdem(table)
     stacks = _field(table, "starting_stacks", list_of(read_stack))
     if not FEWEST_PLAYERS <= len(stacks) <= MOST_PLAYERS:
@@ -169,7 +169,7 @@ def _read_history(table: Mapping[str, object]) -> History:
     recorded = None
     if "finishing_stacks" in table:
         recorded = _one_each(table, "finishing_stacks", read_stack, len(stacks))
-    return History(setup, actions, recorded)
+    return HandHistory(setup, actions, recorded)
 
 
 def _written_amounts(table: Mapping[str, Any]) -> list[object]:

@@ -20,7 +20,7 @@ from sparring_golden.poker import (
     Stakes,
 )
 from sparring_golden.poker.cards import DECK, UNKNOWN_CARD
-from sparring_sim.scenarios.game import Play
+from sparring_sim.scenarios.notation import Play
 
 _MOST_STEPS = 2000
 """Far more than these stacks allow. A hand that gets this far has broken an invariant."""

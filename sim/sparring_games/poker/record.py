@@ -1,4 +1,4 @@
-"""Judging recorded finishing stacks that differ from the replay's.
+"""Explains recorded finishing stacks that differ from the replay's.
 
 A history records neither the smallest chip nor unknown cards, so some chips of the replay are
 loose: odd chips, and undetermined pots. A record may give those to anyone with a claim on them.
@@ -71,7 +71,7 @@ def _listed(amounts: Sequence[Chips]) -> str:
 
 
 def _largest_possible_chip(setup: Setup, state: HandState, gains: list[Fraction]) -> Fraction:
-    """The room's smallest chip may be larger than ours, if it pays every amount of the hand."""
+    """The casino's smallest chip may be larger than ours, if it pays every amount of the hand."""
     stakes = setup.stakes
     stacks = [stack for stack in setup.stacks if stack != UNKNOWN_STACK]
     given = [*stacks, *stakes.blinds, *stakes.antes, stakes.min_bet, *state.paid]

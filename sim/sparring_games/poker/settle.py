@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sparring_games.poker.amounts import smallest_chip
 from sparring_games.poker.typed_amounts import AmountReader, lost_dollar
 from sparring_games.poker.typed_hand import (
-    Player,
+    TypedPlayer,
     amount_of,
     one_text_each,
     read_cards,
@@ -33,7 +33,7 @@ from sparring_sim.support.errors import InputError, located
 class Settlement:
     """Amounts are one for each player, from left of the button."""
 
-    players: Sequence[Player]
+    players: Sequence[TypedPlayer]
     awards: Sequence[Award]
     returned: Sequence[Chips]
 
@@ -117,7 +117,7 @@ def _check_chip(chip: Chips, amounts: Sequence[Chips]) -> None:
             )
 
 
-def _ranks_by_cards(players: Sequence[Player], spelled: str | None) -> dict[int, HandRank]:
+def _ranks_by_cards(players: Sequence[TypedPlayer], spelled: str | None) -> dict[int, HandRank]:
     if spelled is None:
         if any(player.cards for player in players):
             raise InputError(
@@ -137,7 +137,7 @@ def _ranks_by_cards(players: Sequence[Player], spelled: str | None) -> dict[int,
 
 
 def _ranks_by_order(
-    players: Sequence[Player], order: str | None, winner: str | None
+    players: Sequence[TypedPlayer], order: str | None, winner: str | None
 ) -> dict[int, HandRank]:
     """Stand-ins that compare as the hands do. Whoever is left out loses to all who are named."""
     if order is not None and winner is not None:

@@ -26,7 +26,7 @@ _CARDS = re.compile(r"(?:(?:10|[2-9tjqkardv])[cdhs♣♦♥♠♧♢♡♤]\ufe0
 
 
 @dataclass(frozen=True)
-class Player:
+class TypedPlayer:
     name: str
     put_in: Chips
     folded: bool = False
@@ -65,8 +65,8 @@ def amount_of(text: str) -> str:
     return [*re.split("[=:]", text), ""][1]
 
 
-def read_players(texts: Sequence[str], amounts: AmountReader) -> list[Player]:
-    players: dict[str, Player] = {}
+def read_players(texts: Sequence[str], amounts: AmountReader) -> list[TypedPlayer]:
+    players: dict[str, TypedPlayer] = {}
     for text in texts:
         with located(quoted(text)):
             player = _read_player(text, amounts)
@@ -96,7 +96,7 @@ def read_cards(text: str, count: int) -> tuple[Card, ...]:
     return cards
 
 
-def read_order(text: str, players: Sequence[Player]) -> list[list[int]]:
+def read_order(text: str, players: Sequence[TypedPlayer]) -> list[list[int]]:
     """The seats in each place, best hand first. A name may hold spaces."""
     seats = {words(player.name): seat for seat, player in enumerate(players)}
     names = "|".join(map(re.escape, sorted(seats, key=len, reverse=True)))
@@ -122,13 +122,13 @@ def read_order(text: str, players: Sequence[Player]) -> list[list[int]]:
     return places
 
 
-def _read_player(text: str, amounts: AmountReader) -> Player:
+def _read_player(text: str, amounts: AmountReader) -> TypedPlayer:
     name, *rest = (part.strip() for part in re.split("[=:]", text))
     if not name or not rest:
         raise InputError("write a player as Ann=200, Ann=200:AhKd, Ann=200:fold or Ann=200:muck")
     if len(name) > LONGEST_NAME or not name.isprintable() or re.search("[,>]", name):
         raise InputError(f"a name is up to {LONGEST_NAME} printable characters, without , or >")
-    player = Player(name, amounts.read(rest[0]))
+    player = TypedPlayer(name, amounts.read(rest[0]))
     states = {_state(detail) for detail in rest[1:]}
     if cards := " ".join(detail for detail in rest[1:] if not _state(detail)):
         with located("after the amount come two cards, fold or muck, or allin"):

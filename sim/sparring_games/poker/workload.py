@@ -15,7 +15,7 @@ from sparring_golden.poker import (
 )
 from sparring_golden.poker.cards import UNKNOWN_CARD, Card
 from sparring_sim import pack, unpack
-from sparring_sim.scenarios.game import Handshake, Task, Workload
+from sparring_sim.scenarios.notation import Handshake, Task, Workload
 
 _HANDSHAKE = Handshake("in_valid", "out_ready", "out_valid")
 _WIDTHS = {

@@ -1,5 +1,5 @@
 """Module `shop` alone."""
 
-from sparring_games.shop.adapter import ShopGame
+from sparring_games.shop.adapter import ShopNotation
 
-GAME = ShopGame()
+GAME = ShopNotation()

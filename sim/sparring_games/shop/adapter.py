@@ -8,7 +8,7 @@ from sparring_games.shop.clocked import (
     Broken,
     Clocked,
     Pins,
-    PricedGame,
+    PricedNotation,
     port_field,
     show_cost,
     show_counts,
@@ -33,7 +33,7 @@ def _inputs(pins: Pins) -> ShopInputs:
     return shop_inputs(pins, rst=bool(pins[RESET]))
 
 
-class ShopGame(PricedGame[ShopObservation]):
+class ShopNotation(PricedNotation[ShopObservation]):
     name = "shop"
     interface = SHOP
     strobes = ("buy_valid",)
@@ -66,4 +66,4 @@ class ShopGame(PricedGame[ShopObservation]):
         }
 
     def broken(self, before: ShopObservation | None, pins: Pins, after: ShopObservation) -> Broken:
-        return invariants.broken_by_clock(before, pins, after)
+        return invariants.broken_by_cycle(before, pins, after)

@@ -30,7 +30,7 @@ _RULINGS = {"SHOP-RESET": Rule("credit_out during reset", ["credit_out"], lambda
 
 
 def _on_the_margin(m: ShopModel, i: Any) -> dict[str, int]:
-    """On half of the clocks, credit of the cost or 1 less. Now and then, costs around 1024."""
+    """On half of the cycles, credit of the cost or 1 less. Now and then, costs around 1024."""
     if i.credit_in & 14 == 14:
         multiplier = 100 + (i.credit_in >> 4) % 4
         prices = {f"Price{item}": 1023 - i[f"Price{item}"] % 32 for item in range(5)}

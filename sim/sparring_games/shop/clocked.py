@@ -10,17 +10,17 @@ from sparring_games.shop.ports import PRICES, RESET, RESET_PULSE
 from sparring_games.shop.text import MOVES
 from sparring_golden.fighter import DEFAULT_PRICES, Quote
 from sparring_sim.ir.ports import Port
-from sparring_sim.scenarios.clocked import ClockedGame, Levels
+from sparring_sim.scenarios.clocked import BenchNotation, Levels
 from sparring_sim.scenarios.fields import Field, Reader, flag, list_of, read_table, whole
-from sparring_sim.scenarios.game import Observation, Play, Violation
-from sparring_sim.scenarios.vocabulary import Clock
+from sparring_sim.scenarios.notation import Observation, Play, Violation
+from sparring_sim.scenarios.vocabulary import Cycle
 
 Inputs = TypeVar("Inputs")
 Given = TypeVar("Given", contravariant=True)
 Seen = TypeVar("Seen", covariant=True)
 
 Pins = Mapping[str, int]
-"""The value of every input during one clock."""
+"""The value of every input during one cycle."""
 
 Broken = Iterator[tuple[str, str]]
 """Invariants that failed, each with its detail."""
@@ -36,18 +36,18 @@ class Resettable(Protocol[Given, Seen]):
 
 
 class Wires:
-    """Turns clocks, which name few inputs, into the values of all."""
+    """Turns cycles, which name few inputs, into the values of all."""
 
     def __init__(self, setup: Levels) -> None:
         self._levels = dict(setup)
 
-    def drive(self, clock: Clock) -> Pins:
-        self._levels.update((name, clock[name]) for name in self._levels.keys() & clock.keys())
-        return defaultdict(int, {**self._levels, **clock})
+    def drive(self, cycle: Cycle) -> Pins:
+        self._levels.update((name, cycle[name]) for name in self._levels.keys() & cycle.keys())
+        return defaultdict(int, {**self._levels, **cycle})
 
 
 class Clocked(Generic[Inputs, Observation]):
-    """A golden model that takes the harness's clocks."""
+    """A golden model that takes the harness's cycles."""
 
     def __init__(
         self,
@@ -57,21 +57,21 @@ class Clocked(Generic[Inputs, Observation]):
     ) -> None:
         self._model, self._inputs, self._wires = model, inputs, Wires(setup)
 
-    def step(self, clock: Clock, /) -> Observation:
-        if clock.get(RESET_PULSE):
+    def step(self, cycle: Cycle, /) -> Observation:
+        if cycle.get(RESET_PULSE):
             self._model.reset()
-        return self._model.step(self._inputs(self._wires.drive(clock)))
+        return self._model.step(self._inputs(self._wires.drive(cycle)))
 
 
-class PricedGame(ClockedGame[Observation]):
-    """A module with five price inputs, a vocabulary, and invariants that span one clock."""
+class PricedNotation(BenchNotation[Observation]):
+    """A module with five price inputs, a vocabulary, and invariants that span one cycle."""
 
     other_levels: ClassVar[Levels] = {}
     """The default of each level that is not a price."""
 
     @abstractmethod
     def broken(self, before: Observation | None, pins: Pins, after: Observation) -> Broken:
-        """The invariants that one clock breaks; `before` is None if it starts from reset."""
+        """The invariants that one cycle breaks; `before` is None if it starts from reset."""
 
     def read_setup(self, table: Mapping[str, object]) -> Levels:
         readers = {
@@ -86,11 +86,11 @@ class PricedGame(ClockedGame[Observation]):
     def write_setup(self, setup: Levels) -> dict[str, object]:
         return {"prices": list(prices_of(setup)), **{key: setup[key] for key in self.other_levels}}
 
-    def violations(self, play: Play[Levels, Clock, Observation]) -> Iterable[Violation]:
+    def violations(self, play: Play[Levels, Cycle, Observation]) -> Iterable[Violation]:
         wires, before = Wires(play.setup), None
-        for index, (clock, after) in enumerate(zip(play.actions, play.observations, strict=True)):
-            from_reset = clock.get(RESET_PULSE) or clock.get(RESET)
-            for broken in self.broken(None if from_reset else before, wires.drive(clock), after):
+        for index, (cycle, after) in enumerate(zip(play.actions, play.observations, strict=True)):
+            from_reset = cycle.get(RESET_PULSE) or cycle.get(RESET)
+            for broken in self.broken(None if from_reset else before, wires.drive(cycle), after):
                 yield Violation(index, *broken)
             before = after
 

@@ -17,7 +17,7 @@ RESETS = ("reset", "reset pulse")
 
 
 class Order:
-    """One shop's side of one clock."""
+    """One shop's side of one cycle."""
 
     def __init__(
         self,
@@ -44,12 +44,12 @@ def band(value: int, *lowest: int) -> int:
 
 
 @dataclass(frozen=True)
-class _Clock:
+class _Cycle:
     order: Order
     i: Any
 
 
-_PLAN: Crosses[_Clock] = Crosses()
+_PLAN: Crosses[_Cycle] = Crosses()
 
 
 @_PLAN.cross(
@@ -58,16 +58,16 @@ _PLAN: Crosses[_Clock] = Crosses()
     ITEM_NAMES,
     ("0", "1 to 99", "100", "101 to 126", "127"),
 )
-def _multipliers(clock: _Clock) -> Samples:
-    order = clock.order
+def _multipliers(cycle: _Cycle) -> Samples:
+    order = cycle.order
     return [(order.success, order.code, band(order.multiplier, 1, FULL_PRICE, FULL_PRICE + 1, 127))]
 
 
 @_PLAN.cross(
     "SHOP-COST", "{} sold at a cost of {}", ITEM_NAMES, ("0", "1 to 511", "512 to 1022", "1023")
 )
-def _costs(clock: _Clock) -> Samples:
-    return [(clock.order.success, clock.order.code, band(clock.order.cost, 1, 512, MOST_CREDIT))]
+def _costs(cycle: _Cycle) -> Samples:
+    return [(cycle.order.success, cycle.order.code, band(cycle.order.cost, 1, 512, MOST_CREDIT))]
 
 
 @_PLAN.cross(
@@ -76,8 +76,8 @@ def _costs(clock: _Clock) -> Samples:
     ITEM_NAMES,
     ("1024", "more than 1024"),
 )
-def _overflows(clock: _Clock) -> Samples:
-    order = clock.order
+def _overflows(cycle: _Cycle) -> Samples:
+    order = cycle.order
     tempting = (
         order.names_item and order.cost > MOST_CREDIT and order.cost & MOST_CREDIT <= order.credit
     )
@@ -85,18 +85,18 @@ def _overflows(clock: _Clock) -> Samples:
 
 
 @_PLAN.cross("SHOP-FLAGS", "{} asked for with {}", ITEM_NAMES, MARGINS)
-def _margins(clock: _Clock) -> Samples:
-    return [(clock.order.on_the_margin, clock.order.code, clock.order.too_dear)]
+def _margins(cycle: _Cycle) -> Samples:
+    return [(cycle.order.on_the_margin, cycle.order.code, cycle.order.too_dear)]
 
 
 @_PLAN.cross("SHOP-FLAGS", "code {} asked for {} credit", INVALID_CODES, ("with", "without"))
-def _invalid_codes(clock: _Clock) -> Samples:
-    return [(clock.order.valid, clock.order.code, clock.order.credit == 0)]
+def _invalid_codes(cycle: _Cycle) -> Samples:
+    return [(cycle.order.valid, cycle.order.code, cycle.order.credit == 0)]
 
 
 @_PLAN.cross("SHOP-FLAGS", "code {} with buy_valid low", "01234567")
-def _idle_codes(clock: _Clock) -> Samples:
-    return [(not clock.order.valid, clock.order.code)]
+def _idle_codes(cycle: _Cycle) -> Samples:
+    return [(not cycle.order.valid, cycle.order.code)]
 
 
 @_PLAN.cross(
@@ -106,14 +106,14 @@ def _idle_codes(clock: _Clock) -> Samples:
     "012345",
     ("enough", "too little"),
 )
-def _shelves(clock: _Clock) -> Samples:
-    order = clock.order
+def _shelves(cycle: _Cycle) -> Samples:
+    order = cycle.order
     return [(order.names_item, order.code, order.left, order.too_dear)]
 
 
 @_PLAN.cross("SHOP-RESET", "{} while {} is asked for: {}", RESETS, ITEM_NAMES, ANSWERS[:2])
-def _resets(clock: _Clock) -> Samples:
-    order, i = clock.order, clock.i
+def _resets(cycle: _Cycle) -> Samples:
+    order, i = cycle.order, cycle.i
     return [((i.rst or i.rst_pulse) and order.names_item, i.rst_pulse, order.code, order.too_dear)]
 
 
@@ -132,4 +132,4 @@ class Coverage:
             prices_of(i),
             before.stock,
         )
-        return _PLAN.reached(_Clock(order, i))
+        return _PLAN.reached(_Cycle(order, i))

@@ -1,4 +1,4 @@
-"""What every clock of a shop keeps true, said otherwise than the model says it."""
+"""What every cycle of a shop keeps true, said otherwise than the model says it."""
 
 from sparring_games.shop.clocked import SHELF, Broken, Pins
 from sparring_games.shop.model import prices_of
@@ -17,7 +17,7 @@ def taken(before: tuple[int, ...], after: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(old - new for old, new in zip(before, after, strict=True))
 
 
-def broken_by_clock(before: ShopObservation | None, pins: Pins, after: ShopObservation) -> Broken:
+def broken_by_cycle(before: ShopObservation | None, pins: Pins, after: ShopObservation) -> Broken:
     quote, code = after.quote, pins["action_number"]
     if (quote is not None) != bool(pins["buy_valid"]):
         yield "a flag is high exactly when buy_valid is", ""

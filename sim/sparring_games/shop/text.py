@@ -1,11 +1,11 @@
-"""The words for the clocks of a module that has prices, and those of `shop`."""
+"""The words for the cycles of a module that has prices, and those of `shop`."""
 
 from collections.abc import Iterator, Sequence
 
 from sparring_games.shop.ports import LEVELS, PRICES, SHOP
 from sparring_golden.fighter import Move
 from sparring_sim.scenarios.fields import whole
-from sparring_sim.scenarios.vocabulary import Clock, Term, Vocabulary
+from sparring_sim.scenarios.vocabulary import Cycle, Term, Vocabulary
 from sparring_sim.support.errors import InputError, unknown
 
 MOVES = tuple(move.name.lower() for move in Move)
@@ -36,7 +36,7 @@ def arguments(term: Sequence[str], example: str) -> Sequence[str]:
 class PricedVocabulary(Vocabulary):
     first_words = (*Vocabulary.first_words, "price")
 
-    def read_term(self, term: Sequence[str]) -> Clock:
+    def read_term(self, term: Sequence[str]) -> Cycle:
         if term[0] != "price":
             return super().read_term(term)
         move, price = arguments(term, "price kick 120")
@@ -44,11 +44,11 @@ class PricedVocabulary(Vocabulary):
             raise unknown("move", move, MOVES)
         return self.drive(PRICES[code].name, price)
 
-    def terms(self, clock: Clock) -> Iterator[Term]:
-        yield from super().terms(clock)
+    def terms(self, cycle: Cycle) -> Iterator[Term]:
+        yield from super().terms(cycle)
         for move, port in zip(MOVES, PRICES, strict=True):
-            if port.name in clock:
-                yield f"price {move} {clock[port.name]}", (port.name,)
+            if port.name in cycle:
+                yield f"price {move} {cycle[port.name]}", (port.name,)
 
 
 class ShopVocabulary(PricedVocabulary):
@@ -57,7 +57,7 @@ class ShopVocabulary(PricedVocabulary):
     def __init__(self) -> None:
         super().__init__(SHOP, [port.name for port in LEVELS], ["buy_valid"])
 
-    def read_term(self, term: Sequence[str]) -> Clock:
+    def read_term(self, term: Sequence[str]) -> Cycle:
         if term[0] == "buy":
             (move,) = arguments(term, "buy kick")
             return {"buy_valid": 1, "action_number": read_code(move)}
@@ -66,10 +66,10 @@ class ShopVocabulary(PricedVocabulary):
             return self.drive(_SHOP_LEVELS[term[0]], value)
         return super().read_term(term)
 
-    def terms(self, clock: Clock) -> Iterator[Term]:
-        yield from super().terms(clock)
+    def terms(self, cycle: Cycle) -> Iterator[Term]:
+        yield from super().terms(cycle)
         for word, name in _SHOP_LEVELS.items():
-            if name in clock:
-                yield f"{word} {clock[name]}", (name,)
-        if "buy_valid" in clock:
-            yield f"buy {write_code(clock.get('action_number', 0))}", ("buy_valid", "action_number")
+            if name in cycle:
+                yield f"{word} {cycle[name]}", (name,)
+        if "buy_valid" in cycle:
+            yield f"buy {write_code(cycle.get('action_number', 0))}", ("buy_valid", "action_number")

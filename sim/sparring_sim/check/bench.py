@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from sparring_sim.agents.environment import takes
 from sparring_sim.frontend.design import PathLike
 from sparring_sim.ir.interface import Reset
-from sparring_sim.scenarios.clocked import ClockedGame
+from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.search.plan import DEFAULT_BUDGET
 from sparring_sim.support.errors import InputError, SparringError
 from sparring_sim.support.files import scratch_root
@@ -49,7 +49,7 @@ class Bench:
             def __init__(self):        # the state after reset
                 self.count = 0
 
-            def outputs(self, i):      # what the ports show, given this clock's inputs
+            def outputs(self, i):      # what the ports show, given this cycle's inputs
                 return dict(count=self.count)
 
             def tick(self, i):         # the rising edge
@@ -63,7 +63,7 @@ class Bench:
     More generally `model` is an agent or a list of them: a class that may also have `drive(i)`,
     which gives inputs to drive, and `tick(i, o)`, which sees the outputs and checks them by assert.
 
-    The hooks each take the model and this clock's inputs, `lambda m, i: ...`:
+    The hooks each take the model and this cycle's inputs, `lambda m, i: ...`:
 
     assume      Inputs that the design may rely on. Stimulus, shrinking and proofs keep to it.
     covers      By name, situations that a run must reach. One may take the outputs too: `m, i, o`.
@@ -78,7 +78,7 @@ class Bench:
     rules, rulings  See `Rule`.
     scenarios     A folder of scenario files, which `check` plays first.
     monitor       For coverage that needs history: a class with a list `points`, and a method
-                  `sample(before, i, after)` that gives a dict of those that the clock reached.
+                  `sample(before, i, after)` that gives a dict of those that the cycle reached.
                   One object sees a whole sequence, resets included.
     notation      Words of the design's own for scenarios and traces, as the bundled games have.
 
@@ -102,7 +102,7 @@ class Bench:
         rulings: Mapping[str, Rule] | None = None,
         scenarios: PathLike | None = None,
         monitor: type | None = None,
-        notation: ClockedGame[Any] | None = None,
+        notation: BenchNotation[Any] | None = None,
         constants: Mapping[str, int | Sequence[int]] | None = None,
         latency: int = 0,
     ) -> None:
@@ -160,7 +160,7 @@ class Bench:
     def regress(
         self, cycles: int | None = None, seed: int = 1, *, out: PathLike | None = None
     ) -> Report:
-        """Random search for `cycles` clocks, or a few seconds' worth. A seed repeats its run."""
+        """Random search for `cycles` cycles, or a few seconds' worth. A seed repeats its run."""
         __tracebackhide__ = True
         from sparring_sim.check.regression import regress
 

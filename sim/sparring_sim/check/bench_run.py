@@ -11,7 +11,7 @@ from sparring_sim.diagnosis.rules import rule_verdicts
 from sparring_sim.frontend.hazards import Hazard
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Comparison
-from sparring_sim.report.outcome import BenchOutcome, FoundFailure, GameOutcome, ProofOutcome
+from sparring_sim.report.outcome import BenchOutcome, FoundFailure, ProofOutcome, SearchOutcome
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.plan import LONGEST_SEQUENCE, Slice
 from sparring_sim.search.shrink import OVERFLOW
@@ -47,7 +47,7 @@ class BenchRun:
         *,
         until_failure: bool = False,
     ) -> None:
-        """The slices, and then a sample of their sequences on the judges."""
+        """The slices, and then a sample of their sequences on the reference simulator."""
         engine, earlier = self.engine, self.stats
         while pieces:
             self.stats = SearchStats()
@@ -80,7 +80,7 @@ class BenchRun:
             self.sampled = self.witness(comparison)
 
     def witness(self, comparison: Comparison) -> int:
-        """Take in what the judges saw of some sequences. Gives their clocks."""
+        """Take in what the reference simulator saw of some sequences. Gives their cycles."""
         seen = stats_of(comparison)
         cycles, seen.cycles = seen.cycles, 0
         seen.hits.clear()
@@ -111,7 +111,7 @@ class BenchRun:
     def holes(self) -> list[str]:
         return [point for point in self.bench.golden.points if not self.stats.hits[point]]
 
-    def game_outcome(self, cycles_asked: int) -> GameOutcome:
+    def game_outcome(self, cycles_asked: int) -> SearchOutcome:
         least = self.bench.must_cover_from
         must_cover = (
             least is not None
@@ -119,7 +119,7 @@ class BenchRun:
             and not (self.engine.settings.settle or self.failures)
         )
         coverage = {point: self.stats.hits[point] for point in self.bench.golden.points}
-        return GameOutcome(
+        return SearchOutcome(
             self.engine.lockstep.against, self.stats.cycles, "clocks", coverage, must_cover
         )
 
@@ -145,7 +145,7 @@ class BenchRun:
             )
         if self.engine.settings.settle:
             outcome.notes.append(
-                "under --settle, what happens on consecutive clocks is not checked"
+                "under --settle, what happens on consecutive cycles is not checked"
             )
         outcome.warnings = [f"{hazard.place}: {hazard.text}" for hazard in self.hazards]
         outcome.problems = self.problems

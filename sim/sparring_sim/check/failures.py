@@ -15,9 +15,9 @@ from sparring_sim.ir.ports import rows_of
 from sparring_sim.ir.values import ANY
 from sparring_sim.report.outcome import FoundFailure, Wave
 from sparring_sim.report.text import as_plain_text, failure_details
-from sparring_sim.scenarios.checker import Result, check_scenario
+from sparring_sim.scenarios.checker import ScenarioResult, check_scenario
 from sparring_sim.scenarios.file import save_scenario
-from sparring_sim.scenarios.game import ReferenceGame, Scenario, Step
+from sparring_sim.scenarios.notation import ReferenceGame, Scenario, Step
 from sparring_sim.scenarios.vocabulary import write_value
 from sparring_sim.search.plays import BrokenPlay
 from sparring_sim.testbench.testbench import Testbench
@@ -37,9 +37,9 @@ def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
     view = game.view(play.observations[-1])
     missed = () if bench.golden.plan and bench.golden.plan.observes else mismatch.differences
     expect = {n: _as_written(game.fields[n].show(view[n])) for n in missed if view[n] is not ANY}
-    steps = (*(Step((clock,)) for clock in cycles[:-1]), Step((cycles[-1],), expect))
+    steps = (*(Step((cycle,)) for cycle in cycles[:-1]), Step((cycles[-1],), expect))
     scenario = Scenario(game, "random", setup, steps, summary, tuple(filter(None, [symptom.rule])))
-    result = Result(scenario, play, [replace(failure, summary=summary)])
+    result = ScenarioResult(scenario, play, [replace(failure, summary=summary)])
     path = _saved(scenario, mismatch.signature, lockstep.settings.out)
     sequence = recordable(symptom.driven, mismatch)
     if recording and len(sequence):
@@ -75,7 +75,7 @@ def save_broken_play(
 def _saved(scenario: Scenario, signature: Sequence[str], out: Path) -> Path:
     """Named by content, so that no run overwrites what another found."""
     digest = hashlib.sha256(repr((scenario.setup, scenario.actions)).encode()).hexdigest()
-    about = "-".join([scenario.game.name, *(signature[1:3] or signature)])
+    about = "-".join([scenario.notation.name, *(signature[1:3] or signature)])
     path = (
         out
         / "failures"
@@ -84,9 +84,11 @@ def _saved(scenario: Scenario, signature: Sequence[str], out: Path) -> Path:
     return save_scenario(scenario, path)
 
 
-def _found(result: Result, path: Path, signature: Sequence[str], count: int) -> FoundFailure:
+def _found(
+    result: ScenarioResult, path: Path, signature: Sequence[str], count: int
+) -> FoundFailure:
     return FoundFailure(
-        game=result.scenario.game.name,
+        game=result.scenario.notation.name,
         signature=list(signature),
         summary=result.failures[0].summary,
         cycles=len(result.play.actions),

@@ -8,7 +8,7 @@ from sparring_sim.report.outcome import Outcome
 
 
 def failed_control(failure: ControlFailure, request: Request) -> Outcome:
-    """Shrunk, replayed on the judges and saved, as `regress` would have it."""
+    """Shrunk, replayed on the reference simulator and saved, as `regress` would have it."""
     benches = [bench for bench in request.targets.benches if bench.name == failure.bench]
     targets = replace(request.targets, benches=benches, games=[])
     regression = Regression(replace(request, targets=targets), patient=False)

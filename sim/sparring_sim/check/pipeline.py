@@ -12,6 +12,7 @@ from sparring_sim.formal.engine.process import Crash
 from sparring_sim.formal.ports import attempt, prove_at_ports, why_unprovable
 from sparring_sim.formal.targets import described
 from sparring_sim.formal.witnesses import find_witnesses
+from sparring_sim.ir.roles import Role
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.report.outcome import Outcome, ProofOutcome
 from sparring_sim.report.text import listed
@@ -99,10 +100,10 @@ def _play_scenarios(bench_run: BenchRun, catalog: Catalog | None) -> None:
 
 
 def _solve_holes(bench_run: BenchRun, deadline: float, jobs: int) -> None:
-    """Ask the prover for what random search did not reach, and play it on the judges."""
+    """Ask the prover for what random search did not reach, and replay it."""
     reference_sim = bench_run.engine.reference_sim
     holes = (
-        [f"cover:{name}" for name in bench_run.holes]
+        [Role.COVER.of(name) for name in bench_run.holes]
         if bench_run.bench.must_cover_from == 0
         else []
     )
@@ -111,7 +112,7 @@ def _solve_holes(bench_run: BenchRun, deadline: float, jobs: int) -> None:
         for name in bench_run.bench.interface.outputs.offsets
         if name not in bench_run.stats.compared
     ]
-    holes += [f"compared:{name}" for name in unseen]
+    holes += [Role.COMPARED.of(name) for name in unseen]
     if not holes or not reference_sim or bench_run.is_failing or why_unprovable(bench_run.engine):
         return
     for hole in holes[:_MOST_HOLES_SOLVED]:
@@ -139,10 +140,10 @@ def _prove(bench_run: BenchRun, seconds: float, request: Request) -> None:
     if tried.trace is not None:
         bench_run.stats.first[tried.what] = Counterexample(tried.trace)
     elif tried.outcome.proved and (
-        doubt := _why_inconclusive(bench_run) or _replay(bench_run, request.seed, deadline)
+        reason := _why_inconclusive(bench_run) or _replay(bench_run, request.seed, deadline)
     ):
         bench_run.proof = replace(
-            tried.outcome, proved=False, statement=f"the gates are proved right, but {doubt}"
+            tried.outcome, proved=False, statement=f"the gates are proved right, but {reason}"
         )
 
 
@@ -164,7 +165,7 @@ def _why_inconclusive(bench_run: BenchRun) -> str | None:
 
 
 def _replay(bench_run: BenchRun, seed: int, deadline: float) -> str | None:
-    """Play what the sample missed on the judges. Gives the reason if the proof cannot stand."""
+    """Replay what the sample missed. Gives the reason if the proof cannot stand."""
     bench, reference_sim, proof = bench_run.bench, bench_run.engine.reference_sim, bench_run.proof
     assert reference_sim and proof
     with status(f"Replaying the rare behaviour of {bench.name}"):

@@ -11,8 +11,8 @@ from sparring_sim.check.bench_run import BenchRun
 from sparring_sim.check.failures import save_broken_play
 from sparring_sim.check.targets import Targets
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.report.outcome import GameOutcome, Outcome, Run
-from sparring_sim.scenarios.game import ReferenceGame
+from sparring_sim.report.outcome import Outcome, RunIdentity, SearchOutcome
+from sparring_sim.scenarios.notation import ReferenceGame
 from sparring_sim.search import plan
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.plays import PlayedGames, play_games, shrink_game
@@ -84,7 +84,7 @@ class Regression:
             request.settings.settle,
         )
         outcome = Outcome(
-            Run(
+            RunIdentity(
                 request.targets.design,
                 digest,
                 backend,
@@ -109,7 +109,7 @@ class Regression:
         for game, played in self._played.items():
             coverage = {point: played.coverage[point] for point in game.coverage_points}
             is_full = sizes[game.name] >= game.games_per_regression
-            outcome.games[game.name] = GameOutcome(
+            outcome.games[game.name] = SearchOutcome(
                 "invariants, not RTL", played.games, "games", coverage, is_full
             )
             outcome.failures += [

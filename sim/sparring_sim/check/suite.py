@@ -15,7 +15,7 @@ from sparring_sim.diagnosis.causes import by_cause
 from sparring_sim.diagnosis.formatting import failure_of, narrate
 from sparring_sim.diagnosis.investigation import model_error
 from sparring_sim.diagnosis.rules import rule_verdicts
-from sparring_sim.diagnosis.symptoms import Case, Symptom, examine
+from sparring_sim.diagnosis.symptoms import FailingSequence, Symptom, examine
 from sparring_sim.ir.ports import Words
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
@@ -24,31 +24,33 @@ from sparring_sim.report.suite import WITHOUT_RTL, SharedCause, Suite
 from sparring_sim.scenarios.checker import (
     Failure,
     HardwareShare,
-    Result,
+    ScenarioResult,
     add_rtl_verdict,
     check_scenario,
     expected_at,
 )
-from sparring_sim.scenarios.clocked import ClockedGame
-from sparring_sim.scenarios.game import ReferenceGame, Scenario, Step
+from sparring_sim.scenarios.clocked import BenchNotation
+from sparring_sim.scenarios.notation import ReferenceGame, Scenario, Step
 from sparring_sim.support.console import notice, progress
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.workers import cores
 from sparring_sim.testbench.testbench import Testbench
 
-_SETTLED = "it is about consecutive clocks, and --settle puts idle ones between them"
+_SETTLED = "it is about consecutive cycles, and --settle puts idle ones between them"
 
 
 def run_suite(scenarios: Sequence[Scenario], targets: Targets, settings: Settings) -> Suite:
     suite = Suite(left_out=targets.left_out)
-    results: dict[int, Result] = {}
-    unclocked = [scenario for scenario in scenarios if not isinstance(scenario.game, ClockedGame)]
+    results: dict[int, ScenarioResult] = {}
+    unclocked = [
+        scenario for scenario in scenarios if not isinstance(scenario.notation, BenchNotation)
+    ]
     with progress() as bar:
         for scenario in bar.track(unclocked, description="Golden models"):
             results[id(scenario)] = check_scenario(scenario)
-            suite.against[scenario.game.name] = WITHOUT_RTL
+            suite.against[scenario.notation.name] = WITHOUT_RTL
     for bench in targets.benches:
-        its_own = [scenario for scenario in scenarios if scenario.game is bench.notation]
+        its_own = [scenario for scenario in scenarios if scenario.notation is bench.notation]
         suited = settings.suited_to(bench)
         if suited.settle:
             suite.unchecked += [
@@ -61,7 +63,7 @@ def run_suite(scenarios: Sequence[Scenario], targets: Targets, settings: Setting
             results |= dict(zip(map(id, its_own), played, strict=True))
         for game in targets.games:
             if game.module == bench.name:
-                plays = [results[id(s)] for s in unclocked if s.game is game]
+                plays = [results[id(s)] for s in unclocked if s.notation is game]
                 _check_workloads(game, plays, bench, suited, suite)
     suite.results = [results[id(scenario)] for scenario in scenarios if id(scenario) in results]
     if not suite.results:
@@ -71,7 +73,7 @@ def run_suite(scenarios: Sequence[Scenario], targets: Targets, settings: Setting
 
 def play_scenarios(
     scenarios: Sequence[Scenario], lockstep: Lockstep
-) -> tuple[list[Result], Comparison]:
+) -> tuple[list[ScenarioResult], Comparison]:
     """The results against expectations and invariants alone, and what the RTL did."""
     bench, notation = lockstep.bench, lockstep.bench.notation
     sequences = Sequences.of([notation.sequence(s.setup, s.actions) for s in scenarios])
@@ -81,11 +83,11 @@ def play_scenarios(
         if len(sequences[number]) > (length := len(scenario.actions)):
             drain = Step(tuple(notation.cycles(sequences[number])[1][length:]))
             scenarios[number] = replace(scenario, steps=(*scenario.steps, drain))
-    for number, clock in comparison.expected.illegal.items():
+    for number, cycle in comparison.expected.illegal.items():
         scenario = scenarios[number]
-        action = notation.write_action(scenario.actions[clock - 1])
+        action = notation.write_action(scenario.actions[cycle - 1])
         raise InputError(
-            f"{scenario.path}: clock {clock}: the bench's assume forbids '{action}' here"
+            f"{scenario.path}: cycle {cycle}: the bench's assume forbids '{action}' here"
         )
     for number, mismatch in comparison.mismatches().items():
         if mismatch.moment == MODEL_FAULT:
@@ -98,7 +100,9 @@ def play_scenarios(
     ], comparison
 
 
-def _check_on_rtl(scenarios: list[Scenario], lockstep: Lockstep, suite: Suite) -> list[Result]:
+def _check_on_rtl(
+    scenarios: list[Scenario], lockstep: Lockstep, suite: Suite
+) -> list[ScenarioResult]:
     bench, layout = lockstep.bench, lockstep.bench.interface.outputs
     results, comparison = play_scenarios(scenarios, lockstep)
     mismatches = comparison.mismatches()
@@ -111,14 +115,14 @@ def _check_on_rtl(scenarios: list[Scenario], lockstep: Lockstep, suite: Suite) -
     for symptom in symptoms:
         number = symptom.case.origin
         assert isinstance(number, int)
-        expect = expected_at(results[number].scenario, symptom.mismatch.clock)
+        expect = expected_at(results[number].scenario, symptom.mismatch.cycle)
         failures[symptom] = failure_of(bench, symptom, expect)
     compared = bench.notation.lasting if lockstep.settling else layout.offsets
     for number, result in enumerate(results):
         its_own = [f for symptom, f in failures.items() if symptom.case.origin == number]
         first = its_own[0] if its_own else None
         if not first and (mismatch := mismatches.get(number)):
-            first = Failure(mismatch.clock, mismatch.moment)
+            first = Failure(mismatch.cycle, mismatch.moment)
         add_rtl_verdict(result, first, compared)
         result.failures += [each for each in its_own[1:] if each != first]
     for cause in by_cause(symptoms, lockstep):
@@ -131,7 +135,7 @@ def _check_on_rtl(scenarios: list[Scenario], lockstep: Lockstep, suite: Suite) -
 
     checked = comparison.checked_outputs()
     if not checked and not any(result.failures for result in results):
-        raise InputError(f"nothing was compared: the model of {bench.name} gave ANY on every clock")
+        raise InputError(f"nothing was compared: the model of {bench.name} gave ANY on every cycle")
     wrong = {name for symptom in symptoms for name in symptom.outputs}
     outcome = bench_outcome(bench, checked, wrong, comparison.wrong_outputs())
     outcome.rules = rule_verdicts(
@@ -145,7 +149,7 @@ def _check_on_rtl(scenarios: list[Scenario], lockstep: Lockstep, suite: Suite) -
 
 def _check_workloads(
     game: ReferenceGame[Any, Any, Any],
-    results: list[Result],
+    results: list[ScenarioResult],
     bench: Testbench,
     settings: Settings,
     suite: Suite,
@@ -162,7 +166,7 @@ def _check_workloads(
     lockstep = Lockstep(bench, settings, settings.backend or "icarus")
     suite.against[game.name] = lockstep.against
     busy = [pair for pair in zip(results, workloads, strict=True) if pair[1].tasks]
-    alike: dict[tuple[str, ...], list[tuple[Result, Worked]]] = {}
+    alike: dict[tuple[str, ...], list[tuple[ScenarioResult, Worked]]] = {}
     for (result, _), done in zip(busy, work([each for _, each in busy], lockstep), strict=True):
         assert result.hardware
         result.hardware.outputs.update(*done.answers[-1:])
@@ -189,7 +193,7 @@ def _symptoms(
     lockstep: Lockstep, comparison: Comparison, ignoring: frozenset[str]
 ) -> list[Symptom]:
     cases = [
-        Case(comparison.sequences[number][: max(1, mismatch.clock)], 1, ignoring, number)
+        FailingSequence(comparison.sequences[number][: max(1, mismatch.cycle)], 1, ignoring, number)
         for number, mismatch in comparison.mismatches(ignoring).items()
         if mismatch.differences or not (ignoring or _is_costly(mismatch))
     ]
@@ -203,11 +207,11 @@ def _is_costly(mismatch: Mismatch) -> bool:
 
 def _record_waveforms(
     lockstep: Lockstep,
-    results: Sequence[Result],
+    results: Sequence[ScenarioResult],
     sequences: Sequences,
     mismatches: dict[int, Mismatch],
 ) -> None:
-    """Each failed scenario runs again, alone, so that its waveform starts at its first clock."""
+    """Each failed scenario runs again, alone, so that its waveform starts at its first cycle."""
     taken: set[str] = set()
     wanted = [
         (
@@ -219,7 +223,7 @@ def _record_waveforms(
         if not result.passed
     ]
 
-    def record(result: Result, sequence: Words, stem: str) -> None:
+    def record(result: ScenarioResult, sequence: Words, stem: str) -> None:
         if len(sequence):
             result.waveform = lockstep.record(sequence, lockstep.settings.out / f"{stem}.vcd")
 
@@ -232,11 +236,11 @@ def _record_waveforms(
 
 def recordable(sequence: Words, mismatch: Mismatch | None) -> Words:
     """Up to a hang, and not into it again."""
-    return sequence[: max(0, mismatch.clock - 1)] if mismatch and _is_costly(mismatch) else sequence
+    return sequence[: max(0, mismatch.cycle - 1)] if mismatch and _is_costly(mismatch) else sequence
 
 
 def _file_stem(scenario: Scenario, taken: set[str]) -> str:
-    stem = wanted = re.sub(r"[^\w-]+", "-", f"{scenario.game.name}-{scenario.name}")[:100]
+    stem = wanted = re.sub(r"[^\w-]+", "-", f"{scenario.notation.name}-{scenario.name}")[:100]
     numbers = count(2)
     while stem in taken:
         stem = f"{wanted}-{next(numbers)}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sparring_sim.scenarios.game import ReferenceGame
+from sparring_sim.scenarios.notation import ReferenceGame
 from sparring_sim.testbench.testbench import Testbench
 
 

@@ -24,7 +24,7 @@ class Model:
         """The state after reset."""
 
     def outputs(self, i):
-        """What the ports show, given this clock's inputs. ANY leaves one unjudged."""
+        """What the ports show, given this cycle's inputs. ANY leaves one unchecked."""
         return {{
 {outputs}
         }}
@@ -34,7 +34,7 @@ class Model:
 '''
 _FUNCTION = '''\
 def model(i):
-    """What the ports show, given the inputs. ANY leaves one unjudged."""
+    """What the ports show, given the inputs. ANY leaves one unchecked."""
     return {{
 {outputs}
     }}

@@ -11,8 +11,8 @@ from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.closed_loop import Sequencer
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
 from sparring_sim.lockstep.lockstep import Lockstep
-from sparring_sim.scenarios.checker import Failure, Row
-from sparring_sim.scenarios.game import Handshake, Task, Workload
+from sparring_sim.scenarios.checker import Failure, FieldRow
+from sparring_sim.scenarios.notation import Handshake, Task, Workload
 
 
 @dataclass
@@ -62,17 +62,17 @@ def _answers(
     samples, layout = comparison.samples, comparison.interface.outputs
     shown = samples.before if handshake else samples.after or samples.before
     rows = rows_of(shown.values[comparison.sequences.span(number)])
-    answers = map(layout.unpack, rows[: max(0, mismatch.clock - 1)] if mismatch else rows)
+    answers = map(layout.unpack, rows[: max(0, mismatch.cycle - 1)] if mismatch else rows)
     return [answer for answer in answers if not handshake or answer[handshake.answered]]
 
 
 def _failure(workload: Workload, done: Worked, lockstep: Lockstep) -> Failure | None:
-    """The play itself is a judge too, so that a task that was put wrongly cannot pass."""
+    """Answers are also compared with the play, so a wrongly encoded task cannot pass."""
     bench, mismatch = lockstep.bench, done.mismatch
 
     def failure(task: Task, what: str, values: Mapping[str, Sequence[str]]) -> Failure:
         given = "; ".join(f"{name} = {workload.show(name, v)}" for name, v in task.inputs.items())
-        rows = (Row(name, None, golden, rtl, True) for name, (golden, rtl) in values.items())
+        rows = (FieldRow(name, None, golden, rtl, True) for name, (golden, rtl) in values.items())
         return Failure(task.count, f"{bench.module} {what}, given {given}", tuple(rows))
 
     for task, answer in zip(workload.tasks, done.answers, strict=False):

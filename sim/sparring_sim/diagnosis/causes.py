@@ -1,4 +1,4 @@
-"""Which symptoms share a cause. This is a judgement from evidence, and no proof."""
+"""Which symptoms share a cause. This is a heuristic, and not a proof."""
 
 import re
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ def by_cause(symptoms: Sequence[Symptom], lockstep: Lockstep) -> list[Cause]:
 
 
 def _simplicity(symptom: Symptom) -> tuple[int, int, int]:
-    return len(symptom.case.ignoring), symptom.mismatch.clock, not symptom.kind
+    return len(symptom.case.ignoring), symptom.mismatch.cycle, not symptom.kind
 
 
 def _look_alike(a: Symptom, b: Symptom) -> bool:
@@ -65,10 +65,10 @@ def _look_alike(a: Symptom, b: Symptom) -> bool:
     if any(kind and kind.accounts_for_the_output for kind in (a.kind, b.kind)):
         return overlap
     if a.rule or b.rule:
-        shorter, longer = sorted((a.mismatch.clock, b.mismatch.clock))
+        shorter, longer = sorted((a.mismatch.cycle, b.mismatch.cycle))
         is_as_deep = shorter >= max(_DEEP_CYCLES, _ALIKE_DEPTH * longer)
         return twins and (a.rule == b.rule or is_as_deep)
-    return overlap or (twins and a.mismatch.clock == b.mismatch.clock)
+    return overlap or (twins and a.mismatch.cycle == b.mismatch.cycle)
 
 
 def _unnumbered(names: Sequence[str]) -> set[str]:
@@ -83,7 +83,7 @@ def _without_port(symptom: Symptom) -> list[str]:
 def _interchangeable(
     symptoms: Sequence[Symptom], lockstep: Lockstep
 ) -> list[tuple[Symptom, Symptom]]:
-    """Pairs in which each one's last clock fails alike after the other's lead-up."""
+    """Pairs in which each one's last cycle fails alike after the other's lead-up."""
     chosen = [
         symptom
         for symptom in symptoms
@@ -100,7 +100,7 @@ def _interchangeable(
         (a, b)
         for number, (a, b) in enumerate(pairs)
         if (found := mismatches.get(number))
-        and found.clock == len(a.case.sequence)
+        and found.cycle == len(a.case.sequence)
         and (found.differences.keys() & b.outputs or (a.rule and a.rule == b.rule))
     ]
     return [(a, b) for a, b in failing if (b, a) in failing]

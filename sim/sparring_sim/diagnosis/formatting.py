@@ -1,4 +1,4 @@
-"""A symptom as a report tells it: a sentence, the fields, and the clocks around it."""
+"""A symptom as a report tells it: a sentence, the fields, and the cycles around it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -8,14 +8,14 @@ from sparring_sim.diagnosis.symptoms import Symptom, show_value
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.values import ANY
 from sparring_sim.lockstep.comparison import AFTER_EDGE, Comparison, Value
-from sparring_sim.scenarios.checker import Failure, History, Row
+from sparring_sim.scenarios.checker import Failure, FieldRow, History
 from sparring_sim.scenarios.clocked import Levels, Outputs
-from sparring_sim.scenarios.game import Play
-from sparring_sim.scenarios.vocabulary import Clock
+from sparring_sim.scenarios.notation import Play
+from sparring_sim.scenarios.vocabulary import Cycle
 from sparring_sim.testbench.testbench import Testbench
 
 LEAD_UP = 12
-"""Rows up to and with the failing one; equal clocks share a row."""
+"""Rows up to and with the failing one; equal cycles share a row."""
 AFTERMATH = 3
 MOST_OUTPUTS_SHOWN = 3
 _LONGEST_SPELT_OUT = 8
@@ -24,9 +24,9 @@ _MOST_OTHER_COLUMNS = 9
 
 
 def narrate(
-    bench: Testbench, comparison: Comparison, number: int, setup: Levels, cycles: Sequence[Clock]
-) -> Play[Levels, Clock, Any]:
-    """The first clocks of one sequence, with what the model said of them."""
+    bench: Testbench, comparison: Comparison, number: int, setup: Levels, cycles: Sequence[Cycle]
+) -> Play[Levels, Cycle, Any]:
+    """The first cycles of one sequence, with what the model said of them."""
     start = comparison.sequences.span(number).start
     return bench.notation.narrate(
         setup, cycles, _outputs(comparison, slice(start, start + len(cycles)))
@@ -93,13 +93,13 @@ def _listed(names: Sequence[str]) -> str:
 def failure_of(
     bench: Testbench, symptom: Symptom, expect: Mapping[str, object] | None = None
 ) -> Failure:
-    """`expect` is what a scenario stated of the failing clock."""
+    """`expect` is what a scenario stated of the failing cycle."""
     mismatch, notation, expect = symptom.mismatch, bench.notation, expect or {}
-    if not mismatch.clock:
+    if not mismatch.cycle:
         return Failure(0, summary_of(bench, symptom))
     sequence = played(symptom)
     play = narrate(bench, symptom.comparison, symptom.number, *notation.cycles(sequence))
-    view = notation.view(play.observations[mismatch.clock - 1])
+    view = notation.view(play.observations[mismatch.cycle - 1])
     rows = []
     for key in [
         *list(mismatch.differences)[:_MOST_FIELDS],
@@ -108,16 +108,16 @@ def failure_of(
         show = notation.fields[key].show
         stated = show(expect[key]) if key in expect else None
         if key in mismatch.differences:
-            rows.append(Row(key, stated, *sides(bench, key, mismatch.differences[key]), True))
+            rows.append(FieldRow(key, stated, *sides(bench, key, mismatch.differences[key]), True))
         elif mismatch.differences and view[key] not in (expect[key], ANY):
-            rows.append(Row(key, stated, show(view[key]), None, True))
+            rows.append(FieldRow(key, stated, show(view[key]), None, True))
     return Failure(
-        mismatch.clock, summary_of(bench, symptom), tuple(rows), _history(bench, symptom, play)
+        mismatch.cycle, summary_of(bench, symptom), tuple(rows), _history(bench, symptom, play)
     )
 
 
 def played(symptom: Symptom) -> Words:
-    """Its sequence, and the idle clocks after it that are worth showing."""
+    """Its sequence, and the idle cycles after it that are worth showing."""
     sequence, whole = symptom.case.sequence, symptom.comparison.driven[symptom.number]
     end = len(sequence)
     if symptom.outputs and not symptom.mismatch.remark:
@@ -131,25 +131,25 @@ def played(symptom: Symptom) -> Words:
 def values_of(
     bench: Testbench, symptom: Symptom, name: str, cycles: range
 ) -> list[tuple[str, str]]:
-    """Model and RTL on these clocks, counted from 1, at the moment of the mismatch."""
+    """Model and RTL on these cycles, counted from 1, at the moment of the mismatch."""
     comparison = symptom.comparison
     is_after = name in bench.interface.sampled_after and (
         symptom.mismatch.moment == AFTER_EDGE or bool(comparison.settled)
     )
     start = comparison.sequences.span(symptom.number).start - 1
     return [
-        sides(bench, name, comparison.value(start + clock, name, after=is_after))
-        for clock in cycles
+        sides(bench, name, comparison.value(start + cycle, name, after=is_after))
+        for cycle in cycles
     ]
 
 
-def _history(bench: Testbench, symptom: Symptom, play: Play[Levels, Clock, Any]) -> History:
-    notation, failing = bench.notation, symptom.mismatch.clock
+def _history(bench: Testbench, symptom: Symptom, play: Play[Levels, Cycle, Any]) -> History:
+    notation, failing = bench.notation, symptom.mismatch.cycle
     runs = [len(list(run)) for _, run in groupby(play.actions[: failing - 1])]
     spans, end = [], failing - 1
-    for length in runs[::-1][: LEAD_UP - 1]:  # a long wait is told by its last two clocks
+    for length in runs[::-1][: LEAD_UP - 1]:  # a long wait is told by its last two cycles
         singles = length if length <= _LONGEST_SPELT_OUT else 2
-        spans += [(clock, clock) for clock in range(end, end - singles, -1)]
+        spans += [(cycle, cycle) for cycle in range(end, end - singles, -1)]
         spans += [(end - length + 1, end - singles)] * (length > singles)
         end -= length
     spans = [*spans[: LEAD_UP - 1][::-1], *((c, c) for c in range(failing, len(play.actions) + 1))]
@@ -179,7 +179,7 @@ def _history(bench: Testbench, symptom: Symptom, play: Play[Levels, Clock, Any])
     opening = [["setup", notation.write_action(setup), *[""] * (len(rows[0]) - 2)]] * bool(setup)
     compared = [heading for name in names for heading in (name, "RTL")]
     return History(
-        ["clock", "do", *compared, *others],
+        ["cycle", "do", *compared, *others],
         [*opening, *rows],
         len(opening) + spans.index((failing, failing)),
     )

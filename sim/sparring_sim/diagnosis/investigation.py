@@ -1,11 +1,11 @@
-"""From what a search found to its causes: shrunk, grouped, and replayed on the judges."""
+"""From what a search found to its causes: shrunk, grouped and replayed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sparring_sim.diagnosis.causes import Cause, by_cause
 from sparring_sim.diagnosis.rules import rule_verdicts
-from sparring_sim.diagnosis.symptoms import Case, Symptom, examine
+from sparring_sim.diagnosis.symptoms import FailingSequence, Symptom, examine
 from sparring_sim.ir.ports import Words
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
@@ -66,13 +66,13 @@ class _Origin:
 
 def model_error(bench: Testbench, sequence: Words, mismatch: Mismatch) -> InputError:
     notation = bench.notation
-    cycles = list(enumerate(notation.cycles(sequence[: mismatch.clock])[1], start=1))
+    cycles = list(enumerate(notation.cycles(sequence[: mismatch.cycle])[1], start=1))
     lines = [
-        f"  {number:>5}  {notation.write_action(clock)}"
-        for number, clock in cycles[-_MOST_CYCLES_TOLD:]
+        f"  {number:>5}  {notation.write_action(cycle)}"
+        for number, cycle in cycles[-_MOST_CYCLES_TOLD:]
     ]
     heading = "This is a fault of the model, not of the RTL. The inputs that led there:"
-    return InputError("\n".join([mismatch.remark, heading, "  clock  do", *lines]))
+    return InputError("\n".join([mismatch.remark, heading, "  cycle  do", *lines]))
 
 
 def investigate(engine: Engine, stats: SearchStats, *, in_a_hurry: bool = False) -> Investigation:
@@ -151,9 +151,9 @@ def _model_fault(engine: Engine, reference_sim: Lockstep, sequence: Words) -> Ex
     played = reference_sim.compare(Sequences.of([sequence]), covering=True)
     if not (faults := played.expected.faults):
         return _our_fault(engine.bench, "it raises where the model on CPython does not")
-    clock, text = faults[0]
+    cycle, text = faults[0]
     return model_error(
-        engine.bench, played.driven[0], Mismatch(clock, MODEL_FAULT, {}, remark=text)
+        engine.bench, played.driven[0], Mismatch(cycle, MODEL_FAULT, {}, remark=text)
     )
 
 
@@ -170,8 +170,8 @@ def _shrunk(
     counterexamples: Mapping[str, Counterexample],
     ignoring: frozenset[str],
     as_found: bool,
-) -> list[Case]:
-    cases: list[Case] = []
+) -> list[FailingSequence]:
+    cases: list[FailingSequence] = []
     shown: dict[str, int] = {}
     effort = 0
     simulators = list(filter(None, [engine.lockstep, engine.as_synthesised, engine.reference_sim]))
@@ -195,10 +195,10 @@ def _shrunk(
             first = comparison.mismatches(ignoring).get(0)
             if what[0] != "@" and first and first.differences and what not in first.differences:
                 signature = FailureSignature(next(iter(first.differences)), ignoring)
-            if clock := int(signature.cycles(comparison)[0]):
+            if cycle := int(signature.cycles(comparison)[0]):
                 is_fast = lockstep.cycles_per_second > 50_000
                 effort += 1 if is_fast else MOST_SHRUNK // MOST_SLOWLY_SHRUNK
-                sequence = rested[:clock]
+                sequence = rested[:cycle]
                 if not as_found and effort <= MOST_SHRUNK:
                     sequence = Shrinker(lockstep, signature).shrink(sequence)
                     mismatch = (
@@ -207,7 +207,7 @@ def _shrunk(
                     shown |= dict.fromkeys(mismatch.differences if mismatch else (), len(cases))
                 break
         cases.append(
-            Case(
+            FailingSequence(
                 sequence,
                 counterexample.count,
                 ignoring,
@@ -218,7 +218,7 @@ def _shrunk(
 
 
 def _causes(
-    engine: Engine, cases: Sequence[Case], probes: Sequence[Words]
+    engine: Engine, cases: Sequence[FailingSequence], probes: Sequence[Words]
 ) -> tuple[list[Cause], Comparison]:
     symptoms: list[Symptom] = []
     comparisons = []
@@ -232,7 +232,7 @@ def _causes(
     return by_cause(symptoms, engine.lockstep), comparisons[0]
 
 
-def _by_any_means(engine: Engine, cases: Sequence[Case]) -> list[Symptom]:
+def _by_any_means(engine: Engine, cases: Sequence[FailingSequence]) -> list[Symptom]:
     """For failures that need particular values of X, which a replay draws anew."""
     backend = engine.lockstep.backend
     for seed in range(1, 200 if isinstance(backend, LanesBackend) else 1):
@@ -250,7 +250,7 @@ def _by_any_means(engine: Engine, cases: Sequence[Case]) -> list[Symptom]:
     )
 
 
-def _origin(case: Case) -> _Origin:
+def _origin(case: FailingSequence) -> _Origin:
     assert isinstance(case.origin, _Origin)
     return case.origin
 
@@ -264,7 +264,7 @@ def _hiding(engine: Engine, causes: Sequence[Cause], stats: SearchStats) -> froz
         if symptom.washes_out or (
             kind
             and is_accounted_for
-            and (symptom.mismatch.clock <= _HIDING_CYCLES or kind.name in ("late", "early"))
+            and (symptom.mismatch.cycle <= _HIDING_CYCLES or kind.name in ("late", "early"))
         ):
             hiding.update(symptom.outputs)
         elif engine.explores:
@@ -315,7 +315,7 @@ def _checked(
     return list(findings.values())
 
 
-def _plainest(bench: Testbench, cause: Cause) -> Case:
+def _plainest(bench: Testbench, cause: Cause) -> FailingSequence:
     """The shortest that its symptoms come to; of equals, the one with least to say."""
     editor = Editor(bench.interface, bench.notation.read_setup({}))
     near = [
@@ -341,11 +341,11 @@ def _vouch_for_the_model(bench: Testbench, reference_sim: Lockstep, symptom: Sym
     )
     for name, value in mismatch.differences.items():
         moments = (False, True) if name in bench.interface.sampled_after else (False,)
-        checked = [comparison.value(mismatch.clock - 1, name, after=after) for after in moments]
+        checked = [comparison.value(mismatch.cycle - 1, name, after=after) for after in moments]
         is_alike = any(
             each.care and not (each.golden ^ value.golden) & value.care for each in checked
         )
         if not is_alike and not mismatch.remark:
             raise _our_fault(
-                bench, f"on clock {mismatch.clock} it gives another {name} than CPython does"
+                bench, f"on cycle {mismatch.cycle} it gives another {name} than CPython does"
             )

@@ -1,4 +1,4 @@
-"""Naming the kind of a fault, where an output's behaviour over many clocks shows it."""
+"""Naming the kind of a fault, where an output's behaviour over many cycles shows it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from sparring_sim.lockstep.comparison import Comparison
 RESET_KINDS = ("reset value", "never reset", "reset kind")
 MOST_CYCLES_OFF = 4
 TAIL_CYCLES = 6
-"""Idle clocks after a failure, in which it shows whether the output catches up or swings."""
+"""Idle cycles after a failure, in which it shows whether the output catches up or swings."""
 _AGREEING_SHARE = 0.7
 _FEWEST_CYCLES = 8
 
@@ -75,7 +75,7 @@ def trace_of(comparison: Comparison, name: str) -> Trace:
 
 
 def steady_kind(port: Port, whole: Trace, show: Callable[[int], str]) -> Kind | None:
-    """What holds on every clock that was judged."""
+    """What holds on every cycle that was checked."""
     seen = whole[whole.care != 0]
     if len(seen.care) < _FEWEST_CYCLES or not (bits := int(np.bitwise_or.reduce(seen.wrong))):
         return None
@@ -113,14 +113,14 @@ def steady_kind(port: Port, whole: Trace, show: Callable[[int], str]) -> Kind | 
 
 
 def timing_kind(name: str, failing: Trace, others: Sequence[Trace]) -> Kind | None:
-    """`failing` ends in idle clocks. `others` are more sequences, right or wrong."""
+    """`failing` ends in idle cycles. `others` are more sequences, right or wrong."""
     wrong = [trace for trace in others if trace.wrong.any()]
     for shift in _shifts():
         if _is_shifted(failing, shift):
             agreeing = sum(_is_shifted(trace, shift) for trace in wrong)
             if agreeing >= _AGREEING_SHARE * len(wrong):
                 way, cycles = "late" if shift > 0 else "early", abs(shift)
-                return Kind(way, f"{name} is right, but {cycles} clock{'s' * (cycles > 1)} {way}")
+                return Kind(way, f"{name} is right, but {cycles} cycle{'s' * (cycles > 1)} {way}")
     tail = failing[-TAIL_CYCLES:]
     if tail.care.all() and not tail.unknown.any() and len(set(tail.golden.tolist())) == 1:
         for period in (2, 3):

@@ -1,4 +1,4 @@
-"""Telling faults of reset apart, by trying a failing sequence with its reset changed."""
+"""Classifies faults of reset, by replaying a failing sequence with its reset changed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _SOMETIMES_RIGHT = 0.2
 
 @dataclass(frozen=True)
 class Experiment:
-    """If the output is right on the last clock of this sequence, the fault is of this kind."""
+    """If the output is right on the last cycle of this sequence, the fault is of this kind."""
 
     sequence: Words
     kind: Kind
@@ -58,7 +58,7 @@ def experiments(interface: Interface, sequence: Words) -> list[Experiment]:
 def opening_kind(
     bench: Testbench, name: str, idle: Trace, whole: Trace, show: Callable[[int], str]
 ) -> Kind | None:
-    """From `idle`, one clock with nothing asked after the opening reset."""
+    """From `idle`, one cycle with nothing asked after the opening reset."""
     if not bench.interface.reset or not idle.wrong[0]:
         return None
     if idle.unknown[0]:

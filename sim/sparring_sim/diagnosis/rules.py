@@ -31,7 +31,7 @@ def rules_in_force(bench: Testbench, sequence: Words, first: int = 0) -> Iterato
 def rule_broken(
     bench: Testbench, sequence: Words, mismatch: Mismatch, kind: Kind | None = None
 ) -> str | None:
-    """The first rule that governs an output of the mismatch, on the clock that made it wrong."""
+    """The first rule that governs an output of the mismatch, on the cycle that made it wrong."""
     if not bench.rules or not mismatch.differences:
         return None
     # A fault of reset breaks the rule about reset, whatever is going on when it shows.
@@ -55,7 +55,7 @@ def rule_verdicts(
         if NOT_SEEN not in verdicts.values():
             break
         ends = [len(sequence) + 1, comparison.expected.illegal.get(number, len(sequence) + 1)]
-        clean = min([*ends, mismatches[number].clock] if number in mismatches else ends) - 1
+        clean = min([*ends, mismatches[number].cycle] if number in mismatches else ends) - 1
         start = comparison.sequences.span(number).start
         for row, in_force in enumerate(rules_in_force(bench, sequence[: max(0, clean)]), start):
             for name, rule in in_force.items():

@@ -24,7 +24,7 @@ _LONGEST_EXPERIMENT = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class FailingSequence:
     """A sequence that is said to fail."""
 
     sequence: Words
@@ -37,12 +37,12 @@ class Case:
 
 @dataclass(frozen=True, eq=False)
 class Symptom:
-    case: Case
-    """Its sequence ends on the clock of the mismatch."""
+    case: FailingSequence
+    """Its sequence ends on the cycle of the mismatch."""
     mismatch: Mismatch
     comparison: Comparison = field(repr=False)
     number: int
-    """Of the sequence in `comparison`, where idle clocks follow it."""
+    """Of the sequence in `comparison`, where idle cycles follow it."""
     kind: Kind | None = None
     rule: str | None = None
 
@@ -57,7 +57,7 @@ class Symptom:
 
     @property
     def washes_out(self) -> bool:
-        """A wrong reset value that is gone after some idle clocks, and explains nothing later."""
+        """A wrong reset value that is gone after some idle cycles, and explains nothing later."""
         last = self.comparison.sequences.span(self.number).stop - 1
         is_of_reset = self.kind is not None and self.kind.name == "reset value"
         return is_of_reset and not self.comparison.wrong[last].any()
@@ -68,7 +68,7 @@ def show_value(bench: Testbench, name: str, bits: int) -> str:
 
 
 def examine(
-    lockstep: Lockstep, cases: Sequence[Case], probes: Sequence[Words] = ()
+    lockstep: Lockstep, cases: Sequence[FailingSequence], probes: Sequence[Words] = ()
 ) -> tuple[list[Symptom | None], Comparison]:
     """A symptom for each case that does fail, all in one simulation. `probes` come first in it."""
     bench, interface = lockstep.bench, lockstep.bench.interface
@@ -80,14 +80,14 @@ def examine(
     tried = []
     for case in cases:
         first = len(sequences)
-        bench_runs = (
+        variants = (
             experiments(interface, case.sequence)
             if len(case.sequence) < _LONGEST_EXPERIMENT
             else []
         )
         sequences += [bench.notation.followed_by_rest(case.sequence, TAIL_CYCLES)]
-        sequences += [bench_run.sequence for bench_run in bench_runs]
-        tried.append((first, bench_runs))
+        sequences += [variant.sequence for variant in variants]
+        tried.append((first, variants))
     comparison = lockstep.compare(Sequences.of(sequences))
     mismatches = cache(comparison.mismatches)
     traces = cache(partial(trace_of, comparison))
@@ -100,7 +100,7 @@ def examine(
         return steady or opening_kind(bench, name, whole[spans[len(probes)]], whole, show)
 
     def kind_of(
-        case: Case, mismatch: Mismatch, number: int, bench_runs: Sequence[Experiment]
+        case: FailingSequence, mismatch: Mismatch, number: int, variants: Sequence[Experiment]
     ) -> Kind | None:
         names = list(mismatch.differences)
         for name in names if is_exact else ():
@@ -108,13 +108,13 @@ def examine(
             if kind and (kind.accounts_for_the_output or _follows_reset(bench, case, mismatch)):
                 return kind
         wrong = comparison.wrong & comparison.mask(names)
-        for offset, bench_run in enumerate(
-            bench_runs if names and mismatch.clock == len(case.sequence) else (), 1
+        for offset, variant in enumerate(
+            variants if names and mismatch.cycle == len(case.sequence) else (), 1
         ):
             if not wrong[spans[number + offset].stop - 1].any() and (
                 not is_reactive or not wrong[spans[number + offset]].any()
             ):
-                return bench_run.kind
+                return variant.kind
         for name in names if is_exact else ():
             whole: Trace = traces(name)
             others = [whole[span] for span in spans[: len(probes)]]
@@ -123,13 +123,13 @@ def examine(
         return None
 
     symptoms: list[Symptom | None] = []
-    for case, (number, bench_runs) in zip(cases, tried, strict=True):
+    for case, (number, variants) in zip(cases, tried, strict=True):
         mismatch = mismatches(case.ignoring).get(number)
-        if not mismatch or mismatch.clock > len(case.sequence) + 1:
+        if not mismatch or mismatch.cycle > len(case.sequence) + 1:
             symptoms.append(None)
             continue
-        sequence = sequences[number][: max(1, mismatch.clock)]
-        kind = kind_of(case, mismatch, number, bench_runs)
+        sequence = sequences[number][: max(1, mismatch.cycle)]
+        kind = kind_of(case, mismatch, number, variants)
         rule = rule_broken(bench, comparison.driven[number][: len(sequence)], mismatch, kind)
         symptoms.append(
             Symptom(replace(case, sequence=sequence), mismatch, comparison, number, kind, rule)
@@ -137,6 +137,6 @@ def examine(
     return symptoms, comparison
 
 
-def _follows_reset(bench: Testbench, case: Case, mismatch: Mismatch) -> bool:
-    recent = case.sequence[max(0, mismatch.clock - 2) : mismatch.clock]
-    return mismatch.clock == 1 or bool(bench.interface.is_resetting(recent).any())
+def _follows_reset(bench: Testbench, case: FailingSequence, mismatch: Mismatch) -> bool:
+    recent = case.sequence[max(0, mismatch.cycle - 2) : mismatch.cycle]
+    return mismatch.cycle == 1 or bool(bench.interface.is_resetting(recent).any())

@@ -8,13 +8,14 @@ from sparring_sim.formal.engine import Proof, Status, prove
 from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.miter import goals_of, miter
 from sparring_sim.ir.ports import Words
+from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.report.outcome import ProofOutcome
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.shrink import MODEL, OVERFLOW, STOP
 from sparring_sim.search.stats import Counterexample
 from sparring_sim.support.console import status
 
-_FAILURES = {"assertion": STOP, "raises": MODEL, "overflow:model": OVERFLOW}
+_FAILURES = {Flag.ASSERTION: STOP, Flag.RAISES: MODEL, Flag.MODEL_OVERFLOW: OVERFLOW}
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Attempt:
     trace: Words | None = None
     """A counterexample."""
     what: str = ""
-    """That it makes fail, as an Aim names it."""
+    """The failure signature that it shows."""
 
 
 def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
@@ -45,7 +46,7 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
         if proof.status is Status.PROVED:
             return Attempt(ProofOutcome(True, _statement(engine, bool(through)), seconds=spent))
         if proof.trace is None or proof.goal is None:
-            reach = f"no failure exists up to a depth of {proof.depth:,} clocks"
+            reach = f"no failure exists up to a depth of {proof.depth:,} cycles"
             if proof.crash:
                 reason = f"{proof.crash}; {reach}"
             elif spent < seconds:
@@ -59,7 +60,7 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
             through = None  # the difference may be a waived ruling, which only the model knows
             continue
         counterexamples = {
-            _FAILURES.get(proof.goal, proof.goal.removeprefix("differs:")): Counterexample(
+            _FAILURES.get(proof.goal, proof.goal.removeprefix(Role.DIFFERS)): Counterexample(
                 proof.trace
             )
         }
@@ -112,5 +113,5 @@ def _statement(engine: Engine, is_indirect: bool) -> str:
         inputs += f", as driven by {', '.join(plan.drivers)}" + "," * bool(bench.golden.assume)
     return (
         f"{bench.module} {claim} for {inputs}{allowed}. "
-        f"That rests on Yosys's reading of the Verilog{traced} and ABC"
+        f"That rests on Yosys's elaboration of the Verilog{traced} and ABC"
     )

@@ -15,6 +15,7 @@ from sparring_sim.formal.engine.problem import ASSUME, GOALS, lenient
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register
 from sparring_sim.ir.miter import ASSERTION, BRANCHES, checked_now, miter, reset_literals
 from sparring_sim.ir.ports import Port
+from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import embed, with_inputs, with_unknowns
 from sparring_sim.simulators.lanes_backend import gates_of
 from sparring_sim.testbench.circuits import Circuits
@@ -60,7 +61,7 @@ def targets_of(bench: Testbench, circuits: Circuits) -> tuple[Circuit, list[Targ
         loop.registers = [replace(each, initial=each.initial or 0) for each in loop.registers]
         state = {each.current: whole.aig.variable() for each in loop.registers}
         model = embed(whole, loop, inputs, state=state | dict.fromkeys(loop.free, TRUE))
-        inputs = {name: model[f"driven:{name}"] for name in circuits.model.inputs}
+        inputs = {name: model[Role.DRIVEN.of(name)] for name in circuits.model.inputs}
     else:
         model = embed(whole, circuits.model, inputs)
     found = list(_of_outputs(whole, model, bench))
@@ -68,7 +69,7 @@ def targets_of(bench: Testbench, circuits: Circuits) -> tuple[Circuit, list[Targ
     if reference := bench.reference:
         sides["the reference"] = gates_of(reference, reference.unit, bench.interface)
     else:
-        kinds = ("model:", "care:", "drive:", *["raises"] * bool(bench.golden.plan))
+        kinds = (Role.MODEL, Role.CARE, Role.DRIVE, *[Flag.RAISES] * bool(bench.golden.plan))
         values = (name for name in circuits.model.outputs if name.startswith(kinds))
         sides["the model"] = circuits.model.keeping(values)
     for side, gates in sides.items():
@@ -117,8 +118,8 @@ def _of_outputs(
     for port in interface.outputs:
         if port.name in bench.unchecked:
             continue
-        values, cares = model[f"model:{port.name}"], model[f"care:{port.name}"]
-        floats = model.get(f"floats:{port.name}", [FALSE] * port.width)
+        values, cares = model[Role.MODEL.of(port.name)], model[Role.CARE.of(port.name)]
+        floats = model.get(Role.FLOATS.of(port.name), [FALSE] * port.width)
         for bit, (value, care, is_z) in enumerate(zip(values, cares, floats, strict=True)):
             is_compared = aig.or_(care, is_z)
             yield Target(Event.COMPARED, port, bit), aig.and_(running, is_compared)

@@ -159,10 +159,10 @@ class _Flows:
                     table[access.symbol].append((process, access))
         ports = hierarchy.top.body.portList if hierarchy.top else ()
         self._ports = {getattr(port, "internalSymbol", None) for port in ports}
-        self._cycles = set(self._find_clocks())
+        self._clocks = set(self._find_clocks())
         copies = [process.copies for process in processes if process.copies]
-        while sources := {source for to, source in copies if to in self._cycles} - self._cycles:
-            self._cycles |= sources
+        while sources := {source for to, source in copies if to in self._clocks} - self._clocks:
+            self._clocks |= sources
 
     def found(self) -> Iterator[_Found]:
         for process in self._processes:
@@ -275,7 +275,7 @@ class _Flows:
             each for each, _, _ in self._downstream(write, at_once=True) if each.kind != "clocked"
         }
         reached = {write.symbol, *(s for reader in logic for s in reader.assigned)}
-        return not reached.isdisjoint(self._cycles)
+        return not reached.isdisjoint(self._clocks)
 
     def _find_clocks(self) -> Iterator[Node]:
         """The edges of clocked blocks, less the asynchronous resets, which those blocks read."""
@@ -290,7 +290,7 @@ class _Flows:
 
     def _clocks_as_data(self) -> Iterator[_Found]:
         """A flip-flop may run before or after the logic that its own clock edge changes."""
-        for clock in self._cycles:
+        for clock in self._clocks:
             for reader, read, is_indirect in self._downstream(
                 Access(clock, -1, None, 0), at_once=True
             ):

@@ -114,13 +114,13 @@ class Register:
 
 @dataclass
 class Circuit:
-    """One step is a clock: the outputs answer the inputs, then every register takes `next`."""
+    """One step is a cycle: the outputs answer the inputs, then every register takes `next`."""
 
     aig: Aig = field(default_factory=Aig)
     inputs: dict[str, Word] = field(default_factory=dict)
     """Variables. The clock is not among them."""
     free: list[Literal] = field(default_factory=list)
-    """Variables that take any value on every clock: X, and what nothing drives."""
+    """Variables that take any value on every cycle: X, and what nothing drives."""
     registers: list[Register] = field(default_factory=list)
     outputs: dict[str, Word] = field(default_factory=dict)
 
@@ -173,7 +173,7 @@ class Circuit:
         )
 
     def influence(self, roots: Iterable[Literal]) -> set[int]:
-        """The nodes that bear on `roots`, on this clock or an earlier one."""
+        """The nodes that bear on `roots`, on this cycle or an earlier one."""
         stored = {r.current >> 1: (r.next >> 1, (r.shown or FALSE) >> 1) for r in self.registers}
         seen, waiting = {0}, [root >> 1 for root in roots]
         while waiting:

@@ -19,7 +19,7 @@ class Reset:
         Bench(design, Model, reset=Reset("clear", active=0, asynchronous=True))
 
     With `asynchronous=True` the outputs must show the reset at once, and a pulse between two edges
-    must be enough. With `False` such a pulse must do nothing. Left out, the kind is not judged.
+    must be enough. With `False` such a pulse must do nothing. Left out, the kind is not checked.
     """
 
     name: str
@@ -69,7 +69,7 @@ class Interface:
 
     @property
     def pulse(self) -> str | None:
-        """Not a port: the reset comes and goes before the edge. Only if its kind is judged."""
+        """Not a port: the reset comes and goes before the edge. Only if its kind is checked."""
         if not self.reset or self.reset.asynchronous is None:
             return None
         name = f"{self.reset.name}_pulse"
@@ -134,7 +134,7 @@ class Interface:
             return "no clock and no reset"
         if not self.reset:
             return f"clock {self.clock}, no reset"
-        kinds = {None: "its kind not judged", True: "asynchronous", False: "synchronous"}
+        kinds = {None: "its kind not checked", True: "asynchronous", False: "synchronous"}
         level = "high" if self.reset.active else "low"
         kind = kinds[self.reset.asynchronous]
         return f"clock {self.clock}, reset {self.reset.name} (active {level}, {kind})"

@@ -1,13 +1,12 @@
 """A design beside its model, as one circuit with an output for each way to fail.
 
 Every circuit here takes the rows of an interface as its inputs, and starts after the opening reset.
-A *model circuit* has the outputs "model:PORT" and "care:PORT" (the bits that are judged), and may
-have "assume", "raises", "overflow:model", "overflow:monitor", "cover:NAME", "steer:PORT" and
-"floats:PORT" (the bits that must be Z).
+A *model circuit* gives Role.MODEL and Role.CARE for each port, and may give the other outputs in
+`roles` that do not depend on the design.
 
 The model circuit of agents has one more input, OBSERVED, which is a row of the design's outputs.
-Its outputs "drive:PORT" replace inputs, and "@reads" and "drive:@reads" mark the bits of that row
-that the agents' `tick` and `drive` look at. Their failed asserts are part of "raises".
+Its Role.DRIVE outputs replace inputs, and "@reads" and "drive:@reads" mark the bits of that row
+that the agents' `tick` and `drive` look at. Their failed asserts are part of Flag.RAISES.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,8 +14,9 @@ from itertools import product, repeat
 
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register, Word
 from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import (
-    after_one_clock,
+    after_one_cycle,
     connected,
     copy_words,
     embed,
@@ -52,7 +52,7 @@ def on_the_bench(gates: Circuit, interface: Interface) -> Circuit:
     whole = with_inputs(interface.inputs.ports)
     levels, state, seen = pin_levels(whole, interface), fresh_state(whole, gates), {}
     if reset := interface.reset:
-        gates = after_one_clock(gates, {reset.name: reset.active})
+        gates = after_one_cycle(gates, {reset.name: reset.active})
         if interface.pulse:
             cleared = [register for register in gates.registers if register.shown is not None]
             asserted = state | connected(gates, levels | {reset.name: [reset.active]})
@@ -70,24 +70,26 @@ def on_the_bench(gates: Circuit, interface: Interface) -> Circuit:
 
 
 def checked_now(circuit: Circuit, interface: Interface) -> Literal:
-    """Whether outputs are compared on this clock."""
+    """Whether outputs are compared on this cycle."""
     return TRUE if interface.compares_in_reset else reset_literals(circuit, interface)[0] ^ 1
 
 
 def reference_model(design: Circuit, interface: Interface) -> Circuit:
-    """The model circuit of reference RTL that is on the bench. Its X is not judged, but Z is."""
+    """The model circuit of reference RTL that is on the bench. Its X is not checked, but Z is."""
     whole = with_inputs(interface.inputs.ports)
     outputs = embed(whole, with_unknowns(design), whole.inputs, "model.")
     checked = checked_now(whole, interface)
     for moment, name in product(("", AFTER), interface.outputs.offsets):
         if moment + name not in outputs:
             continue
-        whole.outputs[f"{moment}model:{name}"] = outputs[moment + name]
-        whole.outputs[f"{moment}care:{name}"] = [
+        whole.outputs[moment + Role.MODEL.of(name)] = outputs[moment + name]
+        whole.outputs[moment + Role.CARE.of(name)] = [
             whole.aig.and_(known, checked) for known in outputs[f"@known:{moment}{name}"]
         ]
         if floats := outputs.get(moment + FLOATS + name):
-            whole.outputs[f"{moment}floats:{name}"] = [whole.aig.and_(b, checked) for b in floats]
+            whole.outputs[moment + Role.FLOATS.of(name)] = [
+                whole.aig.and_(b, checked) for b in floats
+            ]
     return whole.keeping(whole.outputs)
 
 
@@ -97,7 +99,7 @@ def beside(
     """Add a model circuit and designs, by their registers' prefix, and give the outputs of each.
 
     Agents are closed around the first design, and the others get the same inputs, which are the
-    outputs "driven:PORT". A bit that agents read is expected to be as the first design has it.
+    Role.DRIVEN outputs. A bit that agents read is expected to be as the first design has it.
     """
     if OBSERVED not in model.inputs:
         expected = embed(whole, model, whole.inputs)
@@ -111,17 +113,17 @@ def beside(
         return {**inputs, OBSERVED: aig.copy(first.aig, row, states[0] | connected(first, inputs))}
 
     # What `drive` reads depends on no input, so it can be had before the inputs are known.
-    hooks = {n: word for n, word in model.outputs.items() if n.startswith(("drive:", "steer:"))}
+    hooks = {n: word for n, word in model.outputs.items() if n.startswith((Role.DRIVE, Role.STEER))}
     wished = copy_words(aig, model.aig, hooks, state | connected(model, observed(whole.inputs)))
-    driven = observed(_replaced(whole, wished, "drive", TRUE))
+    driven = observed(_replaced(whole, wished, Role.DRIVE, TRUE))
     expected = embed(whole, model, driven, state=state) | wished
-    expected["raises"] = [aig.or_(expected["raises"][0], wished["drive:@raises"][0])]
-    expected |= {f"driven:{name}": list(word) for name, word in driven.items()}
+    expected[Flag.RAISES] = [aig.or_(expected[Flag.RAISES][0], wished["drive:@raises"][0])]
+    expected |= {Role.DRIVEN.of(name): list(word) for name, word in driven.items()}
     for name, offset in layout.offsets.items():
-        cares = expected[f"care:{name}"]
-        bits = zip(cares, expected[f"model:{name}"], driven[OBSERVED][offset:], strict=False)
-        expected[f"model:{name}"] = [aig.mux(*each) for each in bits]
-        expected[f"care:{name}"] = list(map(aig.or_, cares, expected["@reads"][offset:]))
+        cares = expected[Role.CARE.of(name)]
+        bits = zip(cares, expected[Role.MODEL.of(name)], driven[OBSERVED][offset:], strict=False)
+        expected[Role.MODEL.of(name)] = [aig.mux(*each) for each in bits]
+        expected[Role.CARE.of(name)] = list(map(aig.or_, cares, expected["@reads"][offset:]))
     pairs = zip(designs.items(), states, strict=True)
     return expected, [embed(whole, each, driven, name, own) for (name, each), own in pairs]
 
@@ -137,22 +139,22 @@ def feedback(model: Circuit, design: Circuit, interface: Interface) -> Iterator[
 
 
 def _replaced(
-    whole: Circuit, wished: Mapping[str, Word], kind: str, enabled: Literal
+    whole: Circuit, wished: Mapping[str, Word], role: Role, enabled: Literal
 ) -> dict[str, Word]:
-    """The inputs, less those for which "KIND:PORT" has a value."""
+    """The inputs, less those for which the output of this role has a value."""
     aig, driven = whole.aig, dict(whole.inputs)
     for name, word in whole.inputs.items():
-        if f"{kind}:{name}" in wished:
-            taken = aig.and_(enabled, wished[f"{kind}:{name}:any"][0] ^ 1)
-            pairs = zip(wished[f"{kind}:{name}"], word, strict=True)
+        if role.of(name) in wished:
+            taken = aig.and_(enabled, wished[role.of(f"{name}:any")][0] ^ 1)
+            pairs = zip(wished[role.of(name)], word, strict=True)
             driven[name] = [aig.mux(taken, *pair) for pair in pairs]
     return driven
 
 
 def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> Circuit:
-    """Adds "differs:PORT", "compared:PORT", "design:PORT" and "assertion" to the model's outputs.
+    """Adds Role.DIFFERS, COMPARED and DESIGN and Flag.ASSERTION to the model's outputs.
 
-    `designs` are readings of one design, which must all be right; with none, nothing differs.
+    `designs` are views of one design, which must all be right; with none, nothing differs.
     """
     whole = with_inputs(interface.inputs.ports)
     aig = whole.aig
@@ -160,7 +162,7 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
     has_falling = any(n.startswith(AFTER) for each in (*designs, model) for n in each.outputs)
     if late := interface.sampled_after * has_falling:
         ours = [side + name for side in ("", FLOATS) for name in late]
-        theirs = [f"{side}:{name}" for side in ("model", "care", "floats") for name in late]
+        theirs = [role.of(name) for role in (Role.MODEL, Role.CARE, Role.FLOATS) for name in late]
         designs = [with_after_edge(each, ours, interface.pulse) for each in designs]
         model = with_after_edge(model, theirs, interface.pulse)
     prefixed = {f"design{number or ''}.": design for number, design in enumerate(designs)}
@@ -168,54 +170,56 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
     whole.outputs = dict(expected)
     # Once its state has overflowed, the model's circuit no longer speaks for the model.
     lost = aig.variable()
-    overflow = expected.get("overflow:model", [FALSE])[0]
+    overflow = expected.get(Flag.MODEL_OVERFLOW, [FALSE])[0]
     if overflow == FALSE:
         lost = FALSE
     else:
         whole.registers.append(Register("overflowed", 0, lost, aig.or_(lost, overflow), 0))
 
     def differences(name: str, moment: str) -> Iterator[Literal]:
-        golden, care = expected[f"{moment}model:{name}"], expected[f"{moment}care:{name}"]
+        golden, care = expected[moment + Role.MODEL.of(name)], expected[moment + Role.CARE.of(name)]
         for outputs in shown:
             for *pair, checked in zip(outputs[moment + name], golden, care, strict=True):
                 yield aig.and_(aig.xor(*pair), checked)
             floats = outputs.get(moment + FLOATS + name, repeat(FALSE))
-            for must, does in zip(expected.get(f"{moment}floats:{name}", []), floats, strict=False):
+            for must, does in zip(
+                expected.get(moment + Role.FLOATS.of(name), []), floats, strict=False
+            ):
                 yield aig.and_(must, does ^ 1)
 
-    trusted = aig.or_(lost, expected.get("raises", [FALSE])[0]) ^ 1
+    trusted = aig.or_(lost, expected.get(Flag.RAISES, [FALSE])[0]) ^ 1
     for name in interface.outputs.offsets:
         moments = ["", "after:"] if name in late else [""]
         wrong = aig.any(bit for moment in moments for bit in differences(name, moment))
-        whole.outputs[f"differs:{name}"] = [aig.and_(wrong, trusted)]
-        compared = [*expected[f"care:{name}"], *expected.get(f"floats:{name}", [])]
-        whole.outputs[f"compared:{name}"] = [aig.any(compared)]
+        whole.outputs[Role.DIFFERS.of(name)] = [aig.and_(wrong, trusted)]
+        compared = [*expected[Role.CARE.of(name)], *expected.get(Role.FLOATS.of(name), [])]
+        whole.outputs[Role.COMPARED.of(name)] = [aig.any(compared)]
         if shown:
-            whole.outputs[f"design:{name}"] = shown[0][name]
-    whole.outputs["assertion"] = [aig.any(outputs[ASSERTION][0] for outputs in shown)]
+            whole.outputs[Role.DESIGN.of(name)] = shown[0][name]
+    whole.outputs[Flag.ASSERTION] = [aig.any(outputs[ASSERTION][0] for outputs in shown)]
     return whole.keeping(whole.outputs)
 
 
 def goals_of(circuit: Circuit) -> list[str]:
     """The outputs of a miter that a proof must show never to be high."""
-    others = ("assertion", "raises", "overflow:model")
-    return [name for name in circuit.outputs if name.startswith("differs:") or name in others]
+    others = (Flag.ASSERTION, Flag.RAISES, Flag.MODEL_OVERFLOW)
+    return [name for name in circuit.outputs if name.startswith(Role.DIFFERS) or name in others]
 
 
 def steered(circuit: Circuit) -> Circuit:
     """With one more input, STEER, which lets the bench's hook replace inputs.
 
-    The outputs "input:PORT" are what was then driven.
+    The Role.INPUT outputs are what was then driven.
     """
     whole = with_inputs(circuit.input_layout.ports)
     aig, state = whole.aig, fresh_state(whole, circuit)
-    hook = {name: word for name, word in circuit.outputs.items() if name.startswith("steer:")}
+    hook = {name: word for name, word in circuit.outputs.items() if name.startswith(Role.STEER)}
     wished = copy_words(aig, circuit.aig, hook, state | connected(circuit, whole.inputs))
     enabled = aig.variable()
-    driven = _replaced(whole, wished, "steer", enabled)
+    driven = _replaced(whole, wished, Role.STEER, enabled)
     whole.inputs[STEER] = [enabled]
     whole.outputs = {**embed(whole, circuit, driven, state=state)}
-    whole.outputs |= {f"input:{name}": word for name, word in driven.items()}
+    whole.outputs |= {Role.INPUT.of(name): word for name, word in driven.items()}
     return whole.keeping(name for name in whole.outputs if name not in hook)
 
 

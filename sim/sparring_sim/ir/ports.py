@@ -1,4 +1,4 @@
-"""Ports of any width, and how one clock's values are packed into 64-bit words."""
+"""Ports of any width, and how one cycle's values are packed into 64-bit words."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Words = NDArray[np.uint64]
-"""Shaped [clock, word]. Bit N of a clock is bit N % 64 of its word N // 64."""
+"""Shaped [cycle, word]. Bit N of a cycle is bit N % 64 of its word N // 64."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def rows_of(words: Words) -> list[int]:
 
 
 def column(words: Words, layout: Layout, name: str) -> NDArray[Any]:
-    """One port's bits on every clock; Python ints where it is wider than a word."""
+    """One port's bits on every cycle; Python ints where it is wider than a word."""
     port, (word, shift) = layout[name], divmod(layout.offsets[name], 64)
     if port.width > 64:
         return np.array([layout.bits(row, name) for row in rows_of(words)], object)
@@ -119,7 +119,7 @@ def column(words: Words, layout: Layout, name: str) -> NDArray[Any]:
 
 
 def put_bits(words: Words, offset: int, width: int, bits: NDArray[np.uint64]) -> None:
-    """Replace up to 64 bits of every clock."""
+    """Replace up to 64 bits of every cycle."""
     word, shift = divmod(offset, 64)
     mask = np.uint64((1 << width) - 1)
     bits = bits & mask
@@ -130,10 +130,10 @@ def put_bits(words: Words, offset: int, width: int, bits: NDArray[np.uint64]) ->
 
 
 def any_bit(words: Words) -> NDArray[np.bool_]:
-    """For each clock."""
+    """For each cycle."""
     return np.asarray(words[:, 0] != 0 if words.shape[1] == 1 else words.any(axis=1))
 
 
-def row_of(clock: Words) -> int:
-    """Of one clock's words."""
-    return int.from_bytes(clock.astype("<u8", copy=False).tobytes(), "little")
+def row_of(cycle: Words) -> int:
+    """Of one cycle's words."""
+    return int.from_bytes(cycle.astype("<u8", copy=False).tobytes(), "little")

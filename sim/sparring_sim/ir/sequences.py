@@ -1,4 +1,4 @@
-"""Runs of clocks, laid end to end so that a simulator takes many in one go."""
+"""Runs of cycles, laid end to end so that a simulator takes many in one go."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Sequences:
         return slice(int(self.starts[sequence]), int(self.starts[sequence + 1]))
 
     def firsts(self, marked: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """For each sequence, the number of its first marked clock, from 1; 0 if it has none."""
+        """For each sequence, the number of its first marked cycle, from 1; 0 if it has none."""
         rows = np.append(np.flatnonzero(marked), len(marked))
         following = rows[np.searchsorted(rows, self.starts[:-1])]
         return np.where(following < self.starts[1:], following - self.starts[:-1] + 1, 0)

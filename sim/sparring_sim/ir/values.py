@@ -17,7 +17,7 @@ _INTEGERS = (int, np.integer, np.bool_)
 
 
 class DontCare(enum.Enum):
-    """`ANY` is an output that may be anything on this clock, X included.
+    """`ANY` is an output that may be anything on this cycle, X included.
 
     def outputs(self, i):
         return dict(head=self.items[0] if self.items else ANY)
@@ -62,7 +62,7 @@ def pack(values: Iterable[int], width: int) -> int:
 
 
 class Inputs:
-    """One clock's inputs as ints: `i.data`. A port named `in` is `i.in_` or `i["in"]`."""
+    """One cycle's inputs as ints: `i.data`. A port named `in` is `i.in_` or `i["in"]`."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.__dict__.update(with_aliases(values))

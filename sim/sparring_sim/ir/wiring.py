@@ -108,8 +108,8 @@ def _tainted_registers(part: Circuit) -> set[Register]:
         tainted |= more
 
 
-def after_one_clock(part: Circuit, inputs: Mapping[str, int]) -> Circuit:
-    """`part`, starting where a clock of these inputs leaves it. What stays uncertain is free."""
+def after_one_cycle(part: Circuit, inputs: Mapping[str, int]) -> Circuit:
+    """`part`, starting where a cycle of these inputs leaves it. What stays uncertain is free."""
     aig = Aig()
     levels = {n: [inputs.get(n, 0) >> b & 1 for b in range(len(w))] for n, w in part.inputs.items()}
     bound = {variable: aig.variable() for variable in part.free} | connected(part, levels)

@@ -117,8 +117,8 @@ class ClosedLoop:
     ) -> tuple[Sequences, Expected]:
         """Returns the test sequences as they were played, and all that happened in them.
 
-        Drafting steers every other one, and leaves out the cycles that `assume` forbids. Draining
-        lets the agents add cycles at the end.
+        `constraining` steers every other one, and leaves out the cycles that `assume` forbids.
+        `draining` lets the agents add cycles at the end.
         """
         layout, log, lengths = self._interface.outputs, _Log(), list[int]()
         expected = Expected(Wanted(layout.zeros(0), layout.zeros(0)))

@@ -1,4 +1,4 @@
-"""Where the RTL and the model differ, on every clock of many sequences at once."""
+"""Where the RTL and the model differ, on every cycle of many sequences at once."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ MODEL_FAULT = "the model goes wrong"
 
 
 class Value(NamedTuple):
-    """One port on one clock, as bits."""
+    """One port on one cycle, as bits."""
 
     golden: int
     care: int
@@ -37,10 +37,10 @@ class Value(NamedTuple):
 class Mismatch:
     """The first thing that went wrong in a sequence."""
 
-    clock: int
+    cycle: int
     """From 1; 0 is the opening reset."""
     moment: str
-    """When in that clock the ports differed, or why the simulation stopped."""
+    """When in that cycle the ports differed, or why the simulation stopped."""
     differences: dict[str, Value]
     """Empty if the simulation stopped, or the model went wrong."""
     stop: Stop | None = None
@@ -53,7 +53,7 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Settled:
-    """How the samples of a design that was given idle clocks are to be described."""
+    """How the samples of a design that was given idle cycles are to be described."""
 
     cycles: int
     moved: NDArray[np.bool_]
@@ -85,7 +85,7 @@ class Comparison:
 
     @cached_property
     def wrong(self) -> Words:
-        """The bits that differ on each clock, at either moment."""
+        """The bits that differ on each cycle, at either moment."""
         return (
             self.wrong_before if self.wrong_after is None else self.wrong_before | self.wrong_after
         )
@@ -105,10 +105,10 @@ class Comparison:
         """Of each sequence that ended early, those whose samples mean nothing."""
         for sequence, stop in self.samples.stops.items():
             span = self.sequences.span(sequence)
-            yield slice(span.start + max(0, stop.clock - 1), span.stop)
+            yield slice(span.start + max(0, stop.cycle - 1), span.stop)
 
     def checked_outputs(self) -> list[str]:
-        """Those that the model gave a value for, on some clock."""
+        """Those that the model gave a value for, on some cycle."""
         care, floats = self.expected.before.care, self.expected.floats_before
         checked = care if floats is None else care | floats
         return self.interface.outputs.named(
@@ -116,7 +116,7 @@ class Comparison:
         )
 
     def wrong_outputs(self, ignoring: Collection[str] = ()) -> list[str]:
-        """Those that differ on some clock."""
+        """Those that differ on some cycle."""
         layout = self.interface.outputs
         return layout.named(row_of(np.bitwise_or.reduce(self.wrong)) & ~layout.mask(ignoring))
 
@@ -124,13 +124,13 @@ class Comparison:
         return self.interface.outputs.array([self.interface.outputs.mask(names)])
 
     def first_cycles(self, names: Iterable[str] | None = None) -> NDArray[np.int64]:
-        """For each sequence, the first clock on which one of these outputs differs; 0 if none."""
+        """For each sequence, the first cycle on which one of these outputs differs; 0 if none."""
         return self.sequences.firsts(
             any_bit(self.wrong if names is None else self.wrong & self.mask(names))
         )
 
     def first_differences(self, ignoring: Collection[str] = ()) -> tuple[NDArray[np.int64], Words]:
-        """For each sequence, that clock, and the bits that differ at its earliest moment."""
+        """For each sequence, that cycle, and the bits that differ at its earliest moment."""
         heeded = ~self.mask(ignoring)
         cycles = self.sequences.firsts(any_bit(self.wrong & heeded))
         rows = self.sequences.starts[:-1] + np.maximum(cycles, 1) - 1
@@ -144,12 +144,12 @@ class Comparison:
     def mismatches(self, ignoring: Collection[str] = ()) -> dict[int, Mismatch]:
         """The first of each sequence that has one."""
         found = {
-            sequence: Mismatch(stop.clock, stop.reason, {}, stop)
+            sequence: Mismatch(stop.cycle, stop.reason, {}, stop)
             for sequence, stop in self.samples.stops.items()
         }
-        for sequence, (clock, text) in self.expected.faults.items():
-            if sequence not in found or clock <= found[sequence].clock:
-                found[sequence] = Mismatch(clock, MODEL_FAULT, {}, remark=text)
+        for sequence, (cycle, text) in self.expected.faults.items():
+            if sequence not in found or cycle <= found[sequence].cycle:
+                found[sequence] = Mismatch(cycle, MODEL_FAULT, {}, remark=text)
         cycles, bits = self.first_differences(ignoring)
         for sequence in np.flatnonzero(cycles).tolist():
             found[sequence] = self._mismatch(
@@ -166,17 +166,17 @@ class Comparison:
         layout = self.interface.outputs
         return Value(*(0 if p is None else layout.bits(row_of(p[row]), name) for p in planes))
 
-    def _mismatch(self, sequence: int, clock: int, bits: int) -> Mismatch:
-        row = int(self.sequences.starts[sequence]) + clock - 1
+    def _mismatch(self, sequence: int, cycle: int, bits: int) -> Mismatch:
+        row = int(self.sequences.starts[sequence]) + cycle - 1
         names = self.interface.outputs.named(bits)
         is_after = not row_of(self.wrong_before[row]) & bits
         values = {name: self.value(row, name, after=is_after) for name in names}
-        moment = self._moment(row, clock, is_after, names[0] in self.interface.registered)
-        return Mismatch(clock, moment, values, remark=self.expected.remarks.get(row, ""))
+        moment = self._moment(row, cycle, is_after, names[0] in self.interface.registered)
+        return Mismatch(cycle, moment, values, remark=self.expected.remarks.get(row, ""))
 
-    def _moment(self, row: int, clock: int, is_after: bool, is_registered: bool) -> str:
+    def _moment(self, row: int, cycle: int, is_after: bool, is_registered: bool) -> str:
         if self.settled:
-            waited = f"{self.settled.cycles} idle clock{'s' * (self.settled.cycles > 1)}"
+            waited = f"{self.settled.cycles} idle cycle{'s' * (self.settled.cycles > 1)}"
             if not is_after:
                 return f"within {waited}"
             return "while it should hold still" if self.settled.moved[row] else f"after {waited}"
@@ -185,5 +185,5 @@ class Comparison:
         if is_registered and row_of(self.sequences.inputs[row]) & self.interface.resetting:
             return ON_RESET
         if is_registered:
-            return AFTER_RESET if clock == 1 else BETWEEN_EDGES
+            return AFTER_RESET if cycle == 1 else BETWEEN_EDGES
         return BEFORE_EDGE if self.interface.clock else ""

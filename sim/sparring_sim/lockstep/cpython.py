@@ -1,4 +1,4 @@
-"""The model on CPython: the judge of what the model says."""
+"""Runs the model on CPython, which has the last word on what it means."""
 
 import copy
 import inspect
@@ -55,12 +55,12 @@ class PythonModel:
             return self._play(sequences, covering, constraining=False)[1]
 
     def constrain(self, sequences: Sequences, covering: bool = True) -> tuple[Sequences, Expected]:
-        """Make stimulus of random sequences: steer every other one, and drop illegal clocks."""
+        """Make stimulus of random sequences: steer every other one, and drop illegal cycles."""
         with watchdog(self._golden.source):
             return self._play(sequences, covering, constraining=True)
 
     def states(self, sequence: Words) -> Iterator[tuple[Any, Inputs]]:
-        """The user's model as each clock finds it, with that clock's inputs."""
+        """The user's model as each cycle finds it, with that cycle's inputs."""
         golden, model = self._golden, self._golden.make()
         for row in rows_of(sequence):
             if row & self._interface.resetting:
@@ -151,7 +151,7 @@ class PythonModel:
         constraining: bool,
         steering: bool,
     ) -> None:
-        """Append each legal clock. An illegal one is skipped if drafting, and else is the end."""
+        """Append each legal cycle. An illegal one ends the sequence, unless `constraining`."""
         golden, interface, inputs_of, pack = self._golden, self._interface, self._inputs, self._pack
         outputs, tick, assume = golden.outputs, golden.tick, golden.assume
         resetting, reset, registered = (

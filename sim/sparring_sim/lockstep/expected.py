@@ -12,11 +12,11 @@ from sparring_sim.simulators.samples import Samples
 
 
 class Wanted(NamedTuple):
-    """The outputs at one moment of every clock."""
+    """The outputs at one moment of every cycle."""
 
     values: Words
     care: Words
-    """The bits that are judged."""
+    """The bits that are checked."""
 
 
 @dataclass
@@ -25,11 +25,11 @@ class Expected:
     after: Wanted | None = None
     """If the interface has registered outputs."""
     illegal: dict[int, int] = field(default_factory=dict)
-    """Sequence to the clock that `assume` forbids. Nothing is judged from there on."""
+    """Sequence to the cycle that `assume` forbids. Nothing is checked from there on."""
     faults: dict[int, tuple[int, str]] = field(default_factory=dict)
-    """Sequence to the clock on which the model itself went wrong, and how."""
+    """Sequence to the cycle on which the model itself went wrong, and how."""
     overflows: dict[int, int] = field(default_factory=dict)
-    """Sequence to the clock on which a traced model's state outgrew its registers."""
+    """Sequence to the cycle on which a traced model's state outgrew its registers."""
     remarks: dict[int, str] = field(default_factory=dict)
     """By row: what a difference there means."""
     hits: Counter[str] = field(default_factory=Counter)
@@ -45,7 +45,7 @@ class Expected:
     """A row of the bits in `care` that count as checked, and were not merely read to drive."""
 
     def check_only(self, bits: Words) -> None:
-        """Stop judging every bit outside this mask, which is broadcast over the rows."""
+        """Stop checking every bit outside this mask, which is broadcast over the rows."""
         self.before = Wanted(self.before.values, self.before.care & bits)
         if self.after:
             self.after = Wanted(self.after.values, self.after.care & bits)
@@ -62,7 +62,7 @@ class Predictor(Protocol):
 
 
 def checked_until(expected: Expected, sequences: Sequences, ends: dict[int, int]) -> None:
-    """Stop judging each of these sequences at its clock."""
+    """Stop checking each of these sequences at its cycle."""
     if not ends:
         return
     marks = np.zeros(len(sequences.inputs) + 1, np.int8)

@@ -29,7 +29,7 @@ class Settings:
     backend: str | None = None
     """None lets the command choose."""
     settle: int = 0
-    """Idle clocks that the design gets after each input; 0 compares every output exactly."""
+    """Idle cycles that the design gets after each input; 0 compares every output exactly."""
     timeout: float = DEFAULT_TIMEOUT
     is_trusted: bool = True
     """If not, the Verilog is never compiled to native code, as Verilator would."""
@@ -55,7 +55,7 @@ class Lockstep:
         backend: Backend | str,
         predictor: Predictor | None = None,
     ) -> None:
-        """With no `predictor`, the model is the judge's: CPython, or the reference on Icarus."""
+        """With no `predictor`, a model runs on CPython, and reference RTL on Icarus."""
         self.bench, self.settings = bench, settings
         notation = bench.notation
         if settings.settle and (bench.golden.plan or not (notation.lasting or notation.awaited)):

@@ -37,7 +37,7 @@ class InputsByRow(dict[int, Inputs]):
 
 
 def packer(layout: Layout, source: object) -> Callable[[Any], int]:
-    """From a model's dict to a row, with the mask of its judged bits above it.
+    """From a model's dict to a row, with the mask of its checked bits above it.
 
     It runs on every cycle, so its code is written out for these ports.
     """

@@ -8,6 +8,7 @@ from sparring_sim.ir.aig import FALSE, TRUE, Circuit
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.miter import with_after_edge
 from sparring_sim.ir.ports import Words
+from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import MODEL_FAULT
 from sparring_sim.lockstep.cpython import PythonModel
@@ -19,50 +20,52 @@ from sparring_sim.support.errors import InputError
 
 
 class CircuitModel:
-    """Fast, and no judge: what it finds is replayed on CPython."""
+    """The model as gates. It is fast, but what it finds is confirmed on CPython."""
 
     cycles_per_second = 20_000_000
 
     def __init__(self, model: Circuit, interface: Interface, points: Sequence[str]) -> None:
         self._points, self._has_after = points, bool(interface.sampled_after)
-        later = [f"{side}:{name}" for name in interface.sampled_after for side in ("model", "care")]
+        later = [
+            role.of(name) for name in interface.sampled_after for role in (Role.MODEL, Role.CARE)
+        ]
         whole = with_after_edge(model, later, interface.pulse)
-        sides = ("model:", "care:", "after:model:", "after:care:")
+        sides = [moment + role for moment in ("", "after:") for role in (Role.MODEL, Role.CARE)]
         rows = {side: row_of_outputs(whole, interface.outputs, side) for side in sides}
 
         def bit(name: str, otherwise: int = FALSE) -> int:
             return whole.outputs.get(name, [otherwise])[0]
 
-        trouble = [bit("assume", TRUE) ^ 1, bit("raises"), bit("overflow:model")]
+        trouble = [bit(Flag.ASSUME, TRUE) ^ 1, bit(Flag.RAISES), bit(Flag.MODEL_OVERFLOW)]
         self._player = RowPlayer(whole, {**rows, "trouble": trouble})
-        trouble = [trouble[0], whole.aig.or_(trouble[1], bit("raises:coverage")), trouble[2]]
+        trouble = [trouble[0], whole.aig.or_(trouble[1], bit(Flag.COVERAGE_RAISES)), trouble[2]]
         self._covering = RowPlayer(
-            whole, {**rows, "trouble": trouble}, [f"cover:{p}" for p in points]
+            whole, {**rows, "trouble": trouble}, [Role.COVER.of(p) for p in points]
         )
 
     def predict(self, sequences: Sequences, covering: bool = False) -> Expected:
         rows, counts = (self._covering if covering else self._player).play(sequences)
-        expected = Expected(Wanted(rows["model:"], rows["care:"]))
+        expected = Expected(Wanted(rows[Role.MODEL], rows[Role.CARE]))
         if self._has_after:
-            expected.after = Wanted(rows["after:model:"], rows["after:care:"])
+            expected.after = Wanted(rows["after:" + Role.MODEL], rows["after:" + Role.CARE])
         expected.hits.update(dict(zip(self._points, counts.tolist(), strict=False)))
         trouble, ends = rows["trouble"][:, 0], {}
         firsts = sequences.firsts(trouble != 0)
         for sequence in np.flatnonzero(firsts).tolist():
-            clock = ends[sequence] = int(firsts[sequence])
-            kind = int(trouble[sequences.starts[sequence] + clock - 1])
+            cycle = ends[sequence] = int(firsts[sequence])
+            kind = int(trouble[sequences.starts[sequence] + cycle - 1])
             if kind & 1:
-                expected.illegal[sequence] = clock
+                expected.illegal[sequence] = cycle
             elif kind & 2:
-                expected.faults[sequence] = clock, MODEL_FAULT
+                expected.faults[sequence] = cycle, MODEL_FAULT
             else:
-                expected.overflows[sequence] = clock
+                expected.overflows[sequence] = cycle
         checked_until(expected, sequences, ends)
         return expected
 
 
 class ReferenceModel:
-    """Reference RTL on a four-state simulator. Its X is not judged, and its Z must be Z."""
+    """Reference RTL on a four-state simulator. Its X is not checked, and its Z must be Z."""
 
     def __init__(self, backend: Backend, hooks: PythonModel) -> None:
         self._backend, self._hooks = backend, hooks
@@ -91,6 +94,6 @@ class ReferenceModel:
         if not interface.compares_in_reset:
             is_running = sequences.inputs[:, :1] & np.uint64(interface.reset_bit) == 0
             expected.check_only(is_running * ~np.uint64(0))
-        faults = {sequence: clock for sequence, (clock, _) in expected.faults.items()}
+        faults = {sequence: cycle for sequence, (cycle, _) in expected.faults.items()}
         checked_until(expected, sequences, expected.illegal | faults)
         return expected

@@ -1,4 +1,4 @@
-"""Giving a slow design idle clocks after each input, and judging what it settles to."""
+"""Giving a slow design idle cycles after each input, and checking what it settles to."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +10,7 @@ from sparring_sim.ir.ports import Words, column, put_bits
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Settled
 from sparring_sim.lockstep.expected import Expected
-from sparring_sim.scenarios.clocked import ClockedGame
+from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.simulators.samples import Samples, Signals
 
 HOLD_CYCLES = 3
@@ -20,11 +20,11 @@ HOLD_CYCLES = 3
 @dataclass(frozen=True)
 class Settling:
     cycles: int
-    notation: ClockedGame[Any]
+    notation: BenchNotation[Any]
 
     @property
     def stretch(self) -> int:
-        """Simulated clocks for each clock of input."""
+        """Simulated cycles for each cycle of input."""
         return 1 + self.cycles + HOLD_CYCLES
 
     def stretched(self, sequences: Sequences) -> Sequences:
@@ -69,7 +69,7 @@ class Settling:
             return either
 
         stops = {
-            sequence: replace(stop, clock=-(-stop.clock // self.stretch))
+            sequence: replace(stop, clock=-(-stop.cycle // self.stretch))
             for sequence, stop in samples.stops.items()
         }
         early = unknown(samples.before, 0)
@@ -85,7 +85,7 @@ class Settling:
         return words.reshape(-1, self.stretch, words.shape[1])
 
     def _shown(self, values: NDArray[Any], wanted: NDArray[Any]) -> NDArray[Any]:
-        """What a one-clock output amounts to in each row of a stretched input's clocks.
+        """What a one-cycle output amounts to in each row of a stretched input's cycles.
 
         That is `wanted` if it shows in time, and nothing else does but the values at rest
         before and after.

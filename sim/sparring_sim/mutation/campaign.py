@@ -11,7 +11,7 @@ from sparring_sim.formal.engine import Proof, Status
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.mutation.mutants import Mutant, shuffled
 from sparring_sim.mutation.subject import Subject
-from sparring_sim.report.score import MutantOutcome, Result, Score
+from sparring_sim.report.score import MutantOutcome, MutantStatus, Score
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import InputError
@@ -27,14 +27,18 @@ PROOF_SECONDS = 60.0
 """For each mutant that needs one."""
 
 _SLICES_BEFORE_THE_PROOF = 3
-_FILE_STEMS = {Result.SURVIVED: "survivor", Result.PROVER: "missed", Result.RETIMED: "retimed"}
+_FILE_STEMS = {
+    MutantStatus.SURVIVED: "survivor",
+    MutantStatus.PROVER: "missed",
+    MutantStatus.RETIMED: "retimed",
+}
 
 
 @dataclass(eq=False)
 class _Entry:
     subject: Subject
     mutant: Mutant
-    result: Result = Result.SURVIVED
+    result: MutantStatus = MutantStatus.SURVIVED
     proof: Proof | None = None
 
 
@@ -91,7 +95,7 @@ def _drawn(targets: Sequence[Subject], count: int, seed: int) -> list[_Entry]:
     for order, subject in enumerate(targets):
         sites = subject.design.sites_outside(designs)
         if not sites:
-            raise InputError(f"{subject.bench.design}: no logic leads to an output that is judged")
+            raise InputError(f"{subject.bench.design}: no logic leads to an output that is checked")
         mutants = shuffled(sites, random.Random(f"{seed} {subject.bench.name}"))
         turns += [(turn, order, mutant) for turn, mutant in enumerate(mutants[:count])]
     chosen = sorted(turns, key=lambda each: each[:2])[:count]
@@ -105,7 +109,7 @@ class _Campaign:
     def simulate(self) -> None:
         """The control's four-state sample, the scenarios and a short search."""
         groups = [self._alive(subject) for subject in self._targets]
-        tasks: list[Callable[[], list[Result] | None]] = []
+        tasks: list[Callable[[], list[MutantStatus] | None]] = []
         tasks += [subject.control_on_reference_sim for subject in self._targets]
         tasks += [partial(_simulated, group) for group in groups]
         results = self._run(tasks, "Simulating")[len(groups) :]
@@ -117,7 +121,7 @@ class _Campaign:
         alive = self._alive()
         tasks = [partial(entry.subject.fades_at_once, entry.mutant) for entry in alive]
         for entry, fades in zip(alive, self._run(tasks, "Proving"), strict=True):
-            entry.result = Result.EQUIVALENT if fades else entry.result
+            entry.result = MutantStatus.EQUIVALENT if fades else entry.result
 
     def prove(self, seconds: float) -> None:
         self.announce("a proof of equivalence")
@@ -126,13 +130,13 @@ class _Campaign:
         for entry, proof in zip(alive, self._run(tasks, "Proving"), strict=True):
             entry.proof = proof
             if proof.status is Status.PROVED:
-                entry.result = Result.EQUIVALENT
+                entry.result = MutantStatus.EQUIVALENT
 
     def search_each(self, part: slice) -> None:
         alone = [entry for entry in self._alive() if entry.subject.engine.explores]
         tasks = [partial(e.subject.dies_in_its_own_search, e.mutant, part) for e in alone]
         for entry, dies in zip(alone, self._run(tasks, "Searching"), strict=True):
-            entry.result = Result.SEARCH if dies else entry.result
+            entry.result = MutantStatus.SEARCH if dies else entry.result
 
     def search_together(self) -> None:
         """Where the model runs on CPython, it is asked once for all the mutants."""
@@ -143,7 +147,7 @@ class _Campaign:
                 shared = [partial(subject.killed_by, piece, mutants) for piece in pieces]
                 for indices in self._run(shared[: self._jobs], "Searching"):
                     for index in indices:
-                        alive[index].result = Result.SEARCH
+                        alive[index].result = MutantStatus.SEARCH
                 del pieces[: self._jobs]
 
     def replay_traces(self) -> None:
@@ -151,12 +155,12 @@ class _Campaign:
             if not entry.proof or entry.proof.trace is None:
                 continue
             if entry.subject.dies_on(entry.proof.trace, entry.mutant):
-                entry.result = Result.PROVER
+                entry.result = MutantStatus.PROVER
             elif entry.subject.is_often_retimed(entry.mutant):
-                entry.result = Result.RETIMED
+                entry.result = MutantStatus.RETIMED
 
     def _alive(self, subject: Subject | None = None) -> list[_Entry]:
-        alive = (entry for entry in self._entries if entry.result is Result.SURVIVED)
+        alive = (entry for entry in self._entries if entry.result is MutantStatus.SURVIVED)
         return [entry for entry in alive if subject in (None, entry.subject)]
 
     def announce(self, stage: str) -> None:
@@ -168,35 +172,41 @@ class _Campaign:
             return list(results)
 
 
-def _simulated(entries: Sequence[_Entry]) -> list[Result]:
-    results = [Result.SURVIVED] * len(entries)
+def _simulated(entries: Sequence[_Entry]) -> list[MutantStatus]:
+    results = [MutantStatus.SURVIVED] * len(entries)
     for result, kill in _first_stages(entries[0].subject) if entries else ():
-        if alive := [at for at, each in enumerate(results) if each is Result.SURVIVED]:
+        if alive := [at for at, each in enumerate(results) if each is MutantStatus.SURVIVED]:
             for index in kill([entries[at].mutant for at in alive]):
                 results[alive[index]] = result
     return results
 
 
-def _first_stages(subject: Subject) -> Iterator[tuple[Result, Callable[[list[Mutant]], list[int]]]]:
-    yield Result.SCENARIOS, subject.killed_by_scenarios
+def _first_stages(
+    subject: Subject,
+) -> Iterator[tuple[MutantStatus, Callable[[list[Mutant]], list[int]]]]:
+    yield MutantStatus.SCENARIOS, subject.killed_by_scenarios
     for piece in subject.first_rounds():
-        yield Result.SEARCH, partial(subject.killed_by, piece)
+        yield MutantStatus.SEARCH, partial(subject.killed_by, piece)
 
 
 def _outcome(entry: _Entry, number: int, out: Path) -> MutantOutcome:
     design, path = entry.subject.design, None
     if stem := _FILE_STEMS.get(entry.result):
         path = write_output(free_name(out / f"{stem}-{number}.v"), design.verilog(entry.mutant))
-    doubt = _why_inconclusive(entry) if entry.result in (Result.RETIMED, Result.SURVIVED) else ""
+    why_unproved = (
+        _why_inconclusive(entry)
+        if entry.result in (MutantStatus.RETIMED, MutantStatus.SURVIVED)
+        else ""
+    )
     place = design.place(entry.mutant)
-    return MutantOutcome(entry.subject.bench.module, place, entry.result, doubt, path)
+    return MutantOutcome(entry.subject.bench.module, place, entry.result, why_unproved, path)
 
 
 def _why_inconclusive(entry: _Entry) -> str:
     subject = entry.subject
     if not entry.proof or entry.proof.status is Status.UNDECIDED:
         return "no check fails, and the proof of equivalence is undecided; --budget gives it longer"
-    if entry.result is Result.RETIMED:
+    if entry.result is MutantStatus.RETIMED:
         return (
             "it differs from the design in a way that the agents allow, such as its latency. They "
             "accepted it throughout the search; that is tested, and not proved"

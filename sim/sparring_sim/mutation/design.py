@@ -12,6 +12,7 @@ from sparring_sim.frontend.synthesis import Unsynthesizable, flatten
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
 from sparring_sim.ir.miter import miter, on_the_bench
 from sparring_sim.ir.ports import Layout, Port
+from sparring_sim.ir.roles import Role
 from sparring_sim.ir.wiring import connected, embed, fresh_state, with_inputs
 from sparring_sim.mutation.equivalence import SIGNALS
 from sparring_sim.mutation.mutants import SELECTOR, Mutant, planted, switchable
@@ -112,4 +113,4 @@ def _checked_ports(bench: Testbench, circuits: Circuits) -> list[str]:
     if not (bench.golden.plan and circuits.protocol) or bench.reference:
         return names
     outputs = miter(circuits.views[:1], circuits.protocol, bench.interface).outputs
-    return [name for name in names if outputs[f"compared:{name}"] != [FALSE]]
+    return [name for name in names if outputs[Role.COMPARED.of(name)] != [FALSE]]

@@ -1,4 +1,4 @@
-"""The miter of a mutant and its design, which fires only on what the bench would judge."""
+"""The miter of a mutant and its design, which fires only on what the bench would check."""
 
 import time
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 from sparring_sim.formal.engine import Proof, Status, prove
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
 from sparring_sim.ir.miter import ASSERTION, OBSERVED, beside, checked_now, with_after_edge
+from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import embed, fresh_state, with_inputs
 from sparring_sim.mutation.speculation import (
     DIFFERS,
@@ -24,7 +25,7 @@ SIGNALS = "@signals"
 
 _MUTANT = "@mutant:"
 _SHORT_SEARCH, _LONG_SEARCH = 2_000_000, 40_000_000
-"""Clocks, up to a miter of _USUAL_GATES; a larger one gets fewer."""
+"""Cycles, up to a miter of _USUAL_GATES; a larger one gets fewer."""
 _USUAL_GATES = 8_000
 _WINDOWS_SHARE = 0.25
 
@@ -51,7 +52,7 @@ class Equivalence:
         """The cheapest ways first. A trace is always one of the miter itself."""
         whole, started = self._miter(mutant), time.monotonic()
         smaller = speculated(whole, self._bench.interface.resets)
-        whole = whole.keeping([DIFFERS, "assume"])
+        whole = whole.keeping([DIFFERS, Flag.ASSUME])
         if refuted := self._searched(whole, _SHORT_SEARCH):
             return refuted
         for window in windows(smaller):
@@ -84,7 +85,7 @@ class Equivalence:
             rules, ours = {}, embed(whole, pair, whole.inputs)
         theirs = {name: ours[_MUTANT + name] for name in mutant.outputs}
         usual = [checked_now(whole, interface)]
-        care = {p.name: rules.get(f"care:{p.name}", usual * p.width) for p in interface.outputs}
+        care = {p.name: rules.get(Role.CARE.of(p.name), usual * p.width) for p in interface.outputs}
         if reads := rules.get("drive:@reads"):  # A mutant may differ by being driven otherwise.
             offsets = interface.outputs.offsets
             care = {n: list(map(aig.or_, bits, reads[offsets[n] :])) for n, bits in care.items()}
@@ -99,15 +100,15 @@ class Equivalence:
         stops = aig.and_(theirs[ASSERTION][0], ours[ASSERTION][0] ^ 1)
         whole.outputs = {**ours, DIFFERS: [*wrong.values(), stops]}
         whole.outputs |= {OURS: ours[SIGNALS], THEIRS: theirs[SIGNALS]}
-        whole.outputs["assume"] = rules.get("assume", [TRUE])
+        whole.outputs[Flag.ASSUME] = rules.get(Flag.ASSUME, [TRUE])
         if reads:  # Past an overflow, the circuit no longer drives what the agents do.
-            whole.outputs[DIFFERS] = [*whole.outputs[DIFFERS], *rules["overflow:model"]]
+            whole.outputs[DIFFERS] = [*whole.outputs[DIFFERS], *rules[Flag.MODEL_OVERFLOW]]
         if (golden.assume or reads) and interface.registered:
-            # Otherwise the next clock can hold the inputs, and shows the same.
+            # Otherwise the next cycle can hold the inputs, and shows the same.
             whole.outputs["@held"] = [wrong.get(name, FALSE) for name in interface.registered]
             whole = with_after_edge(whole, ["@held"])
             whole.outputs[DIFFERS] = [*whole.outputs[DIFFERS], *whole.outputs["after:@held"]]
-        return whole.keeping([DIFFERS, "assume", OURS, THEIRS])
+        return whole.keeping([DIFFERS, Flag.ASSUME, OURS, THEIRS])
 
 
 def _side_by_side(design: Circuit, mutant: Circuit) -> Circuit:
@@ -139,12 +140,12 @@ def _side_by_side(design: Circuit, mutant: Circuit) -> Circuit:
 
 
 def _what_is_checked(model: Circuit) -> Circuit:
-    """Its "care:PORT" and "assume", which allow all once its state has overflowed."""
+    """Its Role.CARE and Flag.ASSUME, which allow all once its state has overflowed."""
     if OBSERVED in model.inputs:
         return model
-    names = [name for name in model.outputs if name.startswith("care:") or name == "assume"]
+    names = [name for name in model.outputs if name.startswith(Role.CARE) or name == Flag.ASSUME]
     whole = model.keeping(model.outputs)
-    aig, (overflow,) = whole.aig, whole.outputs.get("overflow:model", [FALSE])
+    aig, (overflow,) = whole.aig, whole.outputs.get(Flag.MODEL_OVERFLOW, [FALSE])
     if overflow != FALSE:
         lost, state = aig.variable(), {register.current >> 1 for register in whole.registers}
         whole.registers.append(Register("overflowed", 0, lost, aig.or_(lost, overflow), 0))

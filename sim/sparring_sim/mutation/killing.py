@@ -100,7 +100,7 @@ def outcomes(
 def _fails(comparison: Comparison) -> bool:
     expected = comparison.expected
     stops = comparison.samples.stops.items()
-    is_stopped = any(stop.clock < expected.illegal.get(n, stop.clock + 1) for n, stop in stops)
+    is_stopped = any(stop.cycle < expected.illegal.get(n, stop.cycle + 1) for n, stop in stops)
     return bool(is_stopped or expected.faults or comparison.wrong.any())
 
 

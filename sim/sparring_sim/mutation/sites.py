@@ -58,14 +58,14 @@ class Site:
     """The nearest named signal that it feeds."""
 
 
-def marked(module: Module, cycles: Sequence[str], outputs: list[str]) -> tuple[Netlist, list[Site]]:
+def marked(module: Module, clocks: Sequence[str], outputs: list[str]) -> tuple[Netlist, list[Site]]:
     """The design with a buffer at each site, and the sites that bear on one of `outputs`.
 
     `module` is changed. Raises Refusal.
     """
     plain = Builder(module)
     plain.connect()
-    ticking = {plain.circuit.inputs[clock][0] >> 1 for clock in cycles}
+    ticking = {plain.circuit.inputs[clock][0] >> 1 for clock in clocks}
     buses = _Buses(module, plain.drivers).of_net
     constants = {net: bit for net, bit in plain.literals.items() if bit <= TRUE}
     for net in [net for net, bit in plain.literals.items() if bit >> 1 in ticking]:

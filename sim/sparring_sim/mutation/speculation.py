@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sparring_sim.ir.aig import FALSE, Aig, Circuit, Literal
+from sparring_sim.ir.roles import Flag
 from sparring_sim.simulators.lanes import signatures
 
 DIFFERS, OURS, THEIRS = "differs", "@ours", "@theirs"
@@ -45,7 +46,7 @@ def speculated(miter: Circuit, resets: Sequence[str]) -> Circuit:
     whole.free = [*map(new, miter.free)]
     goals += map(new, miter.outputs[DIFFERS])
     whole.outputs[DIFFERS] = [goal for goal in dict.fromkeys(goals) if goal != FALSE] or [FALSE]
-    whole.outputs["assume"] = [*map(new, miter.outputs["assume"])]
+    whole.outputs[Flag.ASSUME] = [*map(new, miter.outputs[Flag.ASSUME])]
     pairs = zip(miter.outputs[OURS], miter.outputs[THEIRS], strict=True)
     whole.outputs[_SHARED] = [new(ours) for ours, theirs in pairs if new(ours) == new(theirs)]
     return whole
@@ -56,7 +57,7 @@ def windows(miter: Circuit) -> Iterator[Circuit]:
 
     That allows more runs and not fewer, and spares the solver a datapath that has no bearing.
     """
-    depths, kept = _depths(miter), [DIFFERS, "assume"]
+    depths, kept = _depths(miter), [DIFFERS, Flag.ASSUME]
     inputs = {bit >> 1 for word in (*miter.inputs.values(), miter.free) for bit in word}
     shared = {bit >> 1 for bit in miter.outputs[_SHARED]} - inputs - {0}
     for depth in _DEPTHS:
@@ -80,7 +81,7 @@ def _depths(miter: Circuit) -> dict[int, int]:
     """For each node, the fewest shared signals on a way from it to a goal, itself among them."""
     shared = {bit >> 1 for bit in miter.outputs[_SHARED]}
     stored = {register.current >> 1: [register.next] for register in miter.registers}
-    waiting = deque((bit >> 1, 0) for name in (DIFFERS, "assume") for bit in miter.outputs[name])
+    waiting = deque((bit >> 1, 0) for name in (DIFFERS, Flag.ASSUME) for bit in miter.outputs[name])
     depths: dict[int, int] = {}
     while waiting:
         node, depth = waiting.popleft()
@@ -98,7 +99,7 @@ def _twins(miter: Circuit, resets: Sequence[str]) -> Iterator[tuple[int, Literal
     hashes = signatures(miter, [0], min(_MOST_CYCLES, _GATE_CYCLES // miter.size), rare=resets)
     initial = {register.current: register.initial for register in miter.registers}
     # Goals count only while `assume` holds, so it must rest on no guess.
-    fixed = set(miter.aig.cone(miter.outputs["assume"]))
+    fixed = set(miter.aig.cone(miter.outputs[Flag.ASSUME]))
     for pair in zip(miter.outputs[OURS], miter.outputs[THEIRS], strict=True):
         earlier, later = sorted(pair)
         node = later >> 1

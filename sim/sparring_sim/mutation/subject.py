@@ -28,7 +28,7 @@ from sparring_sim.support.errors import InputError
 from sparring_sim.testbench.testbench import Testbench
 
 _FIRST_ROUNDS = (2_000, 20_000, 100_000)
-"""Clocks that all the mutants share. Most die in the first few, and are spared the rest."""
+"""Cycles that all the mutants share. Most die in the first few, and are spared the rest."""
 _CONTROL_SHARE = 100
 _OWN_SEARCH_SHARE = 10
 """Of a default regression."""
@@ -59,7 +59,7 @@ class Subject:
         allowed = " that assume allows" if golden.assume else ""
         if golden.plan:
             return "the same as the design in every bit that the agents read, on every cycle"
-        return f"the same as the design at every judged output, for every input sequence{allowed}"
+        return f"the same as the design at every checked output, for every input sequence{allowed}"
 
     def control_on_reference_sim(self) -> None:
         """X and Z show only there."""
@@ -127,7 +127,7 @@ class Subject:
         return self._equivalence.fades_at_once(self.design.with_fault(mutant))
 
     def compare(self, mutant: Mutant, seconds: float) -> Proof:
-        """That no judged output tells it from the design."""
+        """That no checked output differs from the design's."""
         return self._equivalence.prove(self.design.with_fault(mutant), seconds)
 
     def _stimulus(self, piece: plan.Slice) -> tuple[Sequences | None, Expected | None]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sparring_sim.report.outcome import FORMAT
 from sparring_sim.report.suite import Suite
-from sparring_sim.scenarios.checker import Result
+from sparring_sim.scenarios.checker import ScenarioResult
 
 
 def suite_document(suite: Suite) -> dict[str, Any]:
@@ -15,10 +15,10 @@ def suite_document(suite: Suite) -> dict[str, Any]:
         "failed": len(suite.failed),
         "errors": suite.errors,
         "left_out": suite.left_out,
-        "not_checked": {f"{s.game.name}/{s.name}": reason for s, reason in suite.unchecked},
+        "not_checked": {f"{s.notation.name}/{s.name}": reason for s, reason in suite.unchecked},
         "findings": [
             {
-                "game": cause.results[0].scenario.game.name,
+                "game": cause.results[0].scenario.notation.name,
                 "summary": cause.failure.summary,
                 "outputs": cause.outputs,
                 "kind": cause.kind,
@@ -38,10 +38,10 @@ def suite_document(suite: Suite) -> dict[str, Any]:
     }
 
 
-def _result_document(result: Result, against: str) -> dict[str, Any]:
+def _result_document(result: ScenarioResult, against: str) -> dict[str, Any]:
     scenario = result.scenario
     return {
-        "game": scenario.game.name,
+        "game": scenario.notation.name,
         "name": scenario.name,
         "title": scenario.title,
         "path": str(scenario.path),

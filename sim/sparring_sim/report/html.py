@@ -10,14 +10,14 @@ import jinja2
 
 from sparring_sim.report import outcome_text, text
 from sparring_sim.report.outcome import Outcome
-from sparring_sim.scenarios.game import Game, Scenario
+from sparring_sim.scenarios.notation import Notation, Scenario
 from sparring_sim.support.outputs import write_output
 from sparring_sim.support.verdict import Check
 
 FILE_NAME = "report.html"
 
 Sections = Mapping[str, Sequence[Check]]
-Rulebook = Mapping[Game[Any, Any, Any], Sequence[Scenario]]
+Rulebook = Mapping[Notation[Any, Any, Any], Sequence[Scenario]]
 """Games whose rules the page lists, each with its own scenarios."""
 
 

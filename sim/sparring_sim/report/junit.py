@@ -13,41 +13,47 @@ from sparring_sim.support.errors import InputError
 from sparring_sim.support.outputs import JUNIT_SIGNATURE, claim, opens_with, write_output
 from sparring_sim.support.verdict import Check
 
-Outcome = Literal["passed", "failure", "error", "skipped"]
+JUnitResult = Literal["passed", "failure", "error", "skipped"]
 
 
 @dataclass(frozen=True)
-class Case:
+class JUnitCase:
     group: str
     name: str
-    outcome: Outcome = "passed"
+    outcome: JUnitResult = "passed"
     message: str = ""
     details: str = ""
 
 
-def suite_cases(suite: Suite) -> Iterator[Case]:
+def suite_cases(suite: Suite) -> Iterator[JUnitCase]:
     for result in suite.results:
-        game, name = result.scenario.game, result.scenario.name
+        notation, name = result.scenario.notation, result.scenario.name
         if result.passed:
             lines = [result.scenario.title, f"checked against {suite.checked_against(result)}"]
-            yield Case(game.name, name, details="\n".join(filter(None, [*lines, *result.notes])))
+            yield JUnitCase(
+                notation.name, name, details="\n".join(filter(None, [*lines, *result.notes]))
+            )
         else:
             first = result.failures[0]
             message = f"{result.place(first)}: {first.summary}"
-            yield Case(game.name, name, "failure", message, as_plain_text(failure_report(result)))
+            yield JUnitCase(
+                notation.name, name, "failure", message, as_plain_text(failure_report(result))
+            )
     for scenario, reason in suite.unchecked:
-        yield Case(scenario.game.name, scenario.name, "skipped", f"not checked: {reason}")
-    for game_name, reason in suite.left_out.items():
-        yield Case(game_name, "all scenarios", "skipped", reason)
+        yield JUnitCase(scenario.notation.name, scenario.name, "skipped", f"not checked: {reason}")
+    for name, reason in suite.left_out.items():
+        yield JUnitCase(name, "all scenarios", "skipped", reason)
     for error in suite.errors:
-        yield Case("input", error.partition(": ")[0], "error", error)
+        yield JUnitCase("input", error.partition(": ")[0], "error", error)
 
 
-def check_cases(sections: Mapping[str, Sequence[Check]]) -> Iterator[Case]:
+def check_cases(sections: Mapping[str, Sequence[Check]]) -> Iterator[JUnitCase]:
     for heading, checks in sections.items():
         for check in checks:
-            outcome: Outcome = "passed" if check.passed else "failure"
-            yield Case(heading, check.name, outcome, check.detail.partition("\n")[0], check.detail)
+            outcome: JUnitResult = "passed" if check.passed else "failure"
+            yield JUnitCase(
+                heading, check.name, outcome, check.detail.partition("\n")[0], check.detail
+            )
 
 
 def claim_junit(path: Path) -> None:
@@ -60,7 +66,7 @@ def claim_junit(path: Path) -> None:
     claim(path)
 
 
-def write_junit(path: Path, cases: Iterable[Case]) -> None:
+def write_junit(path: Path, cases: Iterable[JUnitCase]) -> None:
     claim_junit(path)
     cases = list(_distinct(cases))
     root = ElementTree.Element("testsuites", _counts(cases), name="sparring")
@@ -79,7 +85,7 @@ def write_junit(path: Path, cases: Iterable[Case]) -> None:
     write_output(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _distinct(cases: Iterable[Case]) -> Iterator[Case]:
+def _distinct(cases: Iterable[JUnitCase]) -> Iterator[JUnitCase]:
     """GitLab keeps only the first of two cases that share a name."""
     taken: set[tuple[str, str]] = set()
     for case in cases:
@@ -89,7 +95,7 @@ def _distinct(cases: Iterable[Case]) -> Iterator[Case]:
         yield replace(case, name=name)
 
 
-def _counts(cases: list[Case]) -> dict[str, str]:
+def _counts(cases: list[JUnitCase]) -> dict[str, str]:
     outcomes = [case.outcome for case in cases]
     return {
         "tests": str(len(cases)),

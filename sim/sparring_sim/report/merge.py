@@ -10,8 +10,8 @@ from sparring_sim.report.outcome import (
     OUTPUT_VERDICTS,
     BenchOutcome,
     FoundFailure,
-    GameOutcome,
     Outcome,
+    SearchOutcome,
     load_outcome,
 )
 from sparring_sim.support.errors import InputError
@@ -72,7 +72,7 @@ def _check_whole(shards: Shards) -> None:
         raise InputError(f"the run is not whole: no results for shard {', '.join(missing)}")
 
 
-def _merge_game(parts: list[GameOutcome]) -> GameOutcome:
+def _merge_game(parts: list[SearchOutcome]) -> SearchOutcome:
     coverage: Counter[str] = Counter()
     for part in parts:
         coverage.update(part.coverage)

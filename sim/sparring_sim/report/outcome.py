@@ -24,7 +24,7 @@ WRONG, WRONG_LATER, RIGHT, WAIVED, NEVER_COMPARED = OUTPUT_VERDICTS = (
 
 
 @dataclass(frozen=True)
-class Run:
+class RunIdentity:
     """What makes one run another; its shards agree on all of it."""
 
     design: str
@@ -33,12 +33,12 @@ class Run:
     seed: int
     settle: int
     planned: dict[str, int]
-    """Game to its clocks or games, over all shards."""
+    """Game to its cycles or games, over all shards."""
     shards: int
 
 
 @dataclass
-class GameOutcome:
+class SearchOutcome:
     checked_against: str
     amount: int
     unit: str
@@ -54,7 +54,7 @@ class GameOutcome:
 
 @dataclass(frozen=True)
 class Wave:
-    """One signal of a drawn waveform, with a value for each clock."""
+    """One signal of a drawn waveform, with a value for each cycle."""
 
     name: str
     values: list[str]
@@ -68,7 +68,7 @@ class FoundFailure:
     signature: list[str]
     summary: str
     cycles: int
-    """Clocks (or actions) of the saved scenario."""
+    """Cycles (or actions) of the saved scenario."""
     occurrences: int
     scenario: str
     scenario_text: str
@@ -88,7 +88,7 @@ class ProofOutcome:
     statement: str
     """What is proved and what that rests on, or why nothing is."""
     depth: int = 0
-    """Where there is no proof: no failure of up to this many clocks exists."""
+    """Where there is no proof: no failure of up to this many cycles exists."""
     seconds: float = 0.0
     not_replayed: list[str] = field(default_factory=list)
     """What the reference simulator never saw happen, although it may be reachable."""
@@ -100,9 +100,9 @@ class BenchOutcome:
 
     interface: str
     longest: int = 0
-    """Sequence, in clocks."""
+    """Sequence, in cycles."""
     sampled: int = 0
-    """Clocks that were also played through cocotb on Icarus, against CPython."""
+    """Cycles that were also played through cocotb on Icarus, against CPython."""
     outputs: dict[str, str] = field(default_factory=dict)
     """To one of OUTPUT_VERDICTS."""
     rules: dict[str, str] = field(default_factory=dict)
@@ -131,13 +131,13 @@ class BenchOutcome:
 
 @dataclass
 class Outcome:
-    run: Run
+    run: RunIdentity
     shards_done: list[int]
     seconds: float
     """Of checking the RTL: no build, no shrinking, no game without RTL."""
     complete: bool
     """False after Ctrl-C or a hang."""
-    games: dict[str, GameOutcome]
+    games: dict[str, SearchOutcome]
     failures: list[FoundFailure] = field(default_factory=list)
     groups_not_shown: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
@@ -167,7 +167,7 @@ class Outcome:
         return [problem for name in self.benches for problem in self.problems_of(name)]
 
     def problems_of(self, name: str) -> list[str]:
-        """A run that moved no output is judged once all its shards are in."""
+        """A run that moved no output fails only once all its shards are in."""
         bench = self.benches[name]
         is_explained = bench.is_proved or bench.problems or self.failures
         if bench.changed or is_explained or not self._is_whole:
@@ -209,11 +209,11 @@ def load_outcome(path: Path) -> Outcome:
                 f"{path}: has format {document['format']}; upgrade Sparring to read it"
             )
         return Outcome(
-            Run(**document["run"]),
+            RunIdentity(**document["run"]),
             [int(shard) for shard in document["shards_done"]],
             float(document["seconds"]),
             bool(document["complete"]),
-            {name: GameOutcome(**game) for name, game in document["games"].items()},
+            {name: SearchOutcome(**game) for name, game in document["games"].items()},
             [
                 FoundFailure(**{**failure, "waves": [Wave(**wave) for wave in failure["waves"]]})
                 for failure in document["failures"]

@@ -9,8 +9,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from sparring_sim.report import text
-from sparring_sim.report.junit import Case
-from sparring_sim.report.outcome import BenchOutcome, FoundFailure, GameOutcome, Outcome
+from sparring_sim.report.junit import JUnitCase
+from sparring_sim.report.outcome import BenchOutcome, FoundFailure, Outcome, SearchOutcome
 from sparring_sim.support import console
 
 MOST_WARNINGS_LISTED = 4
@@ -24,7 +24,7 @@ def replay_command(failure: FoundFailure) -> str:
     return shlex.join(["sparring", "run", failure.scenario, *failure.replay_options])
 
 
-def covered(game: GameOutcome) -> str:
+def covered(game: SearchOutcome) -> str:
     return f"{len(game.coverage) - len(game.holes)}/{len(game.coverage)}"
 
 
@@ -34,7 +34,7 @@ def conclusion(outcome: Outcome) -> str:
         parts.append(f"shard {outcome.shards_done[0]}/{outcome.run.shards}")
     if outcome.cycles and outcome.seconds:
         rate = outcome.cycles / outcome.seconds
-        parts.append(f"{outcome.cycles:,} clocks in {outcome.seconds:.1f} s ({rate:,.0f} a second)")
+        parts.append(f"{outcome.cycles:,} cycles in {outcome.seconds:.1f} s ({rate:,.0f} a second)")
     count = len(outcome.failures)
     parts.append(
         f"{count} kind{'' if count == 1 else 's'} of failure"
@@ -72,8 +72,8 @@ def _weaknesses(outcome: Outcome) -> Iterator[str]:
 def facts(bench: BenchOutcome, name: str) -> Iterator[str]:
     """What was checked of one bench, exactly."""
     played = [f"{bench.scenarios} scenarios"] * bool(bench.scenarios)
-    played += [f"longest sequence {bench.longest:,} clocks"] * bool(bench.longest)
-    played += [f"{bench.sampled:,} clocks sampled in four states through cocotb"] * bool(
+    played += [f"longest sequence {bench.longest:,} cycles"] * bool(bench.longest)
+    played += [f"{bench.sampled:,} cycles sampled in four states through cocotb"] * bool(
         bench.sampled
     )
     if total := len(bench.toggles):
@@ -101,37 +101,37 @@ def print_outcome(
         console.print_json({**outcome.document(), **(more or {})})
 
 
-def outcome_cases(outcome: Outcome, *, must_prove: bool = False) -> Iterator[Case]:
+def outcome_cases(outcome: Outcome, *, must_prove: bool = False) -> Iterator[JUnitCase]:
     for name, game in outcome.games.items():
         failures = [failure for failure in outcome.failures if failure.game == name]
         for failure in failures:
             details = f"{failure.report}replay: {replay_command(failure)}"
-            yield Case(name, Path(failure.scenario).stem, "failure", failure.summary, details)
+            yield JUnitCase(name, Path(failure.scenario).stem, "failure", failure.summary, details)
         if not failures and game.amount:
             checked = f"{game.amount:,} {game.unit} against {game.checked_against}"
-            yield Case(name, "random regression", details=checked)
+            yield JUnitCase(name, "random regression", details=checked)
         if name in outcome.uncovered:
-            yield Case(name, "coverage", "failure", covered(game), "\n".join(game.holes))
+            yield JUnitCase(name, "coverage", "failure", covered(game), "\n".join(game.holes))
         elif game.coverage and not game.holes:
-            yield Case(name, "coverage", details=covered(game))
+            yield JUnitCase(name, "coverage", details=covered(game))
     for name, bench in outcome.benches.items():
         yield from (
-            Case(name, "something was compared", "failure", each)
+            JUnitCase(name, "something was compared", "failure", each)
             for each in outcome.problems_of(name)
         )
         if (proof := bench.proof) and proof.proved:
-            yield Case(name, "proof", details=proof.statement)
+            yield JUnitCase(name, "proof", details=proof.statement)
         elif proof:
-            yield Case(name, "proof", "failure" if must_prove else "skipped", proof.statement)
+            yield JUnitCase(name, "proof", "failure" if must_prove else "skipped", proof.statement)
     for name, reason in outcome.left_out.items():
-        yield Case(name, "random regression", "skipped", reason)
+        yield JUnitCase(name, "random regression", "skipped", reason)
     if not outcome.complete:
-        yield Case("regression", "ran to its end", "error", "stopped before its end")
+        yield JUnitCase("regression", "ran to its end", "error", "stopped before its end")
 
 
 def _finding(failure: FoundFailure) -> tuple[RenderableType, RenderableType]:
     """In full and in brief."""
-    length = f"{failure.cycles:,} clock{'s' * (failure.cycles != 1)}" if failure.waves else ""
+    length = f"{failure.cycles:,} cycle{'s' * (failure.cycles != 1)}" if failure.waves else ""
     seen = ", ".join(
         filter(None, [failure.rule, length, f"shortest of {failure.occurrences:,} like it"])
     )
@@ -180,7 +180,7 @@ def _summary(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:
         for name, game in outcome.games.items()
     ]
     rows += [[name, "-", "-", f"nothing: {reason}"] for name, reason in outcome.left_out.items()]
-    yield text.table(["game", "played", "coverage", "checked against"], rows)
+    yield text.table(["name", "played", "coverage", "checked against"], rows)
     if outcome.interrupted:
         yield Text(f"NO VERDICT {conclusion(outcome)}")
     else:

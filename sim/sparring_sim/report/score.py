@@ -6,7 +6,7 @@ from enum import Enum
 from pathlib import Path
 
 
-class Result(Enum):
+class MutantStatus(Enum):
     SCENARIOS = "killed by the scenarios"
     SEARCH = "killed by random search"
     PROVER = "killed only by the prover's trace"
@@ -16,7 +16,7 @@ class Result(Enum):
     SURVIVED = "survived"
 
 
-KILLED = (Result.SCENARIOS, Result.SEARCH, Result.PROVER)
+KILLED = (MutantStatus.SCENARIOS, MutantStatus.SEARCH, MutantStatus.PROVER)
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Place:
 class MutantOutcome:
     module: str
     place: Place
-    result: Result
-    doubt: str = ""
+    result: MutantStatus
+    why_unproved: str = ""
     """Why a retimed mutant or a survivor is not proved equivalent."""
     verilog: Path | None = None
     """Of one that survived, was retimed, or was told apart only by the prover."""
@@ -51,15 +51,15 @@ class Score:
     mutants: Sequence[MutantOutcome]
     notes: Sequence[str] = ()
 
-    def having(self, *results: Result, module: str | None = None) -> list[MutantOutcome]:
+    def having(self, *results: MutantStatus, module: str | None = None) -> list[MutantOutcome]:
         return [m for m in self.mutants if m.result in results and module in (None, m.module)]
 
-    def count(self, *results: Result, module: str | None = None) -> int:
+    def count(self, *results: MutantStatus, module: str | None = None) -> int:
         return len(self.having(*results, module=module))
 
     @property
     def survivors(self) -> list[MutantOutcome]:
-        return self.having(Result.SURVIVED)
+        return self.having(MutantStatus.SURVIVED)
 
     @property
     def passed(self) -> bool:

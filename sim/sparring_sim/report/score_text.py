@@ -10,27 +10,27 @@ from rich.text import Text
 
 from sparring_sim.report import text
 from sparring_sim.report.outcome import FORMAT
-from sparring_sim.report.score import KILLED, MutantOutcome, Result, Score
+from sparring_sim.report.score import KILLED, MutantOutcome, MutantStatus, Score
 from sparring_sim.support import console
 
 _HEADINGS = {
-    Result.RETIMED: "RETIMED",
-    Result.PROVER: "MISSED BY SEARCH",
-    Result.SURVIVED: "SURVIVED",
+    MutantStatus.RETIMED: "RETIMED",
+    MutantStatus.PROVER: "MISSED BY SEARCH",
+    MutantStatus.SURVIVED: "SURVIVED",
 }
 
 
 def summary(score: Score, module: str | None = None) -> str:
-    def count(*results: Result) -> int:
+    def count(*results: MutantStatus) -> int:
         return score.count(*results, module=module)
 
-    total, killers = count(*Result), f"{count(Result.SCENARIOS)} by the scenarios alone"
-    if count(Result.PROVER):
-        killers += f", {count(Result.PROVER)} only by the prover's trace"
-    retimed = f"{count(Result.RETIMED)} only retimed, " if count(Result.RETIMED) else ""
+    total, killers = count(*MutantStatus), f"{count(MutantStatus.SCENARIOS)} by the scenarios alone"
+    if count(MutantStatus.PROVER):
+        killers += f", {count(MutantStatus.PROVER)} only by the prover's trace"
+    retimed = f"{count(MutantStatus.RETIMED)} only retimed, " if count(MutantStatus.RETIMED) else ""
     return (
         f"{total} mutant{'s' * (total != 1)}: {count(*KILLED)} killed ({killers}), "
-        f"{count(Result.EQUIVALENT)} equivalent, {retimed}{count(Result.SURVIVED)} survived"
+        f"{count(MutantStatus.EQUIVALENT)} equivalent, {retimed}{count(MutantStatus.SURVIVED)} survived"
     )
 
 
@@ -51,9 +51,9 @@ def score_document(score: Score) -> dict[str, Any]:
         "passed": score.passed,
         **_counts(score),
         "seed": score.seed,
-        "survivors": [{**_entry(each), "doubt": each.doubt} for each in score.survivors],
-        "missed_by_search": [_entry(each) for each in score.having(Result.PROVER)],
-        "retimed_mutants": [_entry(each) for each in score.having(Result.RETIMED)],
+        "survivors": [{**_entry(each), "doubt": each.why_unproved} for each in score.survivors],
+        "missed_by_search": [_entry(each) for each in score.having(MutantStatus.PROVER)],
+        "retimed_mutants": [_entry(each) for each in score.having(MutantStatus.RETIMED)],
         "modules": {
             module: {**_counts(score, module), "equivalent_means": meaning}
             for module, meaning in score.modules.items()
@@ -64,13 +64,13 @@ def score_document(score: Score) -> dict[str, Any]:
 
 def _counts(score: Score, module: str | None = None) -> dict[str, int]:
     figures = {
-        "mutants": tuple(Result),
+        "mutants": tuple(MutantStatus),
         "killed": KILLED,
-        "killed_by_scenarios": (Result.SCENARIOS,),
-        "killed_by_prover": (Result.PROVER,),
-        "equivalent": (Result.EQUIVALENT,),
-        "retimed": (Result.RETIMED,),
-        "survived": (Result.SURVIVED,),
+        "killed_by_scenarios": (MutantStatus.SCENARIOS,),
+        "killed_by_prover": (MutantStatus.PROVER,),
+        "equivalent": (MutantStatus.EQUIVALENT,),
+        "retimed": (MutantStatus.RETIMED,),
+        "survived": (MutantStatus.SURVIVED,),
     }
     return {name: score.count(*results, module=module) for name, results in figures.items()}
 
@@ -82,19 +82,21 @@ def _entry(mutant: MutantOutcome) -> dict[str, Any]:
 def _lines(score: Score) -> Iterator[RenderableType]:
     columns = (Column(module, justify="right") for module in score.modules)
     table = Table("", *columns, box=None, pad_edge=False)
-    for result in Result:
-        if result is not Result.RETIMED or score.count(result):
+    for result in MutantStatus:
+        if result is not MutantStatus.RETIMED or score.count(result):
             counts = (score.count(result, module=module) for module in score.modules)
             table.add_row(result.value, *map(str, counts))
     yield table
     for result, heading in _HEADINGS.items():
         for mutant in score.having(result):
-            details = filter(None, [mutant.place.text, mutant.doubt, f"Verilog: {mutant.verilog}"])
+            details = filter(
+                None, [mutant.place.text, mutant.why_unproved, f"Verilog: {mutant.verilog}"]
+            )
             yield Text("\n  ".join([f"\n{heading} {mutant.place}", *details]))
     yield Text()
     sharing: dict[str, list[str]] = {}
     for module, meaning in score.modules.items():
-        if score.count(Result.EQUIVALENT, Result.SURVIVED, module=module):
+        if score.count(MutantStatus.EQUIVALENT, MutantStatus.SURVIVED, module=module):
             sharing.setdefault(meaning, []).append(module)
     for meaning, modules in sharing.items():
         yield Text(f"{', '.join(modules)}: equivalent means {meaning}")

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sparring_sim.report.outcome import BenchOutcome
-from sparring_sim.scenarios.checker import Failure, HardwareShare, Result
-from sparring_sim.scenarios.game import Game, Scenario
+from sparring_sim.scenarios.checker import Failure, HardwareShare, ScenarioResult
+from sparring_sim.scenarios.notation import Notation, Scenario
 
 WITHOUT_RTL = "expectations and invariants, not RTL"
 
@@ -14,7 +14,7 @@ WITHOUT_RTL = "expectations and invariants, not RTL"
 class SharedCause:
     """Scenarios that the RTL fails for one reason."""
 
-    results: list[Result]
+    results: list[ScenarioResult]
     """The one that fails soonest is first."""
     failure: Failure
     """Of that one."""
@@ -25,7 +25,7 @@ class SharedCause:
 
 @dataclass
 class Suite:
-    results: list[Result] = field(default_factory=list)
+    results: list[ScenarioResult] = field(default_factory=list)
     against: dict[str, str] = field(default_factory=dict)
     """Game to what a pass of it means."""
     causes: list[SharedCause] = field(default_factory=list)
@@ -40,15 +40,15 @@ class Suite:
     """Files that could not be read."""
 
     @property
-    def failed(self) -> list[Result]:
+    def failed(self) -> list[ScenarioResult]:
         return [result for result in self.results if not result.passed]
 
-    def checked_against(self, result: Result) -> str:
+    def checked_against(self, result: ScenarioResult) -> str:
         is_spared = result.hardware and not result.hardware.checked
-        return WITHOUT_RTL if is_spared else self.against[result.scenario.game.name]
+        return WITHOUT_RTL if is_spared else self.against[result.scenario.notation.name]
 
-    def by_game(self) -> dict[Game[Any, Any, Any], list[Result]]:
-        groups: dict[Game[Any, Any, Any], list[Result]] = {}
+    def by_notation(self) -> dict[Notation[Any, Any, Any], list[ScenarioResult]]:
+        groups: dict[Notation[Any, Any, Any], list[ScenarioResult]] = {}
         for result in self.results:
-            groups.setdefault(result.scenario.game, []).append(result)
+            groups.setdefault(result.scenario.notation, []).append(result)
         return groups

@@ -42,8 +42,8 @@ def _finding(cause: SharedCause) -> tuple[RenderableType, RenderableType]:
     return full, text.verdict(False, f"{text.label(first)}: {cause.failure.summary}{count}")
 
 
-def _share(suite: Suite, game: str) -> str:
-    if not (share := suite.hardware.get(game)) or not (share.checked or share.left_out):
+def _share(suite: Suite, notation: str) -> str:
+    if not (share := suite.hardware.get(notation)) or not (share.checked or share.left_out):
         return ""
     done = [f"{share.checked:,} {share.unit}{'s' * (share.checked != 1)}"] * bool(share.checked)
     return f" ({', '.join([*done, *(f'{n:,} {why}' for why, n in share.left_out.items())])})"
@@ -54,17 +54,19 @@ def _summary(suite: Suite) -> Iterator[RenderableType]:
         yield from text.bench_verdicts(name, bench)
         yield from (text.line(f"{name}: {note}") for note in bench.notes)
     for scenario, reason in suite.unchecked:
-        yield text.line(f"not checked: {scenario.game.name}/{scenario.name}: {reason}")
+        yield text.line(f"not checked: {scenario.notation.name}/{scenario.name}: {reason}")
     rows = []
-    for game, results in suite.by_game().items():
+    for notation, results in suite.by_notation().items():
         passed = sum(result.passed for result in results)
         actions = sum(len(result.play.actions) for result in results)
-        counts = [str(passed), str(len(results) - passed), f"{actions:,} {game.unit}s"]
-        rows.append([game.name, *counts, suite.against[game.name] + _share(suite, game.name)])
+        counts = [str(passed), str(len(results) - passed), f"{actions:,} {notation.unit}s"]
+        rows.append(
+            [notation.name, *counts, suite.against[notation.name] + _share(suite, notation.name)]
+        )
     rows += [[name, "-", "-", "-", f"nothing: {reason}"] for name, reason in suite.left_out.items()]
     failed = len(suite.failed)
     totals = f"{len(suite.results) - failed} passed, {failed} failed"
     totals += f", {len(suite.unchecked)} not checked" if suite.unchecked else ""
     totals += f", {len(suite.errors)} could not be read" if suite.errors else ""
-    yield text.table(["game", "passed", "failed", "played", "checked against"], rows)
+    yield text.table(["name", "passed", "failed", "played", "checked against"], rows)
     yield text.verdict(not failed and not suite.errors, totals)

@@ -12,8 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring_sim.report.outcome import NEVER_COMPARED, RIGHT, WRONG, WRONG_LATER, BenchOutcome
-from sparring_sim.scenarios.checker import Failure, History, Result
-from sparring_sim.scenarios.clocked import ClockedGame
+from sparring_sim.scenarios.checker import Failure, History, ScenarioResult
+from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.support.console import out
 
 SCREEN_LINES = 60
@@ -21,7 +21,7 @@ LEAD_UP = 6
 """How many actions are shown with a failure."""
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_ROOMY = 10_000
+_UNLIMITED = 10_000
 _INDENT = _GAP = 2
 _LINES_AFTER = 4
 """That a command adds, about its report and its logs."""
@@ -34,7 +34,9 @@ def printable(text: str) -> str:
 
 def show(console: Console, renderable: RenderableType) -> None:
     """Print without cutting: a line too wide for the terminal wraps, and loses nothing."""
-    for line in console.render_lines(renderable, console.options.update_width(_ROOMY), pad=False):
+    for line in console.render_lines(
+        renderable, console.options.update_width(_UNLIMITED), pad=False
+    ):
         text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
         text.rstrip()
         console.print(text, soft_wrap=True)
@@ -59,57 +61,57 @@ def verdict(passed: bool, rest: str) -> Text:
     return Text.assemble(word, " ", printable(rest))
 
 
-def label(result: Result) -> str:
-    return f"{result.scenario.game.name}/{result.scenario.name}"
+def label(result: ScenarioResult) -> str:
+    return f"{result.scenario.notation.name}/{result.scenario.name}"
 
 
-def headline(result: Result) -> Text:
+def headline(result: ScenarioResult) -> Text:
     return verdict(result.passed, ": ".join(filter(None, [label(result), result.scenario.title])))
 
 
-def trace(result: Result, first: int, last: int) -> Group:
+def trace(result: ScenarioResult, first: int, last: int) -> Group:
     """Actions `first` to `last`, counted from 1, each with the golden state after it."""
-    game, play = result.scenario.game, result.play
+    notation, play = result.scenario.notation, result.play
     counts = range(max(first, 1), last + 1)
-    states = [game.trace_row(play.observations[count - 1]) for count in counts]
+    states = [notation.trace_row(play.observations[count - 1]) for count in counts]
     headings = list(dict.fromkeys(heading for state in states for heading in state))
     failing = {failure.count for failure in result.failures}
     rows: list[list[str | Text]] = [
         [
             Text(f"> {count}", "bold red") if count in failing else f"  {count}",
-            game.write_action(play.actions[count - 1]),
+            notation.write_action(play.actions[count - 1]),
             *(state.get(heading, "") for heading in headings),
         ]
         for count, state in zip(counts, states, strict=True)
     ]
-    return panels([game.unit, "do", *headings], rows, _room())
+    return panels([notation.unit, "do", *headings], rows, _line_width())
 
 
-def _room() -> int:
+def _line_width() -> int:
     """A table that the terminal wraps cannot be read; one in two panels can."""
-    return out.width - _INDENT if out.is_terminal else _ROOMY
+    return out.width - _INDENT if out.is_terminal else _UNLIMITED
 
 
 def _history(history: History) -> Group:
     rows: list[list[str | Text]] = [
-        [Text(f"> {clock}", "bold red") if index == history.failing else f"  {clock}", *rest]
-        for index, (clock, *rest) in enumerate(history.rows)
+        [Text(f"> {cycle}", "bold red") if index == history.failing else f"  {cycle}", *rest]
+        for index, (cycle, *rest) in enumerate(history.rows)
     ]
-    # The model's other values are the first to go, where there is no room for them.
+    # The model's other values are the first to go, where there is no space for them.
     needed = max(
         2, *(at + 1 for at, heading in enumerate(history.headings) if heading in ("RTL", "do"))
     )
     widths = [max(map(len, column)) + _GAP for column in zip(history.headings, *rows, strict=True)]
-    shown = max(needed, sum(width <= _room() + _GAP for width in accumulate(widths)))
-    return panels(history.headings[:shown], [row[:shown] for row in rows], _room())
+    shown = max(needed, sum(width <= _line_width() + _GAP for width in accumulate(widths)))
+    return panels(history.headings[:shown], [row[:shown] for row in rows], _line_width())
 
 
-def panels(headings: Sequence[str], rows: Sequence[Sequence[str | Text]], room: int) -> Group:
-    """As few tables as fit in `room` characters, each beginning with the first column."""
+def panels(headings: Sequence[str], rows: Sequence[Sequence[str | Text]], line_width: int) -> Group:
+    """As few tables as fit in `line_width` characters, each beginning with the first column."""
     widths = [max(map(len, column)) + _GAP for column in zip(headings, *rows, strict=True)]
     groups = [[0, 1]]
     for column in range(2, len(headings)):
-        if sum(widths[each] for each in [*groups[-1], column]) - _GAP > room:
+        if sum(widths[each] for each in [*groups[-1], column]) - _GAP > line_width:
             groups.append([0])
         groups[-1].append(column)
     return Group(
@@ -120,23 +122,23 @@ def panels(headings: Sequence[str], rows: Sequence[Sequence[str | Text]], room: 
     )
 
 
-def failure_report(result: Result, *more: RenderableType) -> Group:
+def failure_report(result: ScenarioResult, *more: RenderableType) -> Group:
     files = {"scenario": result.scenario.path, "waveform": result.waveform}
     lines = [Text(printable(f"{name}: {path}")) for name, path in files.items() if path]
     body = Group(failure_details(result), *lines, *more)
     return Group(headline(result), Padding(body, (0, 0, 1, _INDENT), expand=False))
 
 
-def failure_details(result: Result, *, titled: bool = True) -> Group:
+def failure_details(result: ScenarioResult, *, titled: bool = True) -> Group:
     parts = [part for failure in result.failures for part in _failure(result, failure, titled)]
     return Group(*parts, *(Text(printable(f"note: {note}")) for note in result.notes))
 
 
-def _failure(result: Result, failure: Failure, titled: bool) -> Iterator[RenderableType]:
+def _failure(result: ScenarioResult, failure: Failure, titled: bool) -> Iterator[RenderableType]:
     if titled:
         yield Text(printable(f"{result.place(failure)}: {failure.summary}\n"), "bold")
     if failure.rows:
-        has_rtl = isinstance(result.scenario.game, ClockedGame) or failure.rows[0].rtl
+        has_rtl = isinstance(result.scenario.notation, BenchNotation) or failure.rows[0].rtl
         sides = 3 if has_rtl else 2
         rows: Iterator[list[str | Text]] = (
             [

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sparring_sim.scenarios.fields import words
-from sparring_sim.scenarios.game import Game
+from sparring_sim.scenarios.notation import Notation
 from sparring_sim.support.errors import unknown
 
 
@@ -14,21 +14,21 @@ from sparring_sim.support.errors import unknown
 class Catalog:
     folders: Mapping[str, Path | None]
     """Each name, with the folder of its own scenarios."""
-    load: Callable[[str], Game[Any, Any, Any]]
-    sole: Game[Any, Any, Any] | None = None
+    load: Callable[[str], Notation[Any, Any, Any]]
+    sole: Notation[Any, Any, Any] | None = None
     """The one bench that the command line named; its scenarios need not name it."""
-    benches: Mapping[str, Callable[[], Game[Any, Any, Any]]] = field(default_factory=dict)
+    benches: Mapping[str, Callable[[], Notation[Any, Any, Any]]] = field(default_factory=dict)
     """Those that a scenario may name with `bench = "..."`, though they have no folder."""
 
     @classmethod
-    def of(cls, game: Game[Any, Any, Any], folder: Path | None) -> "Catalog":
+    def of(cls, game: Notation[Any, Any, Any], folder: Path | None) -> "Catalog":
         return cls({game.name: folder}, lambda _: game, game)
 
-    def named(self, name: str) -> Game[Any, Any, Any]:
+    def named(self, name: str) -> Notation[Any, Any, Any]:
         for known in self.folders:
             if words(known) == words(name):
                 return self.load(known)
         raise unknown("game", name, self.folders)
 
-    def __iter__(self) -> Iterator[Game[Any, Any, Any]]:
+    def __iter__(self) -> Iterator[Notation[Any, Any, Any]]:
         return map(self.load, self.folders)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from sparring_sim.ir.values import ANY
-from sparring_sim.scenarios.game import Play, Scenario
+from sparring_sim.scenarios.notation import Play, Scenario
 
 
 @dataclass(frozen=True)
-class Row:
+class FieldRow:
     """One field of a failure's table, as text; None where that side has no value."""
 
     field: str
@@ -23,7 +23,7 @@ class Row:
 
 @dataclass(frozen=True)
 class History:
-    """The clocks around a difference, with the RTL's values beside the model's."""
+    """The cycles around a difference, with the RTL's values beside the model's."""
 
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -36,7 +36,7 @@ class Failure:
     count: int
     """Of the actions played up to and with the failing one; 0 is the opening reset."""
     summary: str
-    rows: tuple[Row, ...] = ()
+    rows: tuple[FieldRow, ...] = ()
     history: History | None = None
     """Where the RTL is at fault."""
 
@@ -55,7 +55,7 @@ class HardwareShare:
 
 
 @dataclass
-class Result:
+class ScenarioResult:
     scenario: Scenario
     play: Play[Any, Any, Any]
     failures: list[Failure] = field(default_factory=list)
@@ -77,19 +77,19 @@ class Result:
         if not failure.count:
             return "opening reset"
         step = self.step_numbers[failure.count - 1]
-        return f"step {step}, {self.scenario.game.unit} {failure.count}"
+        return f"step {step}, {self.scenario.notation.unit} {failure.count}"
 
 
-def check_scenario(scenario: Scenario, play: Play[Any, Any, Any] | None = None) -> Result:
+def check_scenario(scenario: Scenario, play: Play[Any, Any, Any] | None = None) -> ScenarioResult:
     """Play a scenario on its golden model, if need be. The first failure of each kind is kept."""
-    game = scenario.game
-    play = play or game.play(scenario.setup, scenario.actions)
-    result = Result(scenario, play)
+    notation = scenario.notation
+    play = play or notation.play(scenario.setup, scenario.actions)
+    result = ScenarioResult(scenario, play)
     for count, expect in _expectations(scenario):
         if failure := _check_expectation(result, count, expect):
             result.failures.append(failure)
             break
-    if violation := next(iter(game.violations(play)), None):
+    if violation := next(iter(notation.violations(play)), None):
         summary = ": ".join(
             filter(None, ["invariant broken", violation.invariant, violation.detail])
         )
@@ -97,10 +97,12 @@ def check_scenario(scenario: Scenario, play: Play[Any, Any, Any] | None = None) 
     return result
 
 
-def add_rtl_verdict(result: Result, failure: Failure | None, compared: Collection[str]) -> None:
+def add_rtl_verdict(
+    result: ScenarioResult, failure: Failure | None, compared: Collection[str]
+) -> None:
     """`failure` is the RTL's first. Before it, the outputs in `compared` equalled the model's."""
 
-    def agreeing(row: Row) -> Row:
+    def agreeing(row: FieldRow) -> FieldRow:
         return replace(row, rtl=row.golden) if row.field in compared else row
 
     failures = [
@@ -121,8 +123,8 @@ def expected_at(scenario: Scenario, count: int) -> dict[str, object]:
 
 def _expectations(scenario: Scenario) -> Iterator[tuple[int, Mapping[str, object]]]:
     """What is expected after each number of actions, in order."""
-    game_fields = scenario.game.fields.items()
-    standing = {name: f.unless_stated for name, f in game_fields if f.unless_stated is not None}
+    known = scenario.notation.fields.items()
+    standing = {name: f.unless_stated for name, f in known if f.unless_stated is not None}
     count = 0
     for step in scenario.steps:
         for position in range(1, len(step.actions) + 1):
@@ -133,16 +135,20 @@ def _expectations(scenario: Scenario) -> Iterator[tuple[int, Mapping[str, object
             yield count, expect
 
 
-def _check_expectation(result: Result, count: int, expect: Mapping[str, object]) -> Failure | None:
-    game, observation = result.scenario.game, result.play.observations[count - 1]
-    view = game.view(observation)
+def _check_expectation(
+    result: ScenarioResult, count: int, expect: Mapping[str, object]
+) -> Failure | None:
+    notation, observation = result.scenario.notation, result.play.observations[count - 1]
+    view = notation.view(observation)
     wrong = []
     for key, value in expect.items():
         if view[key] == value:
             continue
         if view[key] is ANY:
-            result.notes.append(f"{key} is expected on {game.unit} {count}, where it is not judged")
-        elif excuse := game.excuse(key, value, observation):
+            result.notes.append(
+                f"{key} is expected on {notation.unit} {count}, where it is not checked"
+            )
+        elif excuse := notation.excuse(key, value, observation):
             result.notes.append(excuse)
         else:
             wrong.append(key)
@@ -150,12 +156,12 @@ def _check_expectation(result: Result, count: int, expect: Mapping[str, object])
         return None
     rows = []
     for key, value in expect.items():
-        show = game.fields[key].show
-        rows.append(Row(key, show(value), show(view[key]), None, key in wrong))
-    if unforeseen := [key for key in wrong if expect[key] is game.fields[key].unless_stated]:
+        show = notation.fields[key].show
+        rows.append(FieldRow(key, show(value), show(view[key]), None, key in wrong))
+    if unforeseen := [key for key in wrong if expect[key] is notation.fields[key].unless_stated]:
         summary = ", ".join(unforeseen)  # such as a refusal, which explains the rest
     else:
         summary = f"{', '.join(wrong)} not as expected in the golden model"
     return Failure(
-        count, ": ".join(filter(None, [summary, game.explain(observation)])), tuple(rows)
+        count, ": ".join(filter(None, [summary, notation.explain(observation)])), tuple(rows)
     )

@@ -1,4 +1,4 @@
-"""Scenarios whose actions are clocks of a module."""
+"""Scenarios whose actions are cycles of a module."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -8,9 +8,9 @@ from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.ports import Port, Words, rows_of
 from sparring_sim.ir.values import ANY, DontCare
 from sparring_sim.scenarios.fields import Field, read_table
-from sparring_sim.scenarios.game import Game, Model, Observation, Play, Violation
+from sparring_sim.scenarios.notation import Model, Notation, Observation, Play, Violation
 from sparring_sim.scenarios.vocabulary import (
-    Clock,
+    Cycle,
     PortVocabulary,
     Vocabulary,
     read_value,
@@ -18,45 +18,45 @@ from sparring_sim.scenarios.vocabulary import (
 )
 
 Levels = Mapping[str, int]
-"""A setup: the first value of each input that keeps its value until a clock changes it."""
+"""A setup: the first value of each input that keeps its value until a cycle changes it."""
 
 Outputs = Mapping[str, int | DontCare]
-"""What the model says of one clock: registered outputs after the edge, the others before it."""
+"""What the model says of one cycle: registered outputs after the edge, the others before it."""
 
 
-class ClockedGame(Game[Levels, Clock, Observation]):
+class BenchNotation(Notation[Levels, Cycle, Observation]):
     """The notation of a bench. `view` must give every output under its own name."""
 
-    unit = "clock"
+    unit = "cycle"
     interface: Interface
     vocabulary: Vocabulary
     strobes: tuple[str, ...] = ()
-    """Inputs that ask for something. With all of them low, a clock is idle."""
+    """Inputs that ask for something. With all of them low, a cycle is idle."""
     lasting: tuple[str, ...] = ()
-    """Registered outputs that idle clocks leave alone; `--settle` compares these."""
+    """Registered outputs that idle cycles leave alone; `--settle` compares these."""
     awaited: tuple[str, ...] = ()
-    """One-clock outputs that `--settle` wants to see on some clock while it waits."""
+    """One-cycle outputs that `--settle` wants to see on some cycle while it waits."""
 
-    def read_action(self, text: str) -> Clock:
+    def read_action(self, text: str) -> Cycle:
         return self.vocabulary.read(text)
 
-    def write_action(self, action: Clock) -> str:
+    def write_action(self, action: Cycle) -> str:
         return self.vocabulary.write(action)
 
     def narrate(
-        self, setup: Levels, actions: Sequence[Clock], outputs: Iterable[Outputs]
-    ) -> Play[Levels, Clock, Observation]:
-        """The clocks as reports tell them, given what the bench's model said of each."""
+        self, setup: Levels, actions: Sequence[Cycle], outputs: Iterable[Outputs]
+    ) -> Play[Levels, Cycle, Observation]:
+        """The cycles as reports tell them, given what the bench's model said of each."""
         return self.play(setup, actions)
 
-    def sequence(self, setup: Levels, cycles: Sequence[Clock]) -> Words:
+    def sequence(self, setup: Levels, cycles: Sequence[Cycle]) -> Words:
         layout, levels, rows = self.interface.inputs, dict(setup), []
-        for clock in cycles:
-            levels.update((name, value) for name, value in clock.items() if name in levels)
-            rows.append(layout.pack({**levels, **clock}))
+        for cycle in cycles:
+            levels.update((name, value) for name, value in cycle.items() if name in levels)
+            rows.append(layout.pack({**levels, **cycle}))
         return layout.array(rows)
 
-    def cycles(self, sequence: Words) -> tuple[Levels, list[Clock]]:
+    def cycles(self, sequence: Words) -> tuple[Levels, list[Cycle]]:
         """The inverse of `sequence`."""
         rows = [self.interface.inputs.unpack(row) for row in rows_of(sequence)]
         levels = self.read_setup({})
@@ -75,8 +75,8 @@ class ClockedGame(Game[Levels, Clock, Observation]):
         return layout.array([*rows_of(sequence), *[rest] * cycles])
 
 
-class PortNotation(ClockedGame[Outputs]):
-    """For a bench with no words of its own: a clock names the inputs that are not 0."""
+class PortNotation(BenchNotation[Outputs]):
+    """For a bench with no words of its own: a cycle names the inputs that are not 0."""
 
     key = "bench"
 
@@ -96,12 +96,12 @@ class PortNotation(ClockedGame[Outputs]):
         return {}
 
     def narrate(
-        self, setup: Levels, actions: Sequence[Clock], outputs: Iterable[Outputs]
-    ) -> Play[Levels, Clock, Outputs]:
+        self, setup: Levels, actions: Sequence[Cycle], outputs: Iterable[Outputs]
+    ) -> Play[Levels, Cycle, Outputs]:
         return Play(setup, actions, list(outputs))
 
-    def model(self, setup: Levels) -> Model[Clock, Outputs]:
-        raise NotImplementedError("its clocks are narrated from the bench's own model")
+    def model(self, setup: Levels) -> Model[Cycle, Outputs]:
+        raise NotImplementedError("its cycles are narrated from the bench's own model")
 
     def view(self, observation: Outputs) -> Mapping[str, object]:
         return observation
@@ -109,7 +109,7 @@ class PortNotation(ClockedGame[Outputs]):
     def trace_row(self, observation: Outputs) -> Mapping[str, str]:
         return {name: self.fields[name].show(value) for name, value in observation.items()}
 
-    def violations(self, play: Play[Levels, Clock, Outputs]) -> Iterable[Violation]:
+    def violations(self, play: Play[Levels, Cycle, Outputs]) -> Iterable[Violation]:
         return ()
 
 

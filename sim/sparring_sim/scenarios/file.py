@@ -12,7 +12,7 @@ import tomli_w
 from sparring_sim.frontend.file_lists import VERILOG_SUFFIXES
 from sparring_sim.scenarios import fields
 from sparring_sim.scenarios.catalog import Catalog
-from sparring_sim.scenarios.game import Game, Scenario, Step
+from sparring_sim.scenarios.notation import Notation, Scenario, Step
 from sparring_sim.support.errors import InputError, located, unknown
 from sparring_sim.support.files import MEGABYTE, read_text
 from sparring_sim.support.outputs import free_name, write_output
@@ -33,9 +33,9 @@ def load_scenarios(path: Path, catalog: Catalog) -> list[Scenario]:
     if path.suffix.lower() in VERILOG_SUFFIXES:
         raise InputError(f"{path}: is Verilog, not a scenario; put --rtl before it")
     if path.suffix.lower() != SUFFIX:
-        for game in catalog:
-            if path.suffix.lower() in game.suffixes:
-                return game.read_file(path)
+        for notation in catalog:
+            if path.suffix.lower() in notation.suffixes:
+                return notation.read_file(path)
     text = read_text(path, LARGEST_FILE)
     with located(path):
         return [_read_scenario(_parse(text), path, catalog)]
@@ -43,19 +43,19 @@ def load_scenarios(path: Path, catalog: Catalog) -> list[Scenario]:
 
 def save_scenario(scenario: Scenario, path: Path) -> Path:
     """Gives where it was saved, which is a numbered name if `path` is the user's own file."""
-    game = scenario.game
+    notation = scenario.notation
     heading = {
-        game.key: game.name,
+        notation.key: notation.name,
         "title": scenario.title,
         "covers": list(scenario.covers),
         "consecutive": scenario.consecutive,
         "long": len(scenario.actions) > MOST_ACTIONS,
     }
     parts = [_lines({key: value for key, value in heading.items() if value})]
-    if setup := game.write_setup(scenario.setup):
+    if setup := notation.write_setup(scenario.setup):
         parts.append(f"[setup]\n{_lines(setup)}")
     for step, alike in groupby(scenario.steps):
-        texts, repeat = [game.write_action(action) for action in step.actions], len(list(alike))
+        texts, repeat = [notation.write_action(action) for action in step.actions], len(list(alike))
         body: dict[str, object] = {"do": texts[0] if len(texts) == 1 else texts}
         # An expectation is checked after the last repeat alone.
         body |= {"expect": step.expect} if step.expect else {"repeat": repeat > 1 and repeat}
@@ -98,37 +98,37 @@ def _read_scenario(document: Mapping[str, object], path: Path, catalog: Catalog)
     )
     if "game" not in top and top.get("bench") in catalog.benches:
         top["game"] = catalog.benches[top["bench"]]()
-    if not (game := top.get("game", catalog.sole)):
+    if not (notation := top.get("game", catalog.sole)):
         if "bench" in top:
             raise InputError(f"is for {top['bench']}; name its --bench or its --reference")
         names = ", ".join(catalog.folders)
         raise InputError(f'no game is named; begin with game = "..." ({names})')
     with located("covers"):
-        covers = tuple(_rule(game, rule, catalog) for rule in top.get("covers", ()))
+        covers = tuple(_rule(notation, rule, catalog) for rule in top.get("covers", ()))
     with located("setup"):
         if not isinstance(table := top.get("setup", {}), Mapping):
             raise InputError("must be one table, written [setup]")
-        setup = game.read_setup(table)
+        setup = notation.read_setup(table)
     steps = _read_steps(
-        game, top.get("step"), MOST_SAVED_CYCLES if top.get("long") else MOST_ACTIONS
+        notation, top.get("step"), MOST_SAVED_CYCLES if top.get("long") else MOST_ACTIONS
     )
     title, consecutive = top.get("title", ""), top.get("consecutive", False)
-    return Scenario(game, path.stem, setup, steps, title, covers, path, consecutive)
+    return Scenario(notation, path.stem, setup, steps, title, covers, path, consecutive)
 
 
-def _rule(game: Game[Any, Any, Any], rule: str, catalog: Catalog) -> str:
+def _rule(notation: Notation[Any, Any, Any], rule: str, catalog: Catalog) -> str:
     # One game may be built from another, and then shares its rules.
-    for games in ([game], catalog):
-        known = {name.upper(): name for other in games for name in other.rules}
+    for notations in ([notation], catalog):
+        known = {name.upper(): name for other in notations for name in other.rules}
         if rule.upper() in known:
             return known[rule.upper()]
     raise unknown("rule", rule, known.values())
 
 
-def _read_steps(game: Game[Any, Any, Any], tables: object, most: int) -> tuple[Step, ...]:
+def _read_steps(notation: Notation[Any, Any, Any], tables: object, most: int) -> tuple[Step, ...]:
     if not tables or not isinstance(tables, list):
         raise InputError("there are no steps to check; begin each one with [[step]]")
-    expectations = {name: field.read for name, field in game.fields.items()}
+    expectations = {name: field.read for name, field in notation.fields.items()}
     readers: dict[str, fields.Reader[object]] = {
         "do": _texts,
         "repeat": fields.whole(1, most),
@@ -144,9 +144,9 @@ def _read_steps(game: Game[Any, Any, Any], tables: object, most: int) -> tuple[S
                 raise InputError('has nothing to do; add do = "..."')
             count += len(texts) * repeat
             if count > most:
-                raise InputError(f"passes the limit of {most:,} {game.unit}s a scenario")
+                raise InputError(f"passes the limit of {most:,} {notation.unit}s a scenario")
             with located("do"):
-                actions = tuple(map(game.read_action, texts)) * repeat
+                actions = tuple(map(notation.read_action, texts)) * repeat
             steps.append(Step(actions, step.get("expect", {})))
     return tuple(steps)
 

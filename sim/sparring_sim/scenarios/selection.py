@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.scenarios.file import SUFFIX, load_scenarios
-from sparring_sim.scenarios.game import PartlyReadError, Scenario
+from sparring_sim.scenarios.notation import PartlyReadError, Scenario
 from sparring_sim.support.errors import InputError, unknown
 from sparring_sim.support.files import files_in
 
@@ -38,7 +38,7 @@ def select(
             except InputError as error:
                 selection.errors.append(str(error))
     kept = {*wanted, *catalog.benches}
-    found = [scenario for scenario in selection.scenarios if scenario.game.name in kept]
+    found = [scenario for scenario in selection.scenarios if scenario.notation.name in kept]
     for name in names:
         if not any(_is_called(scenario, name) for scenario in found):
             raise unknown("scenario", name, (scenario.name for scenario in found))
@@ -53,7 +53,7 @@ def select(
 def _is_called(scenario: Scenario, name: str) -> bool:
     """By part of its name or title, a shell pattern for its name, or a rule that it covers."""
     name = name.strip().casefold()
-    label = f"{scenario.game.name}/{scenario.name}".casefold()
+    label = f"{scenario.notation.name}/{scenario.name}".casefold()
     return (
         name in label
         or name in scenario.title.casefold()

@@ -1,4 +1,4 @@
-"""The text form of a clock: terms joined by "+", each of which drives some inputs."""
+"""The text form of a cycle: terms joined by "+", each of which drives some inputs."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from sparring_sim.ir.ports import Port
 from sparring_sim.scenarios.fields import flag, words
 from sparring_sim.support.errors import InputError, located, quoted, unknown
 
-Clock = Mapping[str, int]
+Cycle = Mapping[str, int]
 """An action: input name to value, 1 asserting a reset. Levels left out hold; the rest are 0."""
 
 Term = tuple[str, tuple[str, ...]]
@@ -59,10 +59,10 @@ class Vocabulary:
         self._resets = dict(zip(("reset", "reset pulse"), interface.resets, strict=False))
         self._quiet = dict.fromkeys([*strobes, *interface.resets[:1]], 0)
 
-    def read(self, text: str) -> Clock:
+    def read(self, text: str) -> Cycle:
         terms = [" ".join(term.split()) for term in text.split("+")]
         if not all(terms):
-            raise InputError(f"{quoted(text)} has an empty action; a quiet clock is 'idle'")
+            raise InputError(f"{quoted(text)} has an empty action; a quiet cycle is 'idle'")
         driven: dict[str, int] = {}
         source: dict[str, str] = {}
         for spelled in terms:
@@ -74,11 +74,11 @@ class Vocabulary:
                     raise _clash(source[name], term, f"they disagree about {name}")
                 source.setdefault(name, term)
         if len({term if "=" in term else words(term) for term in terms}) < len(terms):
-            raise InputError(f"{quoted(text)} says the same thing twice in one clock; use a list")
+            raise InputError(f"{quoted(text)} says the same thing twice in one cycle; use a list")
         return self._significant(driven)
 
-    def write(self, clock: Clock) -> str:
-        left = self._significant(clock)
+    def write(self, cycle: Cycle) -> str:
+        left = self._significant(cycle)
         terms = []
         for term, inputs in self.terms(left.copy()):
             terms.append(term)
@@ -87,7 +87,7 @@ class Vocabulary:
         terms += [f"{port.name} = {write_value(port, left[port.name])}" for port in ports]
         return " + ".join(terms) or "idle"
 
-    def read_term(self, term: Sequence[str]) -> Clock:
+    def read_term(self, term: Sequence[str]) -> Cycle:
         if (said := " ".join(term)) == "idle":
             return self._quiet
         if said in self._resets:
@@ -97,18 +97,18 @@ class Vocabulary:
             raise InputError(f"write one of {choices}; join actions with '+'")
         raise unknown("action", term[0], self.first_words)
 
-    def terms(self, clock: Clock) -> Iterator[Term]:
-        """The parts of `clock` that have words of their own."""
+    def terms(self, cycle: Cycle) -> Iterator[Term]:
+        """The parts of `cycle` that have words of their own."""
         for term, name in reversed(self._resets.items()):
-            if name in clock:
+            if name in cycle:
                 yield term, (name,)
 
-    def drive(self, name: str, value: str) -> Clock:
+    def drive(self, name: str, value: str) -> Cycle:
         number = read_value(self._ports[name], value)
         reset = self._interface.reset
         return {name: int(number == reset.active) if reset and name == reset.name else number}
 
-    def _read_port(self, term: str) -> Clock:
+    def _read_port(self, term: str) -> Cycle:
         spelled, _, value = (
             part.strip() for part in unicodedata.normalize("NFKC", term).partition("=")
         )
@@ -117,9 +117,9 @@ class Vocabulary:
             raise unknown("input port", spelled, self._ports)
         return self.drive(spelled if spelled in alike else alike[0], value)
 
-    def _significant(self, clock: Clock) -> dict[str, int]:
+    def _significant(self, cycle: Cycle) -> dict[str, int]:
         """Without the zeros that go without saying."""
-        return {name: value for name, value in clock.items() if value or name in self._levels}
+        return {name: value for name, value in cycle.items() if value or name in self._levels}
 
 
 class PortVocabulary(Vocabulary):
@@ -132,17 +132,17 @@ class PortVocabulary(Vocabulary):
         self._bits = {words(name): name for name in bits if spelt[words(name)] == 1}
         self.first_words = (*self.first_words, *self._bits.values())
 
-    def read_term(self, term: Sequence[str]) -> Clock:
+    def read_term(self, term: Sequence[str]) -> Cycle:
         name = self._bits.get(" ".join(term))
         return {name: 1} if name else super().read_term(term)
 
-    def terms(self, clock: Clock) -> Iterator[Term]:
-        yield from super().terms(clock)
-        yield from ((name, (name,)) for name in self._bits.values() if name in clock)
+    def terms(self, cycle: Cycle) -> Iterator[Term]:
+        yield from super().terms(cycle)
+        yield from ((name, (name,)) for name in self._bits.values() if name in cycle)
 
 
 def _clash(first: str, second: str, why: str) -> InputError:
     return InputError(
-        f"{quoted(first)} and {quoted(second)} cannot share a clock: {why}; "
-        "a list of actions gives each its own clock"
+        f"{quoted(first)} and {quoted(second)} cannot share a cycle: {why}; "
+        "a list of actions gives each its own cycle"
     )

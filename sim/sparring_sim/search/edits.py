@@ -12,7 +12,7 @@ from sparring_sim.ir.ports import Words, any_bit, row_of
 
 _MOST_CUTS_OF_A_SIZE = 48
 _LONGEST_TIDIED = 64
-"""In runs of equal clocks; a longer sequence is not worth reading value by value."""
+"""In runs of equal cycles; a longer sequence is not worth reading value by value."""
 
 
 class Edit(NamedTuple):
@@ -73,11 +73,11 @@ class Editor:
         yield from (_without(sequence, start, min(end, length - 1)) for start, end in spans)
         for start, end in spans:
             yield _changed(sequence, start, end, ~self._levels, self._levels & 0)
-            if start:  # as the clock before, so that they join one run
+            if start:  # as the cycle before, so that they join one run
                 yield _changed(sequence, start, end, ~(self._levels & 0), sequence[start - 1])
         if len(runs) <= _LONGEST_TIDIED:
-            for clock in runs[1:-1]:
-                yield self._folded_into_next(sequence, clock - 1)
+            for cycle in runs[1:-1]:
+                yield self._folded_into_next(sequence, cycle - 1)
         for start, end in spans:
             yield from self._plainer(sequence, start, end)
         if len(runs) <= _LONGEST_TIDIED:
@@ -109,19 +109,19 @@ class Editor:
                             np.ones(len(sequence), bool),
                         )
 
-    def _folded_into_next(self, sequence: Words, clock: int) -> Edit:
+    def _folded_into_next(self, sequence: Words, cycle: int) -> Edit:
         rows = sequence.copy()
         for mask in self._ports:
-            if not (rows[clock + 1] & mask).any():
-                rows[clock + 1] |= rows[clock] & mask & ~self._levels
-        return _without(rows, clock, clock + 1)
+            if not (rows[cycle + 1] & mask).any():
+                rows[cycle + 1] |= rows[cycle] & mask & ~self._levels
+        return _without(rows, cycle, cycle + 1)
 
     def offspring(self, parents: Words, count: int, rng: np.random.Generator) -> Words:
-        """Random relatives of sequences of one length, all shaped [sequence, clock, word]."""
+        """Random relatives of sequences of one length, all shaped [sequence, cycle, word]."""
         children = parents[rng.integers(len(parents), size=count)]
         each, (_, length, words) = np.arange(count), parents.shape
 
-        def some_clock() -> NDArray[np.int64]:
+        def some_cycle() -> NDArray[np.int64]:
             return rng.integers(length, size=count)
 
         def some_ports(draws: int) -> Words:
@@ -129,21 +129,21 @@ class Editor:
             mask: Words = np.bitwise_or.reduce(chosen, axis=0)
             return mask
 
-        cut = some_clock()
+        cut = some_cycle()
         for _ in range(2):
-            source = np.where(rng.random(count) < 0.5, cut, some_clock())
+            source = np.where(rng.random(count) < 0.5, cut, some_cycle())
             noise = rng.integers(1 << 64, size=(count, words), dtype=np.uint64)
             donor = np.where(rng.random((count, 1)) < 0.25, noise, children[each, source])
             mask = np.where(
                 rng.random((count, 1)) < 0.5, some_ports(2), some_ports(len(self._ports))
             )
             mask *= rng.random((count, 1)) < 0.6
-            target = some_clock()
+            target = some_cycle()
             children[each, target] = children[each, target] & ~mask | donor & mask
         cycles, how = np.arange(length), rng.random((count, 1))
         later = cycles >= cut[:, np.newaxis]
         order = cycles + later * ((how < 0.45).astype(int) - (how > 0.9))
-        first, second = np.where(how[:, 0] < 0.75, cut, some_clock()), cut
+        first, second = np.where(how[:, 0] < 0.75, cut, some_cycle()), cut
         order[each, first], order[each, second] = order[each, second], order[each, first]
         brood: Words = children[each[:, np.newaxis], order.clip(0, length - 1)]
         return brood

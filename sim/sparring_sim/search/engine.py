@@ -1,4 +1,4 @@
-"""The fastest way to search one bench, and the judges that vouch for what it finds."""
+"""The fastest way to search one bench, and the simulator that confirms what it finds."""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -126,7 +126,7 @@ class Engine:
         return min(_LARGEST_BATCH_SLICE, fitting, max(20_000, rate * _SLICE_SECONDS))
 
     def widen(self, sequence: Words) -> None:
-        """Make room in the traced model for the state that this sequence reaches."""
+        """Widen the traced model's registers for the state that this sequence reaches."""
         if self.lockstep.loop:
             played = self.lockstep.compare(Sequences.of([sequence]))
             self.circuits.widen(played.driven.inputs, played.samples.before.values)
@@ -151,7 +151,7 @@ class Engine:
     def search(
         self, piece: Slice, longest: int, sampling: bool, ignoring: frozenset[str] = frozenset()
     ) -> SearchStats:
-        """With `sampling`, the tally has sequences for the judges."""
+        """With `sampling`, the result has sequences for the reference simulator."""
         search = self.prepare(ignoring if self.explores else frozenset())
         rng = np.random.default_rng(piece.seed)
         if search and self.explores:
@@ -224,7 +224,8 @@ class Engine:
             guided = self._guided(piece, longest)
             plain = random_sequences(interface, rng, piece.size - sum(map(len, guided)), longest)
             return self._constrained(Sequences.of([*plain, *guided]) if guided else plain, True)
-        # A search of few clocks has few lanes, and so few habits and hardly a reset.
+        # A short search uses few lanes, so it sees few stimulus distributions and few resets.
+        # Add some plain random sequences to make up for that.
         short = min(piece.size // 3, _MOST_PLAIN_CYCLES) * (piece.size < _SHORT_SLICE)
         deep = search.stimulus(replace(piece, size=piece.size - short), longest)
         if not short or not deep or self.lockstep.loop:

@@ -9,6 +9,7 @@ import numpy as np
 from sparring_sim.ir.aig import FALSE, Circuit
 from sparring_sim.ir.miter import STEER, steered
 from sparring_sim.ir.ports import Words
+from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.search.plan import Slice
 from sparring_sim.search.shrink import MODEL, OVERFLOW, STOP
@@ -29,11 +30,11 @@ _LONGEST_SAMPLE = 400
 _MOST_SAMPLES = 40
 _RAREST_WITNESSES = 16
 _OTHER_BAD_STATES = {
-    "assertion": STOP,
-    "raises": MODEL,
-    "raises:coverage": MODEL,
-    "overflow:model": OVERFLOW,
-    "overflow:monitor": OVERFLOW,
+    Flag.ASSERTION: STOP,
+    Flag.RAISES: MODEL,
+    Flag.COVERAGE_RAISES: MODEL,
+    Flag.MODEL_OVERFLOW: OVERFLOW,
+    Flag.MONITOR_OVERFLOW: OVERFLOW,
 }
 
 
@@ -49,21 +50,21 @@ def for_reference_sim(sequences: Sequence[Words]) -> list[Words]:
 class CircuitSearch:
     def __init__(self, miter: Circuit, bench: Testbench, ignoring: frozenset[str]) -> None:
         self._interface = interface = bench.interface
-        is_steered = any(name.startswith("steer:") for name in miter.outputs)
+        is_steered = bool(Role.STEER.among(miter.outputs))
         self._circuit = circuit = steered(miter) if is_steered else miter
         outputs = list(interface.outputs.offsets)
         bad_states = {
-            f"differs:{name}": name for name in outputs if name not in ignoring
+            Role.DIFFERS.of(name): name for name in outputs if name not in ignoring
         } | _OTHER_BAD_STATES
         self._bad_states = {
             n: what for n, what in bad_states.items() if list(circuit.outputs[n]) != [FALSE]
         }
-        covers = [f"cover:{point}" for point in bench.golden.points]
+        covers = [Role.COVER.of(point) for point in bench.golden.points]
         self._goals = Goals(
             tuple(self._bad_states),
-            (*covers, *(f"compared:{name}" for name in outputs)),
+            (*covers, *(Role.COMPARED.of(name) for name in outputs)),
             interface.resets,
-            tuple(name for name in circuit.outputs if name.startswith("design:")),
+            tuple(Role.DESIGN.among(circuit.outputs)),
         )
         self._explorer = Explorer(circuit, self._goals)
 
@@ -74,7 +75,7 @@ class CircuitSearch:
     def explore(self, piece: Slice, longest: int, sampling: bool) -> SearchStats:
         samples = min(piece.size, 3 * SAMPLE_CYCLES) * sampling
         found = self._explorer.explore(piece.seed, piece.size, longest=longest, samples=samples)
-        hits = {name.partition(":")[::2]: count for name, count in found.hits.items() if count}
+        hits = +Counter(found.hits)
         rarest = sorted(found.witnesses, key=found.hits.__getitem__)[:_RAREST_WITNESSES]
         sequences = [*(found.witnesses[name] for name in rarest), *found.samples]
         later = {
@@ -84,14 +85,14 @@ class CircuitSearch:
         }
         # The model's own trouble counts even where the design went wrong before it.
         first = {
-            n: a for n, a in found.later.items() if n in _OTHER_BAD_STATES and n != "assertion"
+            n: a for n, a in found.later.items() if n in _OTHER_BAD_STATES and n != Flag.ASSERTION
         }
         toggles = self._toggles(found)
         return SearchStats(
             min(found.cycles, piece.size),  # the lanes finish their last step together
             found.longest,
-            Counter({name: count for (kind, name), count in hits.items() if kind == "cover"}),
-            {name for kind, name in hits if kind == "compared"},
+            Counter({point: hits[name] for name, point in Role.COVER.among(hits).items()}),
+            set(Role.COMPARED.among(hits).values()),
             toggles,
             self._counterexamples(first | found.first),
             self._counterexamples(later),
@@ -144,7 +145,7 @@ class CircuitSearch:
 
     @cached_property
     def _hook(self) -> RowPlayer:
-        inputs = row_of_outputs(self._circuit, self._interface.inputs, "input:")
+        inputs = row_of_outputs(self._circuit, self._interface.inputs, Role.INPUT)
         return RowPlayer(self._circuit, {"inputs": inputs})
 
     def _toggles(self, found: Exploration) -> dict[str, int]:
@@ -154,6 +155,6 @@ class CircuitSearch:
         ]
         for name in self._goals.toggles:
             width = len(self._circuit.outputs[name])
-            names += [bit_name(name.removeprefix("design:"), bit, width) for bit in range(width)]
+            names += [bit_name(name.removeprefix(Role.DESIGN), bit, width) for bit in range(width)]
         seen = (ROSE * found.rose + FELL * found.fell).tolist()
         return {name: how for name, how in zip(names, seen, strict=True) if name}

@@ -25,7 +25,7 @@ class Slice:
     """Of its bench or its game."""
     seed: tuple[int, int, int]
     size: int
-    """Clocks of a bench, or whole games."""
+    """Cycles of a bench, or whole games."""
 
 
 def slices(name: str, seed: int, total: int, largest: int) -> list[Slice]:

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from sparring_sim.scenarios.game import Play, ReferenceGame
+from sparring_sim.scenarios.notation import Play, ReferenceGame
 from sparring_sim.search.edits import cuts
 from sparring_sim.search.plan import Slice
 

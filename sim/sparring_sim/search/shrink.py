@@ -1,4 +1,4 @@
-"""Cutting a failure down to the few clocks that show it."""
+"""Cutting a failure down to the few cycles that show it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from sparring_sim.search.edits import Edit, Editor, together
 
 STOP, MODEL, OVERFLOW = "@stop", "@model", "@overflow"
 
-# Effort is counted in simulations and clocks, never in time, so that a seed repeats exactly.
+# Effort is counted in simulations and cycles, never in time, so that a seed repeats exactly.
 _MOST_SIMULATIONS, _MOST_SLOW_SIMULATIONS = 300, 16
 _CYCLES_A_SIMULATION = 50_000
 """A longer sequence counts as several."""
@@ -36,20 +36,20 @@ class FailureSignature:
     """Outputs that may differ before it."""
 
     def cycles(self, comparison: Comparison) -> NDArray[np.int64]:
-        """For each sequence, the clock on which it fails this way; 0 if it does not."""
+        """For each sequence, the cycle on which it fails this way; 0 if it does not."""
         if not self.what.startswith("@"):
             cycles, bits = comparison.first_differences(self.ignoring)
             return cycles * any_bit(bits & comparison.mask([self.what]))
         stops = comparison.samples.stops.items()
         found = {
-            STOP: {sequence: max(1, stop.clock) for sequence, stop in stops if not stop.skipped},
-            MODEL: {sequence: clock for sequence, (clock, _) in comparison.expected.faults.items()},
+            STOP: {sequence: max(1, stop.cycle) for sequence, stop in stops if not stop.skipped},
+            MODEL: {sequence: cycle for sequence, (cycle, _) in comparison.expected.faults.items()},
             OVERFLOW: comparison.expected.overflows,
         }[self.what]
         cycles = np.zeros(len(comparison.sequences), np.int64)
         cycles[list(found)] = list(found.values())
         illegal = comparison.expected.illegal
-        cycles[[sequence for sequence, clock in illegal.items() if clock <= cycles[sequence]]] = 0
+        cycles[[sequence for sequence, cycle in illegal.items() if cycle <= cycles[sequence]]] = 0
         return cycles
 
 
@@ -133,9 +133,9 @@ class Shrinker:
         self._simulations -= 1 + cost // _CYCLES_A_SIMULATION
         cycles = self._signature.cycles(played).tolist()
         return [
-            (edit, sequence[:clock])
-            for edit, sequence, clock in zip(edits, played.sequences, cycles, strict=True)
-            if clock
+            (edit, sequence[:cycle])
+            for edit, sequence, cycle in zip(edits, played.sequences, cycles, strict=True)
+            if cycle
         ]
 
     def _played(self, sequences: Sequences) -> Comparison:

@@ -31,15 +31,16 @@ class SearchStats:
     longest: int = 0
     hits: Counter[str] = field(default_factory=Counter)
     compared: set[str] = field(default_factory=set)
-    """The outputs that were judged on some clock."""
+    """The outputs that were checked on some cycle."""
     toggles: dict[str, int] = field(default_factory=dict)
     """For each bit of an output or a register: ROSE and FELL, as far as they were seen."""
     first: dict[str, Counterexample] = field(default_factory=dict)
-    """By what an Aim names, in sequences where nothing had differed before."""
+    """The counterexample for each failure signature. Only a sequence's first mismatch counts,
+    because later ones may follow from it."""
     later: dict[str, Counterexample] = field(default_factory=dict)
     """By output, in sequences where another had."""
     samples: list[Words] = field(default_factory=list)
-    """Sequences that exercise the design, for the judges."""
+    """Sequences that exercise the design, for the reference simulator."""
     hung: bool = False
     changed: set[str] = field(default_factory=set)
     """The outputs that took more than one value."""
@@ -73,7 +74,7 @@ def stats_of(
     )
     lengths = np.diff(sequences.starts)
     for sequence, stop in comparison.samples.stops.items():  # count only what was simulated
-        lengths[sequence] = max(0, stop.clock - 1)
+        lengths[sequence] = max(0, stop.cycle - 1)
     stops = comparison.samples.stops.values()
     stats = SearchStats(
         int(lengths.sum()) * stretch, int(lengths.max()), hung=any(s.hung for s in stops)

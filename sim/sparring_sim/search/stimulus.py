@@ -1,6 +1,6 @@
 """Random sequences that know no design, for a model that has no circuit to search on.
 
-Each stretch of a sequence has habits of its own: inputs that are rare, frequent or held for long;
+Each stretch of a sequence has its own distribution: inputs that are rare, frequent or long held;
 zeros, ones, corner values, and values equal or close to another input.
 """
 
@@ -14,7 +14,7 @@ from sparring_sim.ir.ports import Port, Words, put_bits
 from sparring_sim.ir.sequences import Sequences
 
 Limbs = NDArray[np.uint64]
-"""A port's values, shaped [clock, 64 bits of it]."""
+"""A port's values, shaped [cycle, 64 bits of it]."""
 
 _ODDS = (0.0, 0.02, 0.15, 0.5, 0.5, 0.5, 0.85, 0.98, 1.0)
 _CHANGES = (1.0, 1.0, 1.0, 1.0, 0.5, 0.1, 0.01)
@@ -27,7 +27,7 @@ _ALL_ONES = np.uint64(2**64 - 1)
 def random_sequences(
     interface: Interface, rng: np.random.Generator, cycles: int, longest: int
 ) -> Sequences:
-    """The first is as long as `longest` and half of `clocks` allow, and has no reset."""
+    """The first is as long as `longest` and half of `cycles` allow, and has no reset."""
     lengths = [max(1, min(longest, cycles // 2))]
     usual = max(5, min(longest, _USUAL_LONGEST, cycles // 4))
     while (left := cycles - sum(lengths)) > 0:
@@ -40,14 +40,14 @@ def random_sequences(
 def probes(interface: Interface, rng: np.random.Generator, most_cycles: int) -> Sequences:
     """For a simulator: what shows a process that sleeps through some of its inputs, or a reset."""
     cycles = min(most_cycles, _PROBING_CYCLES)
-    sequences = [_one_change_a_clock(interface, rng, cycles) for _ in range(4)]
+    sequences = [_one_change_a_cycle(interface, rng, cycles) for _ in range(4)]
     for name in interface.resets:
         asserted = (rng.random(cycles) < 0.1).astype(np.uint64)
         put_bits(sequences[-1], interface.inputs.offsets[name], 1, asserted)
     return Sequences.of(sequences)
 
 
-def _one_change_a_clock(interface: Interface, rng: np.random.Generator, cycles: int) -> Words:
+def _one_change_a_cycle(interface: Interface, rng: np.random.Generator, cycles: int) -> Words:
     layout = interface.inputs
     sequence = layout.zeros(cycles)
     turns = rng.integers(max(1, len(interface.data)), size=cycles)

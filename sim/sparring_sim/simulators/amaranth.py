@@ -40,13 +40,13 @@ class LiveDesign(Session):
         if self._sampled:
             self._simulator.reset()
         if self._interface.reset:
-            self.clock(self._interface.reset_bit)
+            self.cycle(self._interface.reset_bit)
 
     def step(self, row: int, has_edge: bool = True) -> Sample:
-        before, after = self.clock(row, has_edge)
+        before, after = self.cycle(row, has_edge)
         return before, 0, after, 0
 
-    def clock(self, row: int, has_edge: bool = True) -> tuple[int, int]:
+    def cycle(self, row: int, has_edge: bool = True) -> tuple[int, int]:
         """The outputs before the edge and after it."""
         self._row, self._has_edge, self._sampled = row, has_edge, None
         while self._sampled is None:
@@ -119,6 +119,6 @@ class AmaranthBackend(Backend):
         interface, sampled = self.job.interface, []
         for sequence in sequences:
             design.power_on()
-            sampled += [design.clock(row) for row in rows_of(sequence)]
+            sampled += [design.cycle(row) for row in rows_of(sequence)]
         before, after = (Signals(interface.outputs.array(s)) for s in zip(*sampled, strict=True))
         return Samples(before, after if interface.sampled_after else None)

@@ -26,7 +26,7 @@ class Job:
     log: Path
     """Receives compiler warnings and whatever the design prints."""
     timeout: float = DEFAULT_TIMEOUT
-    """Seconds without finishing a clock, after which the simulation counts as hung."""
+    """Seconds without finishing a cycle, after which the simulation counts as hung."""
 
 
 class Backend(ABC):
@@ -39,10 +39,10 @@ class Backend(ABC):
     cycles_per_second = 10_000
     """Roughly; it sizes default runs and the shrinker's rounds, and decides no verdict."""
     is_fast = False
-    """Millions of clocks a second, and a start that costs nothing."""
+    """Millions of cycles a second, and a start that costs nothing."""
     is_four_state = False
     power_on_cycles = 70
-    """What starting a sequence costs, as a number of clocks."""
+    """What starting a sequence costs, as a number of cycles."""
     caveat = ""
     """What a verdict must add about how this design was simulated."""
 

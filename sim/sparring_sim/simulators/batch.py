@@ -26,7 +26,7 @@ from sparring_sim.simulators.verilated import Recipe, build
 from sparring_sim.simulators.watchdog import supervise
 from sparring_sim.support import interrupts, tools
 
-# Formatting a line on every clock takes far longer than the clock, and nobody reads that many.
+# Formatting a line on every cycle takes far longer than the cycle, and nobody reads that many.
 _FEW_PRINTS = """
 #include "verilated.h"
 static int prints_left = 20000;

@@ -55,7 +55,7 @@ def run_bench(
             exchange = Exchange(job.interface, len(sequences.inputs), True, file.fileno())
 
         def launch(sequence: int) -> AbstractContextManager[int]:
-            first = {"SPARRING_FIRST_EPISODE": str(sequence)}
+            first = {"SPARRING_FIRST_SEQUENCE": str(sequence)}
             return _launched(job, command, folder, {**(settings or {}), **first})
 
         return supervise(job, sequences, exchange, launch, most_stops)

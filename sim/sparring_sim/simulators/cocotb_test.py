@@ -1,6 +1,6 @@
 """The cocotb testbench for any module. It runs inside the simulator.
 
-It drives and samples ports only. Comparing is left to the harness, which also counts the clocks,
+It drives and samples ports only. Comparing is left to the harness, which also counts the cycles,
 so a testbench that ends early can never read as a pass.
 """
 
@@ -26,7 +26,7 @@ _plan = json.loads((_folder / "plan").read_text())
 _starts: list[int] = _plan["starts"]
 # The harness hears of the start on import, because a design may finish or hang before the test.
 if _starts:
-    _first = int(os.environ["SPARRING_FIRST_EPISODE"])
+    _first = int(os.environ["SPARRING_FIRST_SEQUENCE"])
     _stimulus = (_folder / "stimulus").read_bytes()
     with (_folder / "samples").open("r+b") as _file:
         _memory = mmap.mmap(_file.fileno(), 0)
@@ -44,7 +44,7 @@ _UNKNOWNS = str.maketrans("01XZUW-LH", "001111100")
 
 class Pins:
     def __init__(self, dut: Any) -> None:
-        self._cycles = [dut[_plan["clock"]]] if _plan["clock"] else []
+        self._clocks = [dut[_plan["clock"]]] if _plan["clock"] else []
         self._strobes = [dut[_plan["strobe"]]] if _plan["strobe"] else []
         self._running = dut[_plan["running"]]
         self._inputs = [(dut[name], offset, mask) for name, offset, mask in _plan["inputs"]]
@@ -56,7 +56,7 @@ class Pins:
         self._rest = Timer(HALF_CLOCK_NS - self._stagger, "ns")
 
     async def power_on(self) -> None:
-        """Idle, and then the opening reset: clock 0."""
+        """Idle, and then the opening reset: cycle 0."""
         self._running.value = 0
         self._set_clock(0)
         self._drive(0, everything=True)
@@ -114,7 +114,7 @@ class Pins:
             after = await self.edge() if request[0] == CYCLE else "0"
 
     def _set_clock(self, level: int) -> None:
-        for clock in self._cycles:
+        for clock in self._clocks:
             clock.value = level
 
     def _drive(self, row: int, *, everything: bool = False) -> None:

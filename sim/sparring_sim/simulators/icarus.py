@@ -41,18 +41,18 @@ module sparring_dumper;
   end
 endmodule
 """
-_LOWERED = "Icarus cannot compile this SystemVerilog, so it simulated Yosys's reading of it"
+_LOWERED = "Icarus cannot compile this SystemVerilog, so it simulated Yosys's netlist of it"
 
 
 @dataclass(frozen=True)
-class Program:
+class CompiledDesign:
     """Compiling takes milliseconds, so it is done afresh every time and cannot be stale."""
 
     code: bytes
     caveat: str = ""
 
 
-def compile_design(design: Design, log: Path | None = None) -> Program:
+def compile_design(design: Design, log: Path | None = None) -> CompiledDesign:
     _refuse_long_delays(design)
     with tempfile.TemporaryDirectory(prefix="sparring-") as name:
         folder = Path(name)
@@ -64,7 +64,9 @@ def compile_design(design: Design, log: Path | None = None) -> Program:
             try:
                 plain = lower_to_verilog(design.unit, design.top, design.parameters)
                 (folder / "lowered.v").write_text(for_simulator(plain), encoding="utf-8")
-                return Program(compile_files(design, ["lowered.v"], folder, log).code, _LOWERED)
+                return CompiledDesign(
+                    compile_files(design, ["lowered.v"], folder, log).code, _LOWERED
+                )
             except Unsynthesizable as reason:
                 if design.hierarchy.errors:
                     raise refusal from None
@@ -77,7 +79,7 @@ def compile_design(design: Design, log: Path | None = None) -> Program:
 
 def compile_files(
     design: Design, arguments: Sequence[str], folder: Path, log: Path | None, scope: str = TOP
-) -> Program:
+) -> CompiledDesign:
     """`scope` is the instance whose signals a waveform shows."""
     (folder / "dumper.v").write_text(_DUMPER.format(scope=scope))
     # Listed here it is read first, so a design that ends early is not faulted inside it.
@@ -87,7 +89,7 @@ def compile_files(
     # Verilog-2005 first: under -g2012, generated `always @*` logic can stay X after reset.
     commands = ([icarus().iverilog, year, *command, *arguments] for year in ("-g2005", "-g2012"))
     write_log(log, compile_in_some_dialect(design, commands, folder, log))
-    return Program((folder / "sim.vvp").read_bytes())
+    return CompiledDesign((folder / "sim.vvp").read_bytes())
 
 
 def _refuse_long_delays(design: Design) -> None:
@@ -113,7 +115,7 @@ class IcarusBackend(Backend):
         self.caveat = self._program.caveat
         check_ports(job.design, job.interface)
 
-    def _compile(self) -> Program:
+    def _compile(self) -> CompiledDesign:
         return compile_design(self.job.design, self.job.log)
 
     def run(self, sequences: Sequences, most_stops: int = MOST_STOPS) -> Samples:

@@ -22,7 +22,7 @@ from sparring_sim.support.errors import InputError
 
 
 def gates_of(design: Design, unit: Unit, interface: Interface) -> Circuit:
-    """One reading of the design, on the bench. Raises Unsynthesizable."""
+    """One view of the design, on the bench. Raises Unsynthesizable."""
     check_ports(design, interface)
     gates = synthesize(unit, design.top, parameters=design.parameters, clocks=interface.clocks)
     return on_the_bench(gates, interface)

@@ -9,7 +9,7 @@ from sparring_sim.ir.ports import Words
 class Stop:
     """A simulation that ended before its sequence did."""
 
-    clock: int
+    cycle: int
     """From 1; 0 is the opening reset."""
     reason: str
     hung: bool = False
@@ -22,7 +22,7 @@ SKIPPED = Stop(0, "not run, because the simulation keeps stopping", skipped=True
 
 @dataclass(frozen=True)
 class Signals:
-    """The outputs at one moment of every clock, a row for each row of the inputs."""
+    """The outputs at one moment of every cycle, a row for each row of the inputs."""
 
     values: Words
     unknown: Words | None = None
@@ -36,4 +36,4 @@ class Samples:
     after: Signals | None = None
     """After it, of the outputs that the interface has sampled then."""
     stops: dict[int, Stop] = field(default_factory=dict)
-    """By sequence. Its samples from that clock on mean nothing."""
+    """By sequence. Its samples from that cycle on mean nothing."""

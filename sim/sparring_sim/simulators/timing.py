@@ -1,4 +1,4 @@
-"""When things happen within a clock, in nanoseconds from its falling edge."""
+"""When things happen within a cycle, in nanoseconds from its falling edge."""
 
 STAGGER_NS = 2
 """Inputs wait this long in a design that would otherwise race the falling edge."""

@@ -13,7 +13,7 @@ from sparring_sim.simulators.timing import HALF_CLOCK_NS, PULSE_NS
 def write_vcd(
     path: Path, top: str, interface: Interface, sequence: Words, samples: Samples
 ) -> None:
-    rows = rows_of(sequence[: max(0, samples.stops[0].clock - 1)] if samples.stops else sequence)
+    rows = rows_of(sequence[: max(0, samples.stops[0].cycle - 1)] if samples.stops else sequence)
     with path.open("w") as file, VCDWriter(file, timescale="1 ns", date="") as writer:
         wires = {
             port.name: writer.register_var(top, port.name, "wire", size=port.width)
@@ -31,8 +31,8 @@ def write_vcd(
             row = row_of(signals.values[index])
             unknown = 0 if signals.unknown is None else row_of(signals.unknown[index])
             for name in names:
-                bits, doubt = (interface.outputs.bits(each, name) for each in (row, unknown))
-                writer.change(wires[name], time, "xz"[bits & doubt == doubt] if doubt else bits)
+                bits, x_or_z = (interface.outputs.bits(each, name) for each in (row, unknown))
+                writer.change(wires[name], time, "xz"[bits & x_or_z == x_or_z] if x_or_z else bits)
 
         drive(0, interface.reset_bit, 0)
         drive(HALF_CLOCK_NS, interface.reset_bit, int(bool(interface.reset)))

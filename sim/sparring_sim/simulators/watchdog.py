@@ -47,9 +47,9 @@ def supervise(
         if reached == len(sequences.inputs):
             break
         sequence = int(np.searchsorted(sequences.starts, reached, side="right")) - 1
-        clock = reached - int(sequences.starts[sequence]) + int(exchange.progress[1])
-        stops[sequence] = Stop(clock, stop_reason(job, hung, last_words), hung)
-        if not clock:  # every sequence opens alike
+        cycle = reached - int(sequences.starts[sequence]) + int(exchange.progress[1])
+        stops[sequence] = Stop(cycle, stop_reason(job, hung, last_words), hung)
+        if not cycle:  # every sequence opens alike
             stops.update(dict.fromkeys(range(sequence, len(sequences)), stops[sequence]))
             break
         first = sequence + 1
@@ -59,7 +59,7 @@ def supervise(
 def stop_reason(job: Job, hung: bool, last_words: str) -> str:
     if hung:
         return (
-            f"the simulation hung: no clock finished within the time limit of {job.timeout:g} s. "
+            f"the simulation hung: no cycle finished within the time limit of {job.timeout:g} s. "
             "Look for a combinational loop or a loop with no end, or raise --timeout"
         )
     if said := re.search(f"{FAILURE}(.*)", last_words):

@@ -68,20 +68,20 @@ def write_whole(path: Path, content: str | bytes) -> None:
     """Write all of `content`, or leave the file as it was. Makes its folders; text is UTF-8."""
     target = Path(os.path.realpath(path))  # so that a link stays a link
     target.parent.mkdir(parents=True, exist_ok=True)
-    constrain = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        with constrain.open("xb") as file:
+        with temporary.open("xb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
-            shutil.copymode(target, constrain)
-        constrain.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         with suppress(OSError):
-            constrain.unlink()
+            temporary.unlink()
 
 
 def files_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:

@@ -91,7 +91,7 @@ def run_yowasp(tool: str, arguments: Sequence[str], folder: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Run:
+class ToolProcess:
     """A tool at work."""
 
     tool: str
@@ -131,7 +131,7 @@ def prepare(tool: str) -> None:
 
 
 @contextmanager
-def _started(tool: str, command: Sequence[str], folder: Path) -> Iterator[Run]:
+def _started(tool: str, command: Sequence[str], folder: Path) -> Iterator[ToolProcess]:
     # With a temporary folder of its own, since a tool that is killed cannot clear one away.
     with (
         tempfile.TemporaryDirectory(prefix="sparring-", ignore_cleanup_errors=True) as private,
@@ -150,7 +150,7 @@ def _started(tool: str, command: Sequence[str], folder: Path) -> Iterator[Run]:
             )
             cleanup.callback(process.wait)
             cleanup.callback(process.kill)
-        yield Run(tool, process, printed)
+        yield ToolProcess(tool, process, printed)
 
 
 def _tail(log: str) -> str:

@@ -16,7 +16,7 @@ from sparring_sim.testbench.rules import Predicate, Rule
 
 @dataclass(frozen=True)
 class Behaviour:
-    """Each function takes the model and this clock's inputs."""
+    """Each function takes the model and this cycle's inputs."""
 
     make: Callable[[], Any]
     outputs: Callable[[Any, Any], Any]
@@ -118,7 +118,7 @@ class _Waiving:
     def __init__(self, model: Any, rulings: int) -> None:
         self.model = model
         self.left = [0] * rulings
-        """For each ruling, the clocks that it still lasts."""
+        """For each ruling, the cycles that it still lasts."""
 
 
 class Sampling:

@@ -19,6 +19,7 @@ from sparring_sim.ir.miter import (
     reset_literals,
 )
 from sparring_sim.ir.ports import Words, rows_of
+from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import embed, with_inputs
 from sparring_sim.simulators.lanes_backend import gates_of
 from sparring_sim.support.errors import InputError, defined_at
@@ -35,13 +36,13 @@ _TOO_STRICT = (
 
 
 class Circuits:
-    """Each part is built when first asked for. Where one cannot be, `obstacles` says why."""
+    """Each part is built when first asked for. Where one cannot be, `unsupported` says why."""
 
     def __init__(self, bench: Testbench) -> None:
         self._bench, self._interface = bench, bench.interface
         self._examples: list[list[dict[str, int]]] = []
         self.unsupported: dict[str, str] = {}
-        """By "design", "model", or "simulation" where only synthesis's reading has gates."""
+        """By "design", "model", or "simulation" where only the synthesis view has gates."""
 
     @cached_property
     def views(self) -> list[Circuit]:
@@ -89,12 +90,12 @@ class Circuits:
         return reference_model(gates, self._interface)
 
     def less_waived_outputs(self, model: Circuit) -> Circuit:
-        """The same model circuit, changed so that it judges no output that is waived whole."""
+        """The same model circuit, changed so that it checks no output that is waived whole."""
         for name in self._bench.unchecked:
             for moment in ("", AFTER):
-                if care := model.outputs.get(f"{moment}care:{name}"):
-                    model.outputs[f"{moment}care:{name}"] = [FALSE] * len(care)
-                model.outputs.pop(f"{moment}floats:{name}", None)
+                if care := model.outputs.get(moment + Role.CARE.of(name)):
+                    model.outputs[moment + Role.CARE.of(name)] = [FALSE] * len(care)
+                model.outputs.pop(moment + Role.FLOATS.of(name), None)
         return model
 
     @cached_property
@@ -107,10 +108,10 @@ class Circuits:
         return None
 
     def widen(self, sequence: Words, outputs: Words | None = None) -> None:
-        """Trace again, with room for the state that this sequence reaches.
+        """Trace again, with registers wide enough for the state that this sequence reaches.
 
         Agents need the rows as they were driven, and the design's `outputs`. If they then need no
-        more room, their circuit has failed where they do not, and is given up.
+        more bits, their circuit has failed where they do not, and is given up.
         """
         interface, before = self._interface, self.model
         shown = repeat(0) if outputs is None else rows_of(outputs)
@@ -152,22 +153,22 @@ class Circuits:
         checked, outputs = checked_now(whole, interface), whole.outputs
         for port in interface.outputs:
             cares = traced[f"outputs:{port.name}:care"]
-            outputs[f"model:{port.name}"] = traced[f"outputs:{port.name}"]
-            outputs[f"care:{port.name}"] = [aig.and_(checked, care) for care in cares]
+            outputs[Role.MODEL.of(port.name)] = traced[f"outputs:{port.name}"]
+            outputs[Role.CARE.of(port.name)] = [aig.and_(checked, care) for care in cares]
         if golden.assume:
-            outputs["assume"] = [aig.or_(bit("assume"), bit("raises:assume"))]
+            outputs[Flag.ASSUME] = [aig.or_(bit("assume"), bit("raises:assume"))]
         invariants = [name for name in functions if name.startswith("invariant:")]
         broken = aig.any(aig.or_(bit(name) ^ 1, bit(f"raises:{name}")) for name in invariants)
         faults = [bit("raises:assume"), bit("raises:tick"), aig.and_(broken, reset ^ 1)]
-        outputs["raises"] = [aig.any([*faults, aig.and_(bit("raises:outputs"), checked)])]
+        outputs[Flag.RAISES] = [aig.any([*faults, aig.and_(bit("raises:outputs"), checked)])]
         raised = aig.any(bit(f"raises:cover:{name}") for name in golden.covers)
         faults = [aig.and_(raised, reset ^ 1), bit("raises:monitor"), bit("raises:steer")]
-        outputs["raises:coverage"] = [aig.any(faults)]
-        outputs |= {name: [bit(name)] for name in ("overflow:model", "overflow:monitor")}
+        outputs[Flag.COVERAGE_RAISES] = [aig.any(faults)]
+        outputs |= {name: [bit(name)] for name in (Flag.MODEL_OVERFLOW, Flag.MONITOR_OVERFLOW)}
         for name in golden.covers:
-            outputs[f"cover:{name}"] = [aig.and_(bit(f"cover:{name}"), reset ^ 1)]
+            outputs[Role.COVER.of(name)] = [aig.and_(bit(f"cover:{name}"), reset ^ 1)]
         for name in golden.monitor.points if golden.monitor else ():
-            outputs[f"cover:{name}"] = [bit(f"monitor:{name}")]
+            outputs[Role.COVER.of(name)] = [bit(f"monitor:{name}")]
         for kind, port in product(("steer", "drive"), interface.data):
             if (is_given := bit(f"{kind}:{port.name}:care")) != FALSE:
                 outputs[f"{kind}:{port.name}"] = traced[f"{kind}:{port.name}"]

@@ -12,7 +12,7 @@ from sparring_sim.frontend.design import Design, Verilog, choose_top
 from sparring_sim.frontend.sources import Sources
 from sparring_sim.ir.interface import Interface, Pins, Reset
 from sparring_sim.ir.values import ANY
-from sparring_sim.scenarios.clocked import ClockedGame, PortNotation
+from sparring_sim.scenarios.clocked import BenchNotation, PortNotation
 from sparring_sim.simulators.icarus import compile_design
 from sparring_sim.support.errors import InputError, located, shown, unknown
 from sparring_sim.testbench.behaviour import Behaviour, behaviour_of, waiving
@@ -44,7 +44,7 @@ class Description:
     rules: Mapping[str, Rule] = field(default_factory=dict)
     rulings: Mapping[str, Rule] = field(default_factory=dict)
     scenarios: Path | None = None
-    notation: ClockedGame[Any] | None = None
+    notation: BenchNotation[Any] | None = None
     file: Path | None = None
     """Where it was written."""
     line: int = 0
@@ -193,7 +193,7 @@ def _waived(
     reference: Design | None,
 ) -> dict[str, str]:
     choices = dict(REFERENCE_WAIVERS) if reference else {}
-    choices |= dict.fromkeys(interface.outputs.offsets, "this output, on every clock")
+    choices |= dict.fromkeys(interface.outputs.offsets, "this output, on every cycle")
     choices |= {name: ruling.summary for name, ruling in described.rulings.items()}
     if not choices.keys() >= set(names):
         for hazard in hazards_of(design, reference):

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 
 Predicate = Callable[[Any, Any], object]
-"""Of the model and this clock's inputs."""
+"""Of the model and this cycle's inputs."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A requirement: which outputs it governs, and on which clocks.
+    """A requirement: which outputs it governs, and on which cycles.
 
         rules={"FULL": Rule("full is high at four items", ["full"])}
         rulings={"OVERFLOW": Rule("a push when full is dropped", clocks=None,
                                   when=lambda m, i: i.push and len(m.items) == 4)}
 
     A difference is charged to the first of a bench's `rules` that governs it. A bench's `rulings`
-    are choices that the requirements leave open: `--waive OVERFLOW` stops judging that one.
-    No `outputs` means all, and no `when` means always. A ruling lasts for `clocks` clocks from the
+    are choices that the requirements leave open: `--waive OVERFLOW` stops checking that one.
+    No `outputs` means all, and no `when` means always. A ruling lasts for `clocks` cycles from the
     one on which `when` holds, or with None until the next reset.
     """
 

@@ -8,7 +8,7 @@ from typing import Any
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.hazards import Hazard, hazards
 from sparring_sim.ir.interface import Interface
-from sparring_sim.scenarios.clocked import ClockedGame
+from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.rules import Rule
 
@@ -41,23 +41,23 @@ class Testbench:
     golden: Behaviour
     reference: Design | None
     """RTL that gives the outputs in place of `golden`, which then has only its hooks."""
-    notation: ClockedGame[Any]
+    notation: BenchNotation[Any]
     """How its scenarios are written."""
     rules: Mapping[str, Rule] = field(default_factory=dict)
     waived: Mapping[str, str] = field(default_factory=dict)
-    """What is not judged: a ruling, an output, an assertion or a reference waiver, to a summary."""
+    """A summary of each ruling, output, assertion or reference waiver that is not checked."""
     scenarios: Path | None = None
     options: Sequence[str] = ()
     """With which a command checks the same thing."""
     model_hash: str = ""
     share: int = 1
-    """Of a regression's clocks, relative to the other benches in it."""
+    """Of a regression's cycles, relative to the other benches in it."""
     minor_part: float = 0
     """Not 0 for a small bench beside large ones: the least part of its own default run that it
-    gets. It has no say in the size of the rest, `must_cover_from` counts its own clocks alone, and
+    gets. It has no say in the size of the rest, `must_cover_from` counts its own cycles alone, and
     `--settle` is not meant for it."""
     must_cover_from: int | None = 0
-    """A coverage hole fails a regression of this many clocks or more; None never does."""
+    """A coverage hole fails a regression of this many cycles or more; None never does."""
     stand_in: Design | None = None
     """RTL that is proved equal to the model elsewhere, so that a proof may go through it."""
 

@@ -30,11 +30,11 @@ from sparring_sim.tracer.values import (
     Choice,
     Closure,
     Foreign,
+    ListContents,
     Partial,
+    PushIterator,
     Ref,
-    Row,
     Span,
-    Stream,
     Table,
     Text,
     Value,
@@ -52,7 +52,7 @@ COMPARISONS = {
     ast.GtE: "ge",
 }
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
-_MADE_BY_THE_TRACE = (Partial, Closure, Stream, View, Span, Text)
+_MADE_BY_THE_TRACE = (Partial, Closure, PushIterator, View, Span, Text)
 
 
 def equal(m: Machine, a: Value, b: Value) -> Literal:
@@ -126,7 +126,7 @@ def _one_side(m: Machine, op: str, a: Value, b: Value) -> Value:
             lambda same: same if same is NotImplemented else flag(truth(m, same) ^ 1),
         )
     if isinstance(a, tuple) and isinstance(b, tuple):
-        return _compare_rows(m, op, Row(a, len(a)), Row(b, len(b)))
+        return _compare_rows(m, op, ListContents(a, len(a)), ListContents(b, len(b)))
     if left in ROWS and left is right:
         return _compare_rows(m, op, m.read(a), m.read(b))
     if left in SETS and right in SETS:
@@ -162,7 +162,7 @@ def _all_equal(m: Machine, pairs: Iterable[tuple[Literal, Value, Value]], same: 
     return same
 
 
-def _compare_rows(m: Machine, op: str, a: Row, b: Row) -> Value:
+def _compare_rows(m: Machine, op: str, a: ListContents, b: ListContents) -> Value:
     lengths = as_number(a.length), as_number(b.length)
     pairs = [
         (m.aig.all(m.arithmetic.less(constant(at), length) for length in lengths), x, y)

@@ -17,8 +17,8 @@ from sparring_sim.tracer.source import Comprehension, Definition
 from sparring_sim.tracer.values import (
     ABSENT,
     Foreign,
+    ListContents,
     Ref,
-    Row,
     Super,
     Table,
     Value,
@@ -110,7 +110,7 @@ class Expressions(Machine):
     def _lambda(self, f: Frame, node: ast.Lambda) -> Value:
         return self.closure(f, node)
 
-    def _row(self, f: Frame, parts: Sequence[ast.expr]) -> Row:
+    def _row(self, f: Frame, parts: Sequence[ast.expr]) -> ListContents:
         if not any(isinstance(part, ast.Starred) for part in parts):
             return rows.whole([self.evaluate(f, part) for part in parts])
         row = rows.EMPTY
@@ -262,13 +262,13 @@ class Expressions(Machine):
         self.fail_if(self.fits(row, len(parts), star) ^ 1, ValueError)
         return self.spread(row, len(parts), star)
 
-    def fits(self, row: Row, count: int, star: int | None) -> Literal:
+    def fits(self, row: ListContents, count: int, star: int | None) -> Literal:
         length = rows.length_of(self, row)
         if star is None:
             return self.arithmetic.equal(length, constant(count))
         return self.arithmetic.less(length, constant(count - 1)) ^ 1
 
-    def spread(self, row: Row, count: int, star: int | None) -> Sequence[Value]:
+    def spread(self, row: ListContents, count: int, star: int | None) -> Sequence[Value]:
         """A row that `fits`, as one value for each target."""
         if star is None:
             return row.items[:count]

@@ -24,12 +24,12 @@ from sparring_sim.tracer.scalars import (
 from sparring_sim.tracer.values import (
     ABSENT,
     Choice,
+    ListContents,
     Option,
+    PushIterator,
     Reader,
     Ref,
-    Row,
     Span,
-    Stream,
     Table,
     Value,
     View,
@@ -40,21 +40,21 @@ from sparring_sim.tracer.values import (
 MOST_SYMBOLIC_ROUNDS = 1024
 
 
-class Cell:
+class Box:
     """The class of a `Ref` that holds one value, such as a running total."""
 
 
 def stream(
     m: Machine, push: Callable[[Visit, bool], object], reader: Reader | None = None
-) -> Stream:
-    return Stream(push, m.new(Cell, False), reader)
+) -> PushIterator:
+    return PushIterator(push, m.new(Box, False), reader)
 
 
-def read_stream(m: Machine, reader: Reader) -> Stream:
+def read_stream(m: Machine, reader: Reader) -> PushIterator:
     return stream(m, lambda visit, _: _walk(m, reader, visit), reader)
 
 
-def _consume(m: Machine, iterator: Stream) -> None:
+def _consume(m: Machine, iterator: PushIterator) -> None:
     m.when(truth(m, m.read(iterator.used)), lambda: m.refuse("uses an iterator a second time"))
     m.path.heap[iterator.used] = True
 
@@ -63,14 +63,14 @@ def each(m: Machine, iterable: Value, visit: Visit, any_order: bool = False) -> 
     """With `any_order`, the caller's result must not depend on the order of the items."""
 
     def one(value: Value) -> None:
-        if type(value) is Stream:
+        if type(value) is PushIterator:
             _consume(m, value)
             value.push(visit, any_order)
         elif view := view_of(value):
             _each_entry(m, view, visit, any_order)
         elif method := written_method(value, "__iter__"):
             iterator = m.call(method, value)
-            if type(iterator) is not Stream:
+            if type(iterator) is not PushIterator:
                 unsupported(m, "iterates over", value)
             each(m, iterator, visit, any_order)
         else:
@@ -83,7 +83,7 @@ def check_iterable(m: Machine, iterable: Value) -> None:
     """The TypeError that CPython raises before anything asks for an item."""
 
     def check(value: Value) -> None:
-        if type(value) not in (Stream, View):
+        if type(value) not in (PushIterator, View):
             cls = class_of(m, value)
             if lookup(cls, "__iter__") is ABSENT and lookup(cls, "__getitem__") is ABSENT:
                 m.fail(TypeError)
@@ -215,7 +215,7 @@ def reader_of(m: Machine, value: Value) -> Reader:
     if type(value) is Choice:
         readers = [(guard, reader_of(m, option)) for guard, option in m.options(value)]
         return partial(_read_choice, m, readers)
-    if type(value) is Stream:
+    if type(value) is PushIterator:
         _consume(m, value)
         return value.reader or unsupported(m, "steps through", value)
     if type(value) is Span:
@@ -245,7 +245,7 @@ def _read_span(m: Machine, span: Span, at: int) -> Option:
     return m.arithmetic.less(*ends), item.plain()
 
 
-def _read_row(m: Machine, ref: Ref, start: Row, at: int) -> Option:
+def _read_row(m: Machine, ref: Ref, start: ListContents, at: int) -> Option:
     row = m.read(ref)
     if ref.cls is deque and row is not start:
         m.refuse("changes a deque while going through it")
@@ -276,7 +276,7 @@ def fold(
     combine: Callable[[Value, Value], Value],
     any_order: bool = False,
 ) -> Value:
-    total = m.new(Cell, start)
+    total = m.new(Box, start)
 
     def visit(item: Value) -> None:
         combined = combine(m.path.heap[total], item)
@@ -286,7 +286,7 @@ def fold(
     return m.path.heap.pop(total)
 
 
-def row_of(m: Machine, iterable: Value, any_order: bool = False) -> Row:
+def row_of(m: Machine, iterable: Value, any_order: bool = False) -> ListContents:
     def one(value: Value) -> Value:
         if isinstance(value, tuple):
             return rows.whole(value)
@@ -296,11 +296,11 @@ def row_of(m: Machine, iterable: Value, any_order: bool = False) -> Row:
             return rows.whole(value)
         return fold(m, value, rows.EMPTY, partial(rows.appended, m), any_order)
 
-    row: Row = m.split(iterable, one)
+    row: ListContents = m.split(iterable, one)
     return row
 
 
-def tuple_of(m: Machine, row: Row) -> Value:
+def tuple_of(m: Machine, row: ListContents) -> Value:
     return rows.by_length(m, row, lambda items: items)
 
 

@@ -28,16 +28,16 @@ from sparring_sim.tracer.values import (
     ABSENT,
     Choice,
     Option,
+    PushIterator,
     Ref,
     Span,
-    Stream,
     Value,
     Visit,
 )
 
 
 @models(enumerate)
-def enumerated(m: Machine, iterable: Value, start: Value = 0) -> Stream:
+def enumerated(m: Machine, iterable: Value, start: Value = 0) -> PushIterator:
     check_iterable(m, iterable)
     first = integer(m, start)
     if _has_reader(m, iterable):
@@ -64,14 +64,14 @@ def enumerated(m: Machine, iterable: Value, start: Value = 0) -> Stream:
 def _has_reader(m: Machine, iterable: Value) -> bool:
     return all(
         value.reader is not None
-        if type(value) is Stream
+        if type(value) is PushIterator
         else not iteration.view_of(value) and not written_method(value, "__iter__")
         for _, value in m.options(iterable)
     )
 
 
 @models(zip)
-def _zipped(m: Machine, *iterables: Value, strict: Value = False) -> Stream:
+def _zipped(m: Machine, *iterables: Value, strict: Value = False) -> PushIterator:
     for iterable in iterables:
         check_iterable(m, iterable)
     readers, checked = (
@@ -91,7 +91,7 @@ def _zipped(m: Machine, *iterables: Value, strict: Value = False) -> Stream:
 
 @models(reversed)
 def _backwards(m: Machine, sequence: Value, /) -> Value:
-    def one(value: Value) -> Stream:
+    def one(value: Value) -> PushIterator:
         ref: Ref = value
         if isinstance(value, tuple) or type(value) in (str, bytes, range):
             return iteration.read_stream(m, iteration.reader_of(m, value[::-1]))
@@ -196,7 +196,7 @@ models(max)(partial(_extreme, "gt"))
 @models(iter)
 def _iter(m: Machine, items: Value, /) -> Value:
     items = begun(m, items)
-    return items if type(items) is Stream else stream(m, partial(each, m, items))
+    return items if type(items) is PushIterator else stream(m, partial(each, m, items))
 
 
 @models(next)
@@ -205,13 +205,13 @@ def _next(m: Machine, iterator: Value, default: Value = ABSENT, /) -> Value:
         each(m, iterator, partial(m.leave, exits))
         return m.fail(StopIteration) if default is ABSENT else default
 
-    if type(iterator) is not Stream:
+    if type(iterator) is not PushIterator:
         unsupported(m, "calls next() on", iterator)
     return m.gather(first)
 
 
 @models(map)
-def _map(m: Machine, function: Value, first: Value, /, *others: Value) -> Stream:
+def _map(m: Machine, function: Value, first: Value, /, *others: Value) -> PushIterator:
     items = _zipped(m, first, *others) if others else begun(m, first)
 
     def push(visit: Visit, any_order: bool) -> None:
@@ -224,7 +224,7 @@ def _map(m: Machine, function: Value, first: Value, /, *others: Value) -> Stream
 
 
 @models(filter)
-def _filter(m: Machine, function: Value, items: Value, /) -> Stream:
+def _filter(m: Machine, function: Value, items: Value, /) -> PushIterator:
     def push(visit: Visit, any_order: bool) -> None:
         def sift(item: Value) -> None:
             kept = iteration.without_stop(m, lambda: m.call(function or bool, item))
@@ -237,7 +237,7 @@ def _filter(m: Machine, function: Value, items: Value, /) -> Stream:
 
 
 @models(itertools.chain)
-def _chain(m: Machine, /, *parts: Value) -> Stream:
+def _chain(m: Machine, /, *parts: Value) -> PushIterator:
     def push(visit: Visit, any_order: bool) -> None:
         for part in parts:
             each(m, part, visit, any_order)
@@ -246,7 +246,7 @@ def _chain(m: Machine, /, *parts: Value) -> Stream:
 
 
 @models(itertools.product)
-def _combinations(m: Machine, /, *parts: Value, repeat: Value = 1) -> Stream:
+def _combinations(m: Machine, /, *parts: Value, repeat: Value = 1) -> PushIterator:
     pools = [iteration.tuple_of(m, iteration.row_of(m, part)) for part in parts]
     if type(repeat) is not int or Choice in map(type, pools):
         m.refuse("takes a product of lists whose lengths vary")

@@ -32,11 +32,11 @@ from sparring_sim.tracer.values import (
     Choice,
     Closure,
     Foreign,
+    ListContents,
     Partial,
+    PushIterator,
     Ref,
-    Row,
     Span,
-    Stream,
     Table,
     Value,
     View,
@@ -223,7 +223,7 @@ models(vars)(lambda m, value, /: objects.get_attribute(m, value, "__dict__"))
 
 
 def _copied(m: Machine, value: Value, inner: Callable[[Value], Value]) -> Value:
-    if type(value) in (Foreign, Stream, View, Partial):
+    if type(value) in (Foreign, PushIterator, View, Partial):
         unsupported(m, "copies", value)
     if isinstance(value, tuple):
         return retuple(type(value), map(inner, value))
@@ -234,7 +234,9 @@ def _copied(m: Machine, value: Value, inner: Callable[[Value], Value]) -> Value:
         unsupported(m, "copies", value)
     old = m.read(value)
     if value.cls in ROWS:
-        return m.new(value.cls, Row(tuple(map(inner, old.items)), old.length), value.setting)
+        return m.new(
+            value.cls, ListContents(tuple(map(inner, old.items)), old.length), value.setting
+        )
     new = Table({key: inner(entry) for key, entry in old.entries.items()}, old.ordered)
     if value.by_value:
         return Ref(value.cls, m.line, fixed=new, by_value=True)

@@ -19,7 +19,7 @@ from sparring_sim.tracer.machine import Exits, Machine, Unread
 from sparring_sim.tracer.models import methods, models
 from sparring_sim.tracer.outside import ROWS
 from sparring_sim.tracer.scalars import integer, numeric, possibilities, truth, unsupported
-from sparring_sim.tracer.values import Ref, Row, Value, as_number, is_constant
+from sparring_sim.tracer.values import ListContents, Ref, Value, as_number, is_constant
 
 
 @models(list)
@@ -77,7 +77,7 @@ def append(m: Machine, ref: Ref, value: Value, /) -> None:
     _store(m, ref, rows.appended(m, m.read(ref), value))
 
 
-def _store(m: Machine, ref: Ref, row: Row) -> None:
+def _store(m: Machine, ref: Ref, row: ListContents) -> None:
     """Of a row that is known to be within the deque's `maxlen`."""
     if ref.setting is not None and len(row.items) > ref.setting:
         row = rows.row_within(row.items[: ref.setting], as_number(row.length))
@@ -153,7 +153,7 @@ def _reverse(m: Machine, ref: Ref, /) -> None:
 
 @models(deque.rotate)
 def _rotate(m: Machine, ref: Ref, places: Value = 1, /) -> None:
-    def rotated(count: int, items: tuple[Value, ...]) -> Row:
+    def rotated(count: int, items: tuple[Value, ...]) -> ListContents:
         cut = -count % len(items) if items else 0
         return rows.whole(items[cut:] + items[:cut])
 
@@ -198,7 +198,7 @@ def new_sorted(m: Machine, iterable: Value, /, *, key: Value = None, reverse: Va
     row = row_of(m, iterable, any_order=key is None)
     descending = truth(m, integer(m, reverse))
 
-    def sort(items: tuple[Value, ...]) -> Row:
+    def sort(items: tuple[Value, ...]) -> ListContents:
         pairs = [(item if key is None else m.call(key, item), item) for item in items]
         if descending <= 1 and all(type(rank) is int for rank, _ in pairs):
             pairs.sort(key=lambda pair: pair[0], reverse=bool(descending))

@@ -28,7 +28,7 @@ from sparring_sim.tracer.values import (
 
 MOST_GATES = 400_000
 MOST_STEPS = 400_000
-"""Statements, calls, loop rounds and forks in one clock."""
+"""Statements, calls, loop rounds and forks in one cycle."""
 _MOST_FACTS_OF_A_CONDITION = 24
 AFTER = "model after the edge"
 """The owner of what a monitor gets as `after`."""

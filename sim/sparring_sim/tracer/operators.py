@@ -29,10 +29,10 @@ from sparring_sim.tracer.scalars import (
 from sparring_sim.tracer.values import (
     ABSENT,
     Choice,
+    ListContents,
+    PushIterator,
     Ref,
-    Row,
     Span,
-    Stream,
     Text,
     Value,
     View,
@@ -91,7 +91,7 @@ def binary(m: Machine, op: str, a: Value, b: Value, in_place: bool = False) -> V
 
 
 def _class_or_none(m: Machine, value: Value) -> type | None:
-    return None if type(value) in (Stream, View) else class_of(m, value)
+    return None if type(value) in (PushIterator, View) else class_of(m, value)
 
 
 def _are_lists(m: Machine, value: Value) -> bool:
@@ -280,7 +280,7 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
     m.split(container, one)
 
 
-def _set_slice(m: Machine, ref: Ref, part: slice, new: Row | None) -> None:
+def _set_slice(m: Machine, ref: Ref, part: slice, new: ListContents | None) -> None:
     def assign(cut: slice, old: tuple[Value, ...], added: tuple[Value, ...]) -> Value:
         items = list(old)
         if new is None:

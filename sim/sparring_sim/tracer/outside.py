@@ -17,9 +17,9 @@ from sparring_sim.tracer.values import (
     SCALARS,
     Closure,
     Foreign,
+    ListContents,
     Partial,
     Ref,
-    Row,
     Table,
     Value,
     is_constant,
@@ -153,10 +153,10 @@ class Outside:
             ref.fixed, ref.by_value = self.contents(ref), True
         return ref
 
-    def contents(self, ref: Ref) -> Row | Table:
+    def contents(self, ref: Ref) -> ListContents | Table:
         thing: Any = ref.original
         if ref.cls in ROWS:
-            return Row(tuple(map(self.value, thing)), len(thing))
+            return ListContents(tuple(map(self.value, thing)), len(thing))
         for key in thing if ref.cls in DICTS + SETS else ():
             self.note_key(key)
         if ref.cls in SETS:

@@ -16,9 +16,9 @@ from sparring_sim.tracer.values import (
     Closure,
     Line,
     Partial,
+    PushIterator,
     Ref,
     Span,
-    Stream,
     Super,
     Text,
     Value,
@@ -72,7 +72,7 @@ class Walk:
             return Partial, self.kind(value.function), len(value.args)
         if type(value) is Closure and value.is_constant:
             return id(value)
-        if type(value) in (Partial, Closure, Stream, View, Span, Super, slice):
+        if type(value) in (Partial, Closure, PushIterator, View, Span, Super, slice):
             self.line, _ = self.m.assigned_at.get(id(value), (self.line, value))
             self.refuse(f"keeps {describe(value)} in its state")
         return kind_of(value)
@@ -85,7 +85,7 @@ class Part(ABC):
     """Of the objects that `observe` takes."""
 
     def admit(self, walk: Walk, value: Value, guard: Literal) -> None:  # noqa: B027
-        """Makes room for a traced value."""
+        """Grows to hold a traced value."""
 
     def observe(self, thing: Any) -> bool:
         """Notes the numbers in an object of CPython; False if there is no place for some."""

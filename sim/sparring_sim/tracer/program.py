@@ -8,21 +8,21 @@ from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import Inputs
 
 REINIT = "@reinit"
-"""The input that replaces the model by a new one before this clock's functions see it."""
+"""The input that replaces the model by a new one before this cycle's functions see it."""
 HOLD = "@hold"
-"""The input that leaves out this clock's tick."""
+"""The input that leaves out this cycle's tick."""
 NOT_RESET = (
     "After a reset, the same inputs gave other outputs: the model is random, or keeps state that "
-    "a reset does not renew (a class attribute, a global, a closure, a default argument, or one "
+    "a reset does not clear (a class attribute, a global, a closure, a default argument, or one "
     "object that the factory returns every time)"
 )
 Examples = Sequence[Sequence[Mapping[str, int]]]
-"""Sequences from power-on. Each row has every input, RENEW and HOLD."""
+"""Sequences from power-on. Each row has every input, REINIT and HOLD."""
 
 
 @dataclass(frozen=True)
 class Function:
-    """A question about the model and this clock's inputs. It must not change the model."""
+    """A question about the model and this cycle's inputs. It must not change the model."""
 
     call: Callable[[Any, Inputs], object]
     ports: tuple[Port, ...] | None = None

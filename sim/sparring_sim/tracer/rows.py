@@ -7,32 +7,32 @@ from sparring_sim.tracer.arithmetic import Number, constant, within
 from sparring_sim.tracer.machine import Machine
 from sparring_sim.tracer.program import Suspect
 from sparring_sim.tracer.scalars import integer, possibilities
-from sparring_sim.tracer.values import Row, Value, as_number
+from sparring_sim.tracer.values import ListContents, Value, as_number
 
 LONGEST_ROW = 1 << 16
-EMPTY = Row((), 0)
+EMPTY = ListContents((), 0)
 
 
-def whole(items: Sequence[Value]) -> Row:
-    return Row(tuple(items), len(items))
+def whole(items: Sequence[Value]) -> ListContents:
+    return ListContents(tuple(items), len(items))
 
 
-def row_within(items: Sequence[Value], length: Number) -> Row:
+def row_within(items: Sequence[Value], length: Number) -> ListContents:
     length = within(length, 0, len(items))
-    return Row(tuple(items[: length.hi]), length.plain())
+    return ListContents(tuple(items[: length.hi]), length.plain())
 
 
-def length_of(m: Machine, row: Row) -> Number:
+def length_of(m: Machine, row: ListContents) -> Number:
     return m.narrow(as_number(row.length))
 
 
-def holds(m: Machine, row: Row, at: int) -> Literal:
+def holds(m: Machine, row: ListContents, at: int) -> Literal:
     if type(row.length) is int or at >= len(row.items):
         return TRUE if at < len(row.items) else FALSE
     return m.arithmetic.less(constant(at), as_number(row.length).bare())
 
 
-def by_length(m: Machine, row: Row, action: Callable[[tuple[Value, ...]], Value]) -> Value:
+def by_length(m: Machine, row: ListContents, action: Callable[[tuple[Value, ...]], Value]) -> Value:
     """`action` on the items, for each length that the row may have."""
     if type(row.length) is int:
         return action(row.items)
@@ -42,7 +42,7 @@ def by_length(m: Machine, row: Row, action: Callable[[tuple[Value, ...]], Value]
     return m.for_options(lengths, lambda length: action(row.items[:length]))
 
 
-def position(m: Machine, row: Row, index: Value) -> Number:
+def position(m: Machine, row: ListContents, index: Value) -> Number:
     """Where `index` points, counting from the end if it is negative; or IndexError."""
     math, at, length = m.arithmetic, integer(m, index), length_of(m, row)
     if at.lo < 0:
@@ -51,11 +51,11 @@ def position(m: Machine, row: Row, index: Value) -> Number:
     return inside(row, at)
 
 
-def inside(row: Row, at: Number) -> Number:
+def inside(row: ListContents, at: Number) -> Number:
     return within(at, 0, len(row.items) - 1)
 
 
-def item_at(m: Machine, row: Row, at: Number) -> Value:
+def item_at(m: Machine, row: ListContents, at: Number) -> Value:
     def tree(first: int, level: int) -> Value:
         if level == 0:
             return row.items[first]
@@ -70,25 +70,25 @@ def item_at(m: Machine, row: Row, at: Number) -> Value:
     return row.items[at.lo] if at.lo == at.hi else tree(0, len(at.bits) - 1)
 
 
-def replaced(m: Machine, row: Row, at: Number, value: Value) -> Row:
+def replaced(m: Machine, row: ListContents, at: Number, value: Value) -> ListContents:
     items, at = list(row.items), at.bare()
     for place in range(at.lo, at.hi + 1):
         m.step()
         items[place] = m.merge(m.arithmetic.equal(at, constant(place)), value, items[place])
-    return Row(tuple(items), row.length)
+    return ListContents(tuple(items), row.length)
 
 
-def appended(m: Machine, row: Row, value: Value) -> Row:
+def appended(m: Machine, row: ListContents, value: Value) -> ListContents:
     if len(row.items) >= LONGEST_ROW:
         m.refuse(f"makes a list of more than {LONGEST_ROW:,} items", Suspect)
     if type(row.length) is int:
-        return Row((*row.items, value), row.length + 1)
+        return ListContents((*row.items, value), row.length + 1)
     length = length_of(m, row)
-    longer = replaced(m, Row((*row.items[: length.hi], value), 0), length, value)
+    longer = replaced(m, ListContents((*row.items[: length.hi], value), 0), length, value)
     return row_within(longer.items, m.arithmetic.add(length, constant(1)))
 
 
-def inserted(m: Machine, row: Row, at: Number, value: Value) -> Row:
+def inserted(m: Machine, row: ListContents, at: Number, value: Value) -> ListContents:
     """`at` is from 0 to the length."""
     math, length = m.arithmetic, length_of(m, row)
     old, items, at = row.items[: length.hi], [], at.bare()
@@ -99,7 +99,7 @@ def inserted(m: Machine, row: Row, at: Number, value: Value) -> Row:
     return row_within(items, math.add(length, constant(1)))
 
 
-def removed(m: Machine, row: Row, at: Number) -> Row:
+def removed(m: Machine, row: ListContents, at: Number) -> ListContents:
     """`at` is within the row."""
     length = length_of(m, row)
     old, at = row.items[: length.hi], at.bare()
@@ -113,15 +113,15 @@ def removed(m: Machine, row: Row, at: Number) -> Row:
     return row_within(items, last)
 
 
-def joined(m: Machine, a: Row, b: Row) -> Row:
+def joined(m: Machine, a: ListContents, b: ListContents) -> ListContents:
     if len(a.items) + len(b.items) > LONGEST_ROW:
         m.refuse(f"makes a list of more than {LONGEST_ROW:,} items")
     length = m.arithmetic.add(length_of(m, a), as_number(b.length))
-    both: Row = by_length(m, a, lambda items: whole(items + b.items))
+    both: ListContents = by_length(m, a, lambda items: whole(items + b.items))
     return row_within(both.items, length)
 
 
-def sliced(m: Machine, row: Row, part: slice) -> Row:
+def sliced(m: Machine, row: ListContents, part: slice) -> ListContents:
     start, stop, step = part.start, part.stop, part.step
     if step is None and all(
         end is None or (type(end) is int and end >= 0) for end in (start, stop)
@@ -131,7 +131,9 @@ def sliced(m: Machine, row: Row, part: slice) -> Row:
             length = math.mux(math.less(constant(stop), length), constant(stop), length)
         left = math.mux(math.less(length, skipped), constant(0), math.subtract(length, skipped))
         return row_within(row.items[part], left)
-    result: Row = by_slice(m, part, lambda cut: by_length(m, row, lambda items: whole(items[cut])))
+    result: ListContents = by_slice(
+        m, part, lambda cut: by_length(m, row, lambda items: whole(items[cut]))
+    )
     return result
 
 

@@ -23,12 +23,12 @@ _ATTEMPTS_AT_LEGAL_INPUTS = 12
 
 
 @dataclass
-class Run:
-    """The first clocks of a sequence."""
+class ReferenceRun:
+    """The first cycles of a sequence."""
 
     inputs: list[Row] = field(default_factory=list)
     outputs: list[dict[str, int]] = field(default_factory=list)
-    """Those that have a meaning on each clock."""
+    """Those that have a meaning on each cycle."""
 
 
 class OutOfTime(Exception):
@@ -72,9 +72,9 @@ class TestSequence:
         self._program, self._observe, self._deadline = program, observe, deadline
         self.model = program.model()
         self._monitor = program.monitor.make() if program.monitor else None
-        self.run = Run()
+        self.run = ReferenceRun()
 
-    def play(self, rows: Iterable[Row]) -> Run:
+    def play(self, rows: Iterable[Row]) -> ReferenceRun:
         for row in rows:
             if time.process_time() > self._deadline:
                 raise OutOfTime
@@ -183,7 +183,7 @@ def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dic
 
 def random_runs(
     program: Program, observe: Callable[[str, object], object], deadline: float
-) -> list[Run]:
+) -> list[ReferenceRun]:
     rng, runs = random.Random(0), []
     for cycles in _SEQUENCE_LENGTHS:
         sequence = TestSequence(program, observe, deadline)
@@ -213,7 +213,7 @@ def repeats_itself(program: Program, inputs: Row, deadline: float) -> bool:
     return True
 
 
-def first_difference(circuit: Circuit, runs: Sequence[Run]) -> str | None:
+def first_difference(circuit: Circuit, runs: Sequence[ReferenceRun]) -> str | None:
     """The name of an output on which the circuit and CPython differ. Each run has one bit lane."""
     values = [0] * len(circuit.aig.gates)
     gates = [
@@ -226,21 +226,21 @@ def first_difference(circuit: Circuit, runs: Sequence[Run]) -> str | None:
         return values[literal >> 1] ^ -(literal & 1)
 
     state, overflowed = [-(register.initial or 0) for register in circuit.registers], 0
-    for clock in range(max(len(run.inputs) for run in runs)):
-        live = [(lane, run) for lane, run in enumerate(runs) if clock < len(run.inputs)]
+    for cycle in range(max(len(run.inputs) for run in runs)):
+        live = [(lane, run) for lane, run in enumerate(runs) if cycle < len(run.inputs)]
         for register, stored in zip(circuit.registers, state, strict=True):
             values[register.current >> 1] = stored
         for name, word in circuit.inputs.items():
             for bit, variable in enumerate(word):
                 values[variable >> 1] = sum(
-                    (run.inputs[clock][name] >> bit & 1) << n for n, run in live
+                    (run.inputs[cycle][name] >> bit & 1) << n for n, run in live
                 )
         for node, a, invert_a, b, invert_b in gates:
             values[node] = (values[a] ^ invert_a) & (values[b] ^ invert_b)
         overflowed |= lanes(circuit.outputs["overflow:model"][0])
         words = {name: [lanes(bit) for bit in word] for name, word in circuit.outputs.items()}
         for lane, run in live:
-            for name, expected in () if overflowed >> lane & 1 else run.outputs[clock].items():
+            for name, expected in () if overflowed >> lane & 1 else run.outputs[cycle].items():
                 word = words[name]
                 got = word[0] >> lane & 1
                 for bit in range(1, len(word)):

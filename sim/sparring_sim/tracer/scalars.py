@@ -17,12 +17,12 @@ from sparring_sim.tracer.values import (
     Choice,
     Closure,
     Foreign,
+    ListContents,
     Option,
     Partial,
+    PushIterator,
     Ref,
-    Row,
     Span,
-    Stream,
     Super,
     Text,
     Value,
@@ -40,7 +40,7 @@ def class_of(m: Machine, value: Value) -> type:
     cls = type(value)
     if cls is Ref:
         return value.cls  # type: ignore[no-any-return]
-    if cls in (Foreign, Partial, Closure, Stream, View, Super):
+    if cls in (Foreign, Partial, Closure, PushIterator, View, Super):
         unsupported(m, "uses", value)
     return {Number: int, Text: str, Span: range}.get(cls, cls)
 
@@ -58,7 +58,7 @@ def describe(value: Value) -> str:
         Number: "a number that varies",
         Text: "text made from a number that varies",
         Span: "a range that varies",
-        Stream: "an iterator",
+        PushIterator: "an iterator",
         View: "a view of a dict",
         Partial: "a function",
         Closure: "a function",
@@ -253,7 +253,7 @@ def _has_written_operators(cls: type) -> bool:
 def adopt(m: Machine, result: object) -> Value:
     """What a pure function of CPython has just made."""
     if type(result) is list:
-        return m.new(list, Row(tuple(adopt(m, item) for item in result), len(result)))
+        return m.new(list, ListContents(tuple(adopt(m, item) for item in result), len(result)))
     if type(result) is tuple:
         return retuple(tuple, [adopt(m, item) for item in result])
     return result if isinstance(result, types.UnionType) else m.outside.value(result)

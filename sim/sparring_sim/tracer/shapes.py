@@ -23,9 +23,9 @@ from sparring_sim.tracer.values import (
     ABSENT,
     Choice,
     Line,
+    ListContents,
     Partial,
     Ref,
-    Row,
     Table,
     Text,
     Value,
@@ -50,7 +50,7 @@ class Items(Part):
     def _shapes(self) -> list["Shape"]:
         return [self.every_slot] * self.length.extent.hi if self.every_slot else self.slots or []
 
-    def _row(self, walk: Walk, value: Value) -> Row:
+    def _row(self, walk: Walk, value: Value) -> ListContents:
         return walk.m.read(value) if type(value) is Ref else rows.whole(value)
 
     def admit(self, walk: Walk, value: Value, guard: Literal) -> None:
@@ -83,7 +83,7 @@ class Items(Part):
         if self.cls not in ROWS:
             return retuple(self.cls, items)
         ref = Ref(self.cls, self.born, walk.owner, setting=self.setting)
-        walk.m.path.heap[ref] = Row(items, length)
+        walk.m.path.heap[ref] = ListContents(items, length)
         return ref
 
     def store(self, walk: Walk, value: Value, guard: Literal) -> list[Literal]:
@@ -127,7 +127,7 @@ class Method(Items):
         super().__init__(Partial, born)
         self.function = function
 
-    def _row(self, walk: Walk, value: Value) -> Row:
+    def _row(self, walk: Walk, value: Value) -> ListContents:
         return rows.whole(value.args)
 
     def load(self, walk: Walk, bits: Bits) -> Value:

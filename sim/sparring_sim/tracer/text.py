@@ -22,8 +22,8 @@ from sparring_sim.tracer.scalars import (
 from sparring_sim.tracer.values import (
     Choice,
     Foreign,
+    ListContents,
     Ref,
-    Row,
     Text,
     Value,
     is_constant,
@@ -48,7 +48,11 @@ def _check_printable(m: Machine, value: Value, depth: int = 0) -> None:
             or lookup(option.cls, "__repr__") is not lookup(object, "__repr__")
         ):
             contents = m.read(option)
-            parts = contents.items if type(contents) is Row else tuple(contents.entries.values())
+            parts = (
+                contents.items
+                if type(contents) is ListContents
+                else tuple(contents.entries.values())
+            )
         for part in parts:
             _check_printable(m, part, depth + 1)
 

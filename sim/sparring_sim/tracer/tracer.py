@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from sparring_sim.ir.aig import Circuit, Word
 from sparring_sim.support.errors import InputError
 from sparring_sim.tracer import runs
-from sparring_sim.tracer.clock import Clock
+from sparring_sim.tracer.cycle import TracedCycle
 from sparring_sim.tracer.interpreter import Interpreter
 from sparring_sim.tracer.machine import Unread, untraceable
 from sparring_sim.tracer.outside import Outside
@@ -88,7 +88,7 @@ class Tracer:
                 checks = runs.random_runs(self._program, self._observe, self._deadline)
             for extent in self._extents():
                 extent.start_from_runs()
-            clock = self._settle(after_runs=True)
+            cycle = self._settle(after_runs=True)
             if self._fitted:
                 break
         for _ in range(3 if self._examples else 0):
@@ -98,11 +98,11 @@ class Tracer:
                     sequence = runs.TestSequence(self._program, self._observe, self._deadline)
                     checks.append(sequence.play(example))
                 fit_example(self._extents())
-            clock = self._settle(after_runs=True)
+            cycle = self._settle(after_runs=True)
             if self._fitted:
                 break
         self._refuse_endless_lists()
-        circuit = self._ask(clock).keeping(clock.circuit.outputs)
+        circuit = self._ask(cycle).keeping(cycle.circuit.outputs)
         if name := runs.first_difference(circuit, checks):
             why = f"the model's circuit and CPython differ on '{name}', so the circuit is not used"
             raise untraceable(self._line, why)
@@ -115,37 +115,37 @@ class Tracer:
         parts = [part for owner in owners or self._shapes for part in self._shapes[owner].parts()]
         return [part.extent for part in parts if isinstance(part, Numbers)]
 
-    def _settle(self, after_runs: bool) -> Clock:
-        """Traces, and makes room for what was stored, until the layout stays the same."""
+    def _settle(self, after_runs: bool) -> TracedCycle:
+        """Traces, and grows the layout for what was stored, until the layout stays the same."""
         program = self._program
         for _ in range(_MOST_ROUNDS):
             self._m = Interpreter(self.outside, self._deadline, self._line)
-            clock = Clock(self._m, program, self._shapes)
-            self._inputs = clock.circuit.inputs
-            clock.make("model", program.model)
-            clock.admit("model")
-            clock.tick()
+            cycle = TracedCycle(self._m, program, self._shapes)
+            self._inputs = cycle.circuit.inputs
+            cycle.make("model", program.model)
+            cycle.admit("model")
+            cycle.tick()
             self._line = self._m.line
-            if self._grew(clock, "model", after_runs):
+            if self._grew(cycle, "model", after_runs):
                 continue
-            clock.latch_model()
+            cycle.latch_model()
             if program.monitor:
-                clock.make("monitor", program.monitor.make)
-                clock.admit("monitor")
-                clock.sample(program.monitor.points)
+                cycle.make("monitor", program.monitor.make)
+                cycle.admit("monitor")
+                cycle.sample(program.monitor.points)
                 parts = list(self._shapes["monitor"].parts())
-                if self._grew(clock, "monitor", after_runs):
+                if self._grew(cycle, "monitor", after_runs):
                     if after_runs or parts != list(self._shapes["monitor"].parts()):
                         continue
-                    return clock  # The runs need only the parts, and will tell their widths.
-            clock.latch_monitor()
-            return clock
+                    return cycle  # The runs need only the parts, and will tell their widths.
+            cycle.latch_monitor()
+            return cycle
         raise untraceable(self._m.line, "the state keeps taking new forms, so no layout fits it")
 
-    def _grew(self, clock: Clock, owner: str, after_runs: bool) -> bool:
+    def _grew(self, cycle: TracedCycle, owner: str, after_runs: bool) -> bool:
         before = self._outline(owner)
-        clock.admit(owner)
-        widen(self._extents(owner), clock.m.arithmetic.landmarks, after_runs)
+        cycle.admit(owner)
+        widen(self._extents(owner), cycle.m.arithmetic.landmarks, after_runs)
         return self._outline(owner) != before
 
     def _outline(self, owner: str) -> list[object]:
@@ -159,10 +159,10 @@ class Tracer:
             for part in self._shapes[owner].parts()
         ]
 
-    def _ask(self, clock: Clock) -> Circuit:
+    def _ask(self, cycle: TracedCycle) -> Circuit:
         for name, function in self._program.functions.items():
-            clock.ask(name, function)
-        return clock.circuit
+            cycle.ask(name, function)
+        return cycle.circuit
 
     def _refuse_endless_lists(self) -> None:
         for part in (part for shape in self._shapes.values() for part in shape.parts()):

@@ -33,7 +33,7 @@ class Choice:
 
 
 @dataclass(slots=True, eq=False)
-class Row:
+class ListContents:
     """What a list or a deque holds. Items from `length` on mean nothing; an int length has none."""
 
     items: tuple[Value, ...]
@@ -128,7 +128,7 @@ Reader = Callable[[int], Option]
 
 
 @dataclass(slots=True, eq=False)
-class Stream:
+class PushIterator:
     """An iterator. It pushes its items to whoever consumes it, once."""
 
     push: Callable[[Visit, bool], object]
@@ -177,7 +177,7 @@ def kind_of(value: Value) -> object:
     cls = type(value)
     if cls in (Number, int, bool):
         return int
-    if cls in (Row, Table, Text):
+    if cls in (ListContents, Table, Text):
         return cls
     if isinstance(value, tuple):
         return cls, len(value)
@@ -227,11 +227,11 @@ class Merger:
             return self._arithmetic.mux(select, as_number(a), as_number(b)).plain()
         if isinstance(a, tuple):
             return retuple(type(a), [self.merge(select, x, y) for x, y in zip(a, b, strict=True)])
-        if isinstance(a, Row):
+        if isinstance(a, ListContents):
             shared = tuple(self.merge(select, x, y) for x, y in zip(a.items, b.items, strict=False))
             rest = a.items[len(shared) :] + b.items[len(shared) :]
             length = self.merge(select, a.length, b.length)
-            return Row((shared + rest)[: as_number(length).hi], length)
+            return ListContents((shared + rest)[: as_number(length).hi], length)
         if isinstance(a, Table):
             return self._merge_tables(select, a, b)
         if isinstance(a, Ref):

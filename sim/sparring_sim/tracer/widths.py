@@ -111,7 +111,7 @@ class Extent:
 
 
 def fit_example(extents: Sequence[Extent]) -> None:
-    """Makes room for what overflowed, with some to spare, and for the counters that are like it."""
+    """Widens what overflowed, with bits to spare, and also the counters that are like it."""
     for extent in extents:
         if extent.seen and _hull(extent.range, extent.seen) != extent.range:
             traits, seen = (extent.is_length, extent.range, extent.landmark), extent.seen

@@ -12,7 +12,7 @@ from sparring_games.exports import exported
 from sparring_games.hardware import bundled_targets
 from sparring_sim.check.suite import run_suite
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.scenarios.game import Scenario, Step
+from sparring_sim.scenarios.notation import Scenario, Step
 from sparring_sim.testbench.description import Changes
 
 RESOLUTION = "resolution-ignores-its-points"
@@ -99,15 +99,15 @@ def test_generated_games_score_alike_in_hardware(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_plain_regression_shares_its_clocks_among_all_four_modules(sparring):
+def test_a_plain_regression_shares_its_cycles_among_all_four_modules(sparring):
     done = sparring("regress", "--cycles", 8000, "--settle", 1, "--json")
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
-    clocks = {name: game["amount"] for name, game in report["games"].items()}
-    assert set(clocks) == {"fighter", "shop", "belote_scorer", "side_pots", "belote", "poker"}
-    assert all(clocks.values())
+    cycles = {name: game["amount"] for name, game in report["games"].items()}
+    assert set(cycles) == {"fighter", "shop", "belote_scorer", "side_pots", "belote", "poker"}
+    assert all(cycles.values())
     assert report["cycles"] == pytest.approx(8000, rel=0.01)
-    assert clocks["fighter"] == pytest.approx(7 * clocks["shop"], rel=0.01)
+    assert cycles["fighter"] == pytest.approx(7 * cycles["shop"], rel=0.01)
 
 
 @pytest.mark.slow

@@ -32,7 +32,7 @@ def cannot_run(*_):
 def test_one_section_decides_the_verdict_and_hides_no_other(
     monkeypatch, tmp_path, section, status, shown
 ):
-    monkeypatch.setattr(engine.Engine, "default_clocks", 1000)
+    monkeypatch.setattr(engine.Engine, "default_cycles", 1000)
     monkeypatch.setattr(signoff, "BACKEND_NAMES", ["lanes"])
     monkeypatch.setattr(signoff.formal, "checks", holds)
     monkeypatch.setattr(signoff, "_mutation", section)

@@ -8,7 +8,7 @@ import pytest
 from sparring_games.fighter import GAME as FIGHTER
 from sparring_games.shop import GAME as SHOP
 from sparring_golden.fighter import Answer, Move, Quote, Slip
-from sparring_sim.scenarios.game import Play
+from sparring_sim.scenarios.notation import Play
 from sparring_sim.search.stimulus import random_sequences
 
 ROUND = ["p1 buy right + p2 buy left"] * 2 + ["p1 buy punch"] * 2 + ["start"]
@@ -18,7 +18,7 @@ BUY, STEP, WIN = ROUND[:1], ROUND[:6], ROUND
 
 def played(game, setup, cycles):
     model = game.model(setup)
-    return Play(setup, cycles, [model.step(clock) for clock in cycles])
+    return Play(setup, cycles, [model.step(cycle) for cycle in cycles])
 
 
 def seen(**changes):

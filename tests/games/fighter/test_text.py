@@ -24,10 +24,10 @@ PLAINEST = [
 ]
 
 
-@pytest.mark.parametrize(("game", "text", "clock"), PLAINEST)
-def test_plainest_words(game, text, clock):
-    assert game.read_action(text) == clock
-    assert game.write_action(clock) == text
+@pytest.mark.parametrize(("game", "text", "cycle"), PLAINEST)
+def test_plainest_words(game, text, cycle):
+    assert game.read_action(text) == cycle
+    assert game.write_action(cycle) == text
 
 
 @pytest.mark.parametrize(
@@ -47,19 +47,19 @@ def test_other_spellings(typed, plain):
 
 @pytest.mark.parametrize("game", [FIGHTER, SHOP], ids=lambda game: game.name)
 @given(data=st.data())
-def test_any_clock_round_trips(game, data):
+def test_any_cycle_round_trips(game, data):
     values = {
         port.name: st.integers(0 if port.name in game.read_setup({}) else 1, port.highest)
         for port in game.interface.driven
     }
-    clock = data.draw(st.fixed_dictionaries({}, optional={**values, "rst_pulse": st.just(1)}))
-    assert game.read_action(game.write_action(clock)) == clock
+    cycle = data.draw(st.fixed_dictionaries({}, optional={**values, "rst_pulse": st.just(1)}))
+    assert game.read_action(game.write_action(cycle)) == cycle
 
 
 @pytest.mark.parametrize(
     ("game", "text", "message"),
     [
-        (FIGHTER, "", "a quiet clock is 'idle'"),
+        (FIGHTER, "", "a quiet cycle is 'idle'"),
         (FIGHTER, "start +", "empty action"),
         (FIGHTER, "strat", "did you mean 'start'?"),
         (FIGHTER, "p1 kik", "did you mean 'kick'?"),
@@ -79,7 +79,7 @@ def test_any_clock_round_trips(game, data):
         (FIGHTER, "trun = 1", "did you mean 'turn'?"),
         (FIGHTER, "p1 kick + p2 kick", "they disagree about turn"),
         (FIGHTER, "p1 buy kick + p1 buy wait", "they disagree about buy_code_p1"),
-        (FIGHTER, "p1 buy kick + p1 buy kick", "twice in one clock"),
+        (FIGHTER, "p1 buy kick + p1 buy kick", "twice in one cycle"),
         (FIGHTER, "idle + start", "they disagree about start_round"),
         (SHOP, "p1 buy kick", "unknown action 'p1'"),
         (SHOP, "buy", "write it like 'buy kick'"),

@@ -23,7 +23,7 @@ P1_WINS = "442288srlrlpp"
 def recorded(path):
     (scenario,) = load_scenarios(path)
     assert check_scenario(scenario).passed
-    return [scenario.game.write_action(action) for action in scenario.actions]
+    return [scenario.notation.write_action(action) for action in scenario.actions]
 
 
 def test_piped_keys_make_a_recording_that_run_passes(sparring, tmp_path):
@@ -60,12 +60,12 @@ def test_an_existing_file_is_not_overwritten(sparring, tmp_path):
 
 
 def test_a_fault_in_the_rtl_stops_the_game(monkeypatch, tmp_path):
-    def faulty(design, inputs, sound=LiveDesign.clock):
+    def faulty(design, inputs, sound=LiveDesign.cycle):
         before, after = sound(design, inputs)
         is_hurt = GAME_TOP.outputs.bits(after, "p2_health") == 1
         return before, after ^ GAME_TOP.outputs.mask(["p2_health"]) * is_hurt
 
-    monkeypatch.setattr(LiveDesign, "clock", faulty)
+    monkeypatch.setattr(LiveDesign, "cycle", faulty)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setattr(session, "keyboard", lambda: nullcontext(P1_WINS))
     result = CliRunner().invoke(command, ["--record", tmp_path / "m.toml"])

@@ -71,7 +71,7 @@ def test_what_happened_is_told(keys, news):
 @pytest.mark.parametrize(
     ("keys", "stray"), [("", "k"), ("", "x"), ("s", "1"), ("s", "s"), ("", "u"), ("1s", "u")]
 )
-def test_a_key_that_means_nothing_now_gets_a_hint_and_no_clock(keys, stray):
+def test_a_key_that_means_nothing_now_gets_a_hint_and_no_cycle(keys, stray):
     before, match = after(keys), after(keys + stray)
     assert match.referee.steps == before.referee.steps
     assert match.news[-1] != before.news[-1]

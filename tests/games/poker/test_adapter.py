@@ -12,7 +12,7 @@ from sparring_games.poker import GAME
 from sparring_golden.poker import betting, hand, pots
 from sparring_sim.scenarios.checker import check_scenario
 from sparring_sim.scenarios.file import save_scenario
-from sparring_sim.scenarios.game import Scenario, Step
+from sparring_sim.scenarios.notation import Scenario, Step
 from sparring_sim.support.errors import InputError
 
 BUNDLED = sorted(bundled_folder("poker").glob("*.toml"))

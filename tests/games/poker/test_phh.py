@@ -1,4 +1,4 @@
-"""Reading hand histories, and judging what they record."""
+"""Reading hand histories, and checking what they record."""
 
 import tomllib
 from decimal import Decimal
@@ -8,7 +8,7 @@ import pytest
 
 from sparring_games import load_scenarios
 from sparring_games.poker.phh import read_entries
-from sparring_games.poker.replay import Status, replay
+from sparring_games.poker.replay import ReplayStatus, replay
 from sparring_sim.scenarios.checker import check_scenario
 from sparring_sim.support.errors import InputError
 
@@ -37,7 +37,7 @@ def test_each_case_gives_its_stacks(path):
 def test_each_illegal_hand_is_refused_at_its_last_action(path):
     (result,) = replays(path)
     last = len(tomllib.loads(path.read_text())["actions"])
-    assert (result.status, result.refusal.number) == (Status.ILLEGAL, last)
+    assert (result.status, result.refusal.number) == (ReplayStatus.ILLEGAL, last)
     assert [failure.count for failure in check_scenario(*load_scenarios(path)).failures] == [last]
 
 
@@ -86,7 +86,7 @@ def test_each_illegal_hand_is_refused_at_its_last_action(path):
 def test_a_malformed_hand_is_named_with_the_place_and_the_cause(phh, saved, changes, message):
     path = saved(phh(**changes))
     (result,) = replays(path)
-    assert result.status is Status.MALFORMED
+    assert result.status is ReplayStatus.MALFORMED
     assert result.error.startswith(f"{path}: ")
     assert message in result.error
 
@@ -98,7 +98,7 @@ def test_a_file_without_a_hand_is_an_error(saved, text):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_commentary_unknown_fields_and_windows_habits_change_nothing(phh, saved, encoding):
+def test_commentary_unknown_fields_and_windows_line_ends_change_nothing(phh, saved, encoding):
     text = phh("# café, , P3  CBR 30.0 # a raise, p1 f#quickly, p2 f", min_bet="1e1", seats=[1, 2])
     text += "[_notes]\nby = 'nobody'\n"
     (result,) = replays(saved(text.replace("\n", "\r\n"), encoding=encoding))
@@ -140,29 +140,29 @@ def test_the_smallest_chip_is_one_a_cent_or_what_the_amounts_need(phh, saved, sm
 @pytest.mark.parametrize(
     ("play", "recorded", "status"),
     [
-        (SPLIT_25, "[995, 1003, 1002]", Status.MATCHED),
-        (SPLIT_25, "[995.0, 1003.00, 1002]", Status.MATCHED),
-        (SPLIT_25, "[995, 1002, 1003]", Status.ODD_CHIP),
-        (SPLIT_25, "[995, 1002.5, 1002.5]", Status.ODD_CHIP),
-        (SPLIT_25, "[995, 1005, 1000]", Status.ODD_CHIP),  # every amount is in chips of 5
-        (SPLIT_25, "[995, 1004, 1001]", Status.MISMATCHED),
-        (SPLIT_25, "[995, 1010, 995]", Status.MISMATCHED),
-        (SPLIT_25, "[996, 1002, 1002]", Status.MISMATCHED),
-        (SPLIT_25, "[995, 1002, 1002]", Status.MISMATCHED),
-        (SPLIT_25, "[995, 1003, 1003]", Status.MISMATCHED),
-        (SPLIT_30, "[1001, 999, 1000]", Status.MISMATCHED),
-        (SPLIT_30, "[1000.5, 999.5, 1000]", Status.MISMATCHED),
-        ("p3 f, p1 f", "[995.5, 1004.5, 1000]", Status.MISMATCHED),
-        ("p3 f, p1 f", "[995, inf, 1000]", Status.REPLAYED),
-        ("p3 f, p1 f", "[990, inf, 1000]", Status.MISMATCHED),
-        (UNSHOWN_25, None, Status.REPLAYED),
-        (UNKNOWN_25, None, Status.UNDETERMINED),
-        (UNKNOWN_25, "[995, 990, 1015]", Status.UNDETERMINED),
-        (UNKNOWN_25, "[1020, 990, 990]", Status.MISMATCHED),
-        ("p3 cc", None, Status.UNFINISHED),
-        ("p3 cc", "[995, 990, 990]", Status.MATCHED),
-        ("p3 cc", "[995, inf, 990]", Status.UNFINISHED),
-        ("p3 cc", "[995, 1005, 1000]", Status.MISMATCHED),
+        (SPLIT_25, "[995, 1003, 1002]", ReplayStatus.MATCHED),
+        (SPLIT_25, "[995.0, 1003.00, 1002]", ReplayStatus.MATCHED),
+        (SPLIT_25, "[995, 1002, 1003]", ReplayStatus.ODD_CHIP),
+        (SPLIT_25, "[995, 1002.5, 1002.5]", ReplayStatus.ODD_CHIP),
+        (SPLIT_25, "[995, 1005, 1000]", ReplayStatus.ODD_CHIP),  # every amount is in chips of 5
+        (SPLIT_25, "[995, 1004, 1001]", ReplayStatus.MISMATCHED),
+        (SPLIT_25, "[995, 1010, 995]", ReplayStatus.MISMATCHED),
+        (SPLIT_25, "[996, 1002, 1002]", ReplayStatus.MISMATCHED),
+        (SPLIT_25, "[995, 1002, 1002]", ReplayStatus.MISMATCHED),
+        (SPLIT_25, "[995, 1003, 1003]", ReplayStatus.MISMATCHED),
+        (SPLIT_30, "[1001, 999, 1000]", ReplayStatus.MISMATCHED),
+        (SPLIT_30, "[1000.5, 999.5, 1000]", ReplayStatus.MISMATCHED),
+        ("p3 f, p1 f", "[995.5, 1004.5, 1000]", ReplayStatus.MISMATCHED),
+        ("p3 f, p1 f", "[995, inf, 1000]", ReplayStatus.REPLAYED),
+        ("p3 f, p1 f", "[990, inf, 1000]", ReplayStatus.MISMATCHED),
+        (UNSHOWN_25, None, ReplayStatus.REPLAYED),
+        (UNKNOWN_25, None, ReplayStatus.UNDETERMINED),
+        (UNKNOWN_25, "[995, 990, 1015]", ReplayStatus.UNDETERMINED),
+        (UNKNOWN_25, "[1020, 990, 990]", ReplayStatus.MISMATCHED),
+        ("p3 cc", None, ReplayStatus.UNFINISHED),
+        ("p3 cc", "[995, 990, 990]", ReplayStatus.MATCHED),
+        ("p3 cc", "[995, inf, 990]", ReplayStatus.UNFINISHED),
+        ("p3 cc", "[995, 1005, 1000]", ReplayStatus.MISMATCHED),
     ],
 )
 def test_a_record_is_checked_alike_by_replay_and_the_checker(phh, saved, play, recorded, status):
@@ -170,16 +170,16 @@ def test_a_record_is_checked_alike_by_replay_and_the_checker(phh, saved, play, r
     (result,) = replays(path)
     checked = check_scenario(*load_scenarios(path))
     assert result.status is status
-    assert checked.passed == (status is not Status.MISMATCHED)
+    assert checked.passed == (status is not ReplayStatus.MISMATCHED)
     assert checked.notes == [result.note] * bool(result.note)
 
 
 @pytest.mark.parametrize(
     ("name", "status", "stacks"),
     [
-        ("unfinished-with-stacks", Status.MATCHED, (94, 98, 94)),
-        ("dealt-known-shown-unknown", Status.REPLAYED, (420, 380)),
-        ("dealt-card-by-card", Status.REPLAYED, (99, 101, 100)),
+        ("unfinished-with-stacks", ReplayStatus.MATCHED, (94, 98, 94)),
+        ("dealt-known-shown-unknown", ReplayStatus.REPLAYED, (420, 380)),
+        ("dealt-card-by-card", ReplayStatus.REPLAYED, (99, 101, 100)),
     ],
 )
 def test_what_the_format_allows(name, status, stacks):
@@ -191,14 +191,14 @@ def test_what_the_format_allows(name, status, stacks):
 
 def test_cards_dealt_unknown_cannot_be_shown_as_dealt():
     (result,) = replays(HANDS / "dash-for-unknown-cards.phh")
-    assert (result.status, result.refusal.action) == (Status.ILLEGAL, "p1 sm -")
+    assert (result.status, result.refusal.action) == (ReplayStatus.ILLEGAL, "p1 sm -")
     assert "p1 was dealt unknown cards" in result.error
 
 
 def test_thirds_of_a_chip_are_an_odd_chip(phh, saved):
     thirds = "[999.3333333333334, 1000.3333333333334, 1000.3333333333334]"
     (result,) = replays(saved(phh(SPLIT_30, antes="[1, 0, 0]", finishing_stacks=thirds)))
-    assert result.status is Status.ODD_CHIP
+    assert result.status is ReplayStatus.ODD_CHIP
 
 
 def test_a_raked_record_fails_with_a_hint(phh, saved):

@@ -15,7 +15,7 @@ from sparring_games.poker import GAME
 from sparring_sim import pack, unpack
 from sparring_sim.check.suite import run_suite
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.scenarios.game import Scenario, Step
+from sparring_sim.scenarios.notation import Scenario, Step
 from sparring_sim.testbench.description import Changes
 
 NO_ODD_CHIP = ("odd_chip_left = odd_chips != 3'h0", "odd_chip_left = 1'h0")
@@ -103,7 +103,7 @@ def test_a_design_slower_than_foreseen_is_waited_for(tmp_path, monkeypatch):
     assert result.hardware.outputs["out_payouts"]
 
 
-def test_the_hand_itself_judges_the_payouts(tmp_path, monkeypatch):
+def test_the_hand_itself_checks_the_payouts(tmp_path, monkeypatch):
     (result,) = played(altered(monkeypatch, outputs={"out_payouts": 1}), tmp_path).failed
     assert result.failures[0].rows[0].golden == "[1, 0, 0, 0, 0, 0]"
 

@@ -47,7 +47,7 @@ def test_the_first_answer_that_applies_is_given(code, credit, answer, credit_out
     assert (seen.quote.answer, seen.credit_out) == (answer, credit_out)
 
 
-def test_a_grant_lasts_one_clock():
+def test_a_grant_lasts_one_cycle():
     shop = Shop()
     stock = (5, 5, 5, 4, 5)
     assert buy(shop, 3) == ShopObservation(Quote(Answer.SUCCESS, 50), 450, Move.RIGHT, stock)

@@ -11,9 +11,9 @@ def test_numbers_are_decimal_and_passages_come_and_go(simulate):
         sim.set(printer.run, 1)
         for value in (0, 7, 10, 99, 100, 101, 110, 500, 999):
             sim.set(number, value)
-            printed, done, clock = bytearray(), False, 0
+            printed, done, cycle = bytearray(), False, 0
             while not done:
-                ready, clock = clock % 3 == 0, clock + 1
+                ready, cycle = cycle % 3 == 0, cycle + 1
                 sim.set(printer.ready, ready)
                 *_, done, valid, byte = await sim.tick().sample(
                     printer.done, printer.valid, printer.byte

@@ -87,7 +87,7 @@ def test_latency_delays_the_model():
         return Bench(design("adder_pipeline"), lambda i: dict(sum=i.a + i.b), latency=latency)
 
     assert bench(2).prove().verdict == "proved"
-    with pytest.raises(AssertionError, match="sum is right, but 1 clock early"):
+    with pytest.raises(AssertionError, match="sum is right, but 1 cycle early"):
         bench(3).regress(CYCLES)
 
 

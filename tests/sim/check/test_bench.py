@@ -73,7 +73,7 @@ def test_a_pass_says_what_was_checked_and_leaves_nothing(verilog, tmp_path):
     assert not list((tmp_path / "build" / "sparring").iterdir())
 
 
-def test_a_failure_is_an_assertion_error_of_a_few_clocks(verilog):
+def test_a_failure_is_an_assertion_error_of_a_few_cycles(verilog):
     with pytest.raises(AssertionError) as failure:
         Bench(verilog(counter(step="(en && n != 3)")), Counter).regress(CYCLES)
     assert re.search(r"> 5 +idle +4 +3", str(failure.value))

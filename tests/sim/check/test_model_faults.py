@@ -100,7 +100,7 @@ def test_a_model_that_blocks_is_named(written, monkeypatch):
 )
 def test_state_that_outlives_a_reset_is_named(written, parts):
     bench, place = written(**parts)
-    with pytest.raises(SparringError, match=place + ".*a reset does not renew"):
+    with pytest.raises(SparringError, match=place + ".*a reset does not clear"):
         bench.check()
 
 

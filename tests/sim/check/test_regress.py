@@ -61,7 +61,7 @@ def test_every_backend_takes_random_stimulus(regress, backend):
     assert regress("--backend", backend, "--cycles", 1500, status=0)["cycles"] >= 1500
 
 
-# The shortest: a purchase; start, then a purchase; then for a win in N moves, N / 2 clocks of
+# The shortest: a purchase; start, then a purchase; then for a win in N moves, N / 2 cycles of
 # both players buying with start on the last, N moves, and the purchase that shows the discount.
 @pytest.mark.parametrize(
     ("fault", "shortest"),

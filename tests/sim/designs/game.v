@@ -102,7 +102,7 @@ module game_top (
     assign {p1_credit, p2_credit} = {copy1, copy2};
     wire [9:0] in1 = copy1, in2 = copy2;
 `elsif LATE_CREDIT
-    // Right, but shown two clocks late.
+    // Right, but shown two cycles late.
     reg [19:0] late, later;
     always @(posedge clk or posedge rst)
         if (rst) {late, later} <= {4{10'd500}};

@@ -21,7 +21,7 @@ EMPTY_AT_THE_PORT = ("pop && !empty", "pop && count != 0")
                 *AT_THE_PORT,
             ),
             "late",
-            "1 clock late",
+            "1 cycle late",
         ),
         (
             (
@@ -33,7 +33,7 @@ EMPTY_AT_THE_PORT = ("pop && !empty", "pop && count != 0")
                 "assign popping",
             ),
             "early",
-            "1 clock early",
+            "1 cycle early",
         ),
         (
             (
@@ -139,7 +139,7 @@ def test_a_waived_ruling_is_not_checked_by_scenarios_or_search(verdict, design):
     verdict(*options, design("COUNTER_WRAPS", "P2_DISCOUNT_EDGE"), status=1)
 
 
-def test_under_settle_a_scenario_about_consecutive_clocks_is_not_checked(verdict, design):
+def test_under_settle_a_scenario_about_consecutive_cycles_is_not_checked(verdict, design):
     options = ["--rtl", design("LATE_CREDIT"), "--settle", 2]
     result = verdict("run", "consecutive-purchases", "credit-holds-still", *options, status=0)
     assert (result["passed"], list(result["not_checked"])) == (1, ["fighter/consecutive-purchases"])

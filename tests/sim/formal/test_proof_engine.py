@@ -191,7 +191,7 @@ def test_wide_logic_with_no_registers(circuit_of):
 
 
 @pytest.mark.slow
-def test_one_value_at_one_deep_clock_and_the_cache(circuit_of):
+def test_one_value_at_one_deep_cycle_and_the_cache(circuit_of):
     circuit = circuit_of(
         "reg [8:0] n = 0; reg a = 0, b = 0; assign bad = a != b; always @(posedge clk) begin\n"
         "n <= rst ? 0 : n + 1; a <= go; b <= go ^ (n == 299 && d == 50'h1234567abcdef); end"
@@ -200,7 +200,7 @@ def test_one_value_at_one_deep_clock_and_the_cache(circuit_of):
     assert (proof.status, proof.goal, proof.cached) == (Status.REFUTED, "bad", False)
     *waiting, needle, _ = map(circuit.input_layout.unpack, rows_of(proof.trace))
     assert needle["d"] == 0x1234567ABCDEF
-    assert [clock["rst"] for clock in waiting[-299:]] == [0] * 299
+    assert [cycle["rst"] for cycle in waiting[-299:]] == [0] * 299
     again = prove(circuit, ["@assertion", "bad"], seconds=0)
     assert again.cached
     assert rows_of(again.trace) == rows_of(proof.trace)
@@ -210,7 +210,7 @@ def test_one_value_at_one_deep_clock_and_the_cache(circuit_of):
     ("legal", "status"),
     [("!go", Status.PROVED), ("!seen", Status.PROVED), ("!go || !seen", Status.REFUTED)],
 )
-def test_assume_holds_up_to_and_with_the_failing_clock(legal, status, circuit_of):
+def test_assume_holds_up_to_and_with_the_failing_cycle(legal, status, circuit_of):
     body = "reg seen = 0; always @(posedge clk) seen <= seen | go; assign bad = seen;"
     circuit = circuit_of(f"{body} assign legal = {legal};")
     assert prove(circuit, ["bad"], seconds=SECONDS).status is status

@@ -26,7 +26,7 @@ def edit(path, pattern, replacement):
 
 def last_view(path):
     (scenario,) = load_scenarios(path)
-    return scenario.game.view(check_scenario(scenario).play.observations[-1])
+    return scenario.notation.view(check_scenario(scenario).play.observations[-1])
 
 
 @pytest.fixture

@@ -115,7 +115,7 @@ def test_each_hazard_is_found(body, kind, unsound, tmp_path):
         f"flop #(1) f (clk, a, r); {FLOP} parameter P = 0; always @(posedge clk) q <= d === 1;",
     ],
 )
-def test_no_false_alarm(body, tmp_path):
+def test_no_false_warning(body, tmp_path):
     assert found(body, tmp_path) == []
 
 

@@ -16,6 +16,6 @@ def test_values_of_any_width_and_sign_survive_packing(data, shapes):
         assert column(words, layout, port.name).tolist() == [0, values[port.name] % 2**port.width]
 
 
-def test_the_first_marked_clock_is_found_within_each_sequence():
+def test_the_first_marked_cycle_is_found_within_each_sequence():
     sequences = Sequences(np.zeros((7, 1), np.uint64), np.array([0, 2, 4, 7]))
     assert sequences.firsts(np.array([0, 1, 0, 0, 1, 1, 0], bool)).tolist() == [2, 0, 1]

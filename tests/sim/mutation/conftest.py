@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sparring_cli.targets import Choice
+from sparring_cli.targets import TargetOptions
 
 SMALL = Path(__file__).parent / "benches" / "small.py"
 EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
@@ -19,7 +19,7 @@ def label():
 @pytest.fixture(scope="session")
 def testbench(label):
     def load(name, **options):
-        (bench,) = Choice(bench=label(name), **options).targets().benches
+        (bench,) = TargetOptions(bench=label(name), **options).targets().benches
         return bench
 
     return load

@@ -14,7 +14,7 @@ from sparring_sim.mutation import campaign
 from sparring_sim.mutation.design import MutableDesign
 from sparring_sim.mutation.mutants import Mutant, shuffled
 from sparring_sim.mutation.subject import Subject
-from sparring_sim.report.score import Result
+from sparring_sim.report.score import MutantStatus
 from sparring_sim.report.score_text import score_document, score_text
 from sparring_sim.testbench.circuits import Circuits
 
@@ -48,7 +48,7 @@ def results(score):
 def test_a_counter_in_another_code_is_equivalent_and_a_shorter_one_is_killed(score_of):
     # With bit 1 of the sum inverted it counts 0, 3, 6, 5, 4.
     score = score_of("fifths", ("following", 1, INVERTED), ("following", 0, STUCK_AT_0))
-    assert results(score) == [Result.EQUIVALENT, Result.SEARCH]
+    assert results(score) == [MutantStatus.EQUIVALENT, MutantStatus.SEARCH]
     place = score.mutants[0].place
     assert (place.fault, place.text) == (
         "bit 1 of following inverted",
@@ -59,27 +59,27 @@ def test_a_counter_in_another_code_is_equivalent_and_a_shorter_one_is_killed(sco
 
 def test_assume_makes_a_fault_equivalent_that_is_otherwise_killed(score_of):
     fault = ("over", 0, STUCK_AT_0)
-    assert results(score_of("clamp", fault)) == [Result.SEARCH]
-    assert results(score_of("clamp_of_digits", fault)) == [Result.EQUIVALENT]
+    assert results(score_of("clamp", fault)) == [MutantStatus.SEARCH]
+    assert results(score_of("clamp_of_digits", fault)) == [MutantStatus.EQUIVALENT]
 
 
 def test_a_fault_that_shows_only_under_any_is_equivalent(score_of):
     faults = [("the condition of ?:", 0, level) for level in (STUCK_AT_1, STUCK_AT_0)]
-    assert results(score_of("keeper", *faults)) == [Result.EQUIVALENT, Result.SEARCH]
+    assert results(score_of("keeper", *faults)) == [MutantStatus.EQUIVALENT, MutantStatus.SEARCH]
 
 
 @pytest.mark.slow
 def test_a_model_on_cpython_kills_but_its_any_is_not_taken_on_trust(score_of):
     score = score_of("clamp_on_cpython", ("over", 0, STUCK_AT_1), ("over", 0, STUCK_AT_0))
-    assert results(score) == [Result.SEARCH, Result.SURVIVED]
-    assert "only if the model has a circuit" in score.survivors[0].doubt
+    assert results(score) == [MutantStatus.SEARCH, MutantStatus.SURVIVED]
+    assert "only if the model has a circuit" in score.survivors[0].why_unproved
     assert "the model runs on CPython" in score_text(score)
 
 
 @pytest.mark.slow
 def test_what_only_the_prover_finds_is_killed_and_said_to_be(score_of):
     score = score_of("lock", ("armed", 0, STUCK_AT_0))
-    assert results(score) == [Result.PROVER]
+    assert results(score) == [MutantStatus.PROVER]
     document = score_document(score)
     assert (document["killed"], document["killed_by_prover"], document["passed"]) == (1, 1, True)
     assert document["missed_by_search"][0]["fault"] == "armed stuck at 0"
@@ -91,14 +91,19 @@ def test_an_undecided_proof_is_a_survivor(score_of, monkeypatch, tmp_path):
     monkeypatch.setattr("sparring_sim.mutation.equivalence._LONG_SEARCH", 1000)
     score = score_of("lock", ("armed", 0, STUCK_AT_1), budget=0)
     assert not score.passed
-    assert "undecided" in score.survivors[0].doubt
+    assert "undecided" in score.survivors[0].why_unproved
 
 
 @pytest.mark.slow
 def test_a_streams_latency_is_neither_killed_nor_called_equivalent(score_of):
     faults = [("odd", 0, STUCK_AT_0), ("odd", 0, STUCK_AT_1), ("busy", 0, STUCK_AT_0)]
     score = score_of("dawdler", *faults, ("pause", 1, STUCK_AT_0))
-    assert results(score) == [Result.EQUIVALENT, Result.SEARCH, Result.SEARCH, Result.RETIMED]
+    assert results(score) == [
+        MutantStatus.EQUIVALENT,
+        MutantStatus.SEARCH,
+        MutantStatus.SEARCH,
+        MutantStatus.RETIMED,
+    ]
     assert "tested, and not proved" in score_text(score)
     assert "the same handshakes" in score_text(score)
 

@@ -6,7 +6,7 @@ import pytest
 
 from sparring_sim import Bench, Verilog
 from sparring_sim.mutation import signoff
-from sparring_sim.report.score import MutantOutcome, Place, Result, Score
+from sparring_sim.report.score import MutantOutcome, MutantStatus, Place, Score
 from sparring_sim.support.errors import InputError
 
 SMALL = Path(__file__).parent / "benches" / "small.v"
@@ -40,7 +40,7 @@ def test_a_survivor_fails_the_run_and_its_verilog_can_be_checked(sparring, label
     assert done.returncode == 1
     assert {"file", "line", "text", "fault", "doubt", "verilog"} <= survivors[0].keys()
     assert {each["verilog"] for each in survivors} == {*map(str, tmp_path.glob("survivor-*"))}
-    # A bench that judges every input closes the hole.
+    # A bench that checks every input closes the hole.
     strict = sparring("check", "--bench", label("clamp"), "--rtl", survivors[0]["verilog"])
     assert strict.returncode == 1
 
@@ -54,7 +54,7 @@ def test_a_design_that_fails_with_no_mutant_gets_that_failure_and_no_score(sparr
 
 
 def test_a_bench_that_compares_nothing_gets_no_score(sparring, label):
-    done = sparring("mutate", "--bench", label("clamp_unjudged"))
+    done = sparring("mutate", "--bench", label("clamp_unchecked"))
     assert done.returncode == 1
     assert "nothing was compared" in done.stdout
 
@@ -102,7 +102,10 @@ def test_a_count_out_of_range_is_refused(sparring, count):
 
 def test_signoff_passes_neither_a_survivor_nor_a_module_that_had_no_mutant():
     place = Place("c.v", 3, "assign y = a;", "y inverted")
-    mutants = [MutantOutcome("b", place, Result.SEARCH), MutantOutcome("c", place, Result.SURVIVED)]
+    mutants = [
+        MutantOutcome("b", place, MutantStatus.SEARCH),
+        MutantOutcome("c", place, MutantStatus.SURVIVED),
+    ]
     a, b, c, survivor = signoff.checks(Score(1, dict.fromkeys("abc", ""), mutants))
     assert [check.passed for check in (a, b, c, survivor)] == [False, True, False, False]
     assert b.detail.startswith("1 mutant: 1 killed (0 by the scenarios alone)")

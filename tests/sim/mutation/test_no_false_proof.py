@@ -46,7 +46,7 @@ def stimulus(bench, rng):
 
 
 def expected(bench, rows):
-    """By clock, the bits of each output that is judged."""
+    """By cycle, the bits of each output that is checked."""
     golden, interface, model = bench.golden, bench.interface, bench.golden.make()
     for row in rows:
         if interface.reset and row[interface.reset.name]:

@@ -3,8 +3,8 @@
 import pytest
 
 from sparring_sim.scenarios import fields
-from sparring_sim.scenarios.checker import Row, check_scenario
-from sparring_sim.scenarios.game import Play, ReferenceGame, Scenario, Step, Violation
+from sparring_sim.scenarios.checker import FieldRow, check_scenario
+from sparring_sim.scenarios.notation import Play, ReferenceGame, Scenario, Step, Violation
 from sparring_sim.search.plays import broken_invariant, shrink_game
 
 
@@ -48,7 +48,7 @@ def test_a_wrong_expectation_fails_at_its_step_with_both_values():
     result = check(Step((1, 1)), Step((2, 1), {"stones": 3}))
     (failure,) = result.failures
     assert result.place(failure) == "step 2, move 4"
-    assert Row("stones", "3", "2", None, True) in failure.rows
+    assert FieldRow("stones", "3", "2", None, True) in failure.rows
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def load(tmp_path):
 def test_a_scenario_is_read_whole(load):
     scenario = load(CLEAN)
     assert (scenario.name, scenario.title, scenario.covers) == ("case", "Payé", ("GAME-START",))
-    written = [scenario.game.write_action(action) for action in scenario.actions]
+    written = [scenario.notation.write_action(action) for action in scenario.actions]
     assert written == ["p1 buy kick + start", "idle", "p1 kick"]
     assert scenario.steps[0].expect == {"purchase_success_p1": True, "p1_credit": 400, "phase": 0}
     assert check_scenario(scenario).passed
@@ -89,7 +89,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, saved):
         (STEP + "expect = { p1_credit = 1024 }", "step 2: expect: p1_credit: .*0 to 1023"),
         (STEP + "expect = { p1_credit = true }", "p1_credit: True is not a whole number"),
         (STEP + "expect = { phase = 1, PHASE = 0 }", "'phase' is given twice"),
-        (STEP + 'do = "idle"\nrepeat = 100000', "step 2: passes the limit of 100,000 clocks"),
+        (STEP + 'do = "idle"\nrepeat = 100000', "step 2: passes the limit of 100,000 cycles"),
         (STEP + "do = " + "[" * 5000, "nested too deeply"),
         ('game = "fighter"\n[[step]]\nexpect = { phase = 1 }', "step 1: has nothing to do"),
         (b"\x89PNG\x00\x00", "not a text file"),

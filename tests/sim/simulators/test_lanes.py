@@ -13,7 +13,7 @@ from sparring_sim.simulators.lanes import Explorer, Goals, Player, signatures
 from sparring_sim.simulators.lanes.native import TARGET_VARIABLE
 from sparring_sim.support.errors import InputError
 
-BAD_STATES = ("alarm0", "alarm1", "alarm2")
+BAD_STATES = ("bad0", "bad1", "bad2")
 COVERS = tuple(f"cover{number}" for number in range(6))
 GOALS = Goals(BAD_STATES, COVERS, toggles=("word",))
 
@@ -47,7 +47,7 @@ def random_circuit(seed, *, assume=False, gates=60):
 
 
 def node_values(circuit, sequence):
-    """For each clock, the value of every literal."""
+    """For each cycle, the value of every literal."""
     state = [register.initial for register in circuit.registers]
     inputs = [bit for word in circuit.inputs.values() for bit in word]
     for row in rows_of(sequence):
@@ -80,13 +80,13 @@ def random_sequences(circuit, seed, lengths):
 def test_the_player_agrees_with_plain_evaluation(seed):
     circuit = random_circuit(seed)
     sequences = random_sequences(circuit, seed, [40, 9, *[1, 2, 3] * (seed % 4 * 70)])
-    expected = [clock for sequence in sequences for clock in evaluate(circuit, sequence)]
-    outputs, counts = Player(circuit, ["alarm0", "word"], COVERS).play(Sequences.of(sequences))
-    assert rows_of(outputs) == [clock["alarm0"] | clock["word"] << 1 for clock in expected]
-    assert counts.tolist() == [sum(clock[name] for clock in expected) for name in COVERS]
+    expected = [cycle for sequence in sequences for cycle in evaluate(circuit, sequence)]
+    outputs, counts = Player(circuit, ["bad0", "word"], COVERS).play(Sequences.of(sequences))
+    assert rows_of(outputs) == [cycle["bad0"] | cycle["word"] << 1 for cycle in expected]
+    assert counts.tolist() == [sum(cycle[name] for cycle in expected) for name in COVERS]
 
 
-def test_free_values_depend_on_the_seed_and_the_clock_alone():
+def test_free_values_depend_on_the_seed_and_the_cycle_alone():
     circuit = Circuit()
     circuit.free = circuit.aig.word(70)
     held = circuit.aig.word(70)
@@ -114,7 +114,7 @@ def test_every_sequence_that_is_given_back_replays(seed, assume):
     def replay(sequence):
         cycles = evaluate(circuit, sequence)
         assert 1 <= len(cycles) <= found.longest <= 75
-        assert all(clock.get("assume", 1) for clock in cycles)
+        assert all(cycle.get("assume", 1) for cycle in cycles)
         assert max(rows_of(sequence)) < 1 << circuit.input_layout.width
         return cycles
 
@@ -124,17 +124,17 @@ def test_every_sequence_that_is_given_back_replays(seed, assume):
             for sequence in bad_state.sequences:
                 *before, last = replay(sequence)
                 assert last[name]
-                assert not any(clock[name] for clock in before)
+                assert not any(cycle[name] for cycle in before)
                 assert (
-                    any(clock[other] for clock in before for other in BAD_STATES) == after_another
+                    any(cycle[other] for cycle in before for other in BAD_STATES) == after_another
                 )
     assert set(found.witnesses) == {name for name in COVERS if found.hits[name]}
     for name, sequence in found.witnesses.items():
         assert replay(sequence)[-1][name]
     for sequence in found.samples:
-        for clock in replay(sequence):
-            assert all(found.hits[name] for name in COVERS if clock[name])
-            assert all(name in found.first | found.later for name in BAD_STATES if clock[name])
+        for cycle in replay(sequence):
+            assert all(found.hits[name] for name in COVERS if cycle[name])
+            assert all(name in found.first | found.later for name in BAD_STATES if cycle[name])
     if not assume:
         assert 40_000 <= found.cycles <= 41_000
         assert found.longest == 75

@@ -116,7 +116,7 @@ def test_wide_inputs_take_corner_values_and_each_others(width):
     assert s.column("a", found.witnesses["highest"])[-1] == top - 1
 
 
-def test_one_alarm_does_not_hide_another():
+def test_one_bad_state_does_not_hide_another():
     s = Sketch(go=1)
     found = s.explorer(always=TRUE, deep=s.equal(s.counter(8, s["go"][0]), 200), never=FALSE)
     found = found.explore([0], 200_000)
@@ -195,7 +195,7 @@ def test_a_signal_is_heard_during_a_run(job):
             if job == "explore":
                 explorer.explore([0], 10**14)
             else:
-                Player(s.circuit, ["alarm"]).play(sequences)
+                Player(s.circuit, ["bad"]).play(sequences)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
@@ -209,7 +209,7 @@ def test_a_forked_worker_finds_the_same():
     results = context.SimpleQueue()
     worker = context.Process(target=lambda: results.put(explorer.explore([1], 100_000)))
     worker.start()
-    there, here = results.get().first["alarm"], explorer.explore([1], 100_000).first["alarm"]
+    there, here = results.get().first["bad"], explorer.explore([1], 100_000).first["bad"]
     worker.join()
     assert there.count == here.count
     assert list(map(rows_of, there.sequences)) == list(map(rows_of, here.sequences))

@@ -10,7 +10,7 @@ from sparring_sim.frontend.sources import Sources
 from sparring_sim.frontend.synthesis import synthesize
 from sparring_sim.ir.ports import rows_of
 from sparring_sim.ir.sequences import Sequences
-from sparring_sim.ir.wiring import after_one_clock, embed, with_inputs
+from sparring_sim.ir.wiring import after_one_cycle, embed, with_inputs
 from sparring_sim.simulators.lanes import Explorer, Goals, Player
 from sparring_sim.support.tools import icarus, run_tool
 
@@ -85,11 +85,11 @@ def test_lanes_agree_with_icarus_on_every_operator(seed, tmp_path):
 @cache
 def game(path=GAME, fault=None):
     unit = Sources((path,), defines=((fault, "1"),) if fault else ()).unit()
-    return after_one_clock(synthesize(unit, "game_top", clocks=["clk"]), {"rst": 1})
+    return after_one_cycle(synthesize(unit, "game_top", clocks=["clk"]), {"rst": 1})
 
 
 def shortest_failure(faulty, slices=20):
-    """Beside the right game, in slices of 5 million clocks."""
+    """Beside the right game, in slices of 5 million cycles."""
     miter = with_inputs(faulty.input_layout.ports)
     one, other = (embed(miter, side, miter.inputs, f"{id(side)}.") for side in (faulty, game()))
     names = [name for name in other if name[0] != "@" or name == "@assertion"]
@@ -102,7 +102,7 @@ def shortest_failure(faulty, slices=20):
     return None
 
 
-def test_the_right_game_raises_no_alarm():
+def test_the_right_game_reaches_no_bad_state():
     assert shortest_failure(game(), slices=1) is None
 
 

@@ -43,7 +43,7 @@ def test_a_right_design_passes_and_what_it_prints_goes_to_the_log(
 
 
 @pytest.mark.slow
-def test_batch_stops_printing_for_a_design_that_prints_on_every_clock(sparring, example, tmp_path):
+def test_batch_stops_printing_for_a_design_that_prints_on_every_cycle(sparring, example, tmp_path):
     bench = example("fifo", "endmodule", 'always @(posedge clk) $display("tick"); endmodule')
     done = sparring("regress", "--bench", bench, "--backend", "batch", "--cycles", 400_000)
     assert done.returncode == 0, done.stderr
@@ -117,7 +117,7 @@ def test_a_stopped_simulation_fails_that_scenario_alone(sparring, design, backen
 
 @pytest.mark.parametrize("start", ["$finish;", "while (1) spins = 0;"])
 @pytest.mark.slow
-def test_a_design_that_never_reaches_a_clock_fails(sparring, design, start):
+def test_a_design_that_never_reaches_a_cycle_fails(sparring, design, start):
     path = edited(design(), "integer spins;", f"integer spins; initial {start}")
     done = sparring("run", SHORT, "--rtl", path, "--timeout", "1")
     assert done.returncode == 1
@@ -163,10 +163,10 @@ def test_a_change_to_an_included_file_is_never_missed(sparring, design, tmp_path
     ("fault", "settle", "message"),
     [
         ("LATE_CREDIT", 0, "after the edge"),
-        ("LATE_CREDIT", 1, "after 1 idle clock"),
+        ("LATE_CREDIT", 1, "after 1 idle cycle"),
         ("LATE_CREDIT", 2, None),
         ("CREDIT_LOOP", 1, "while it should hold still"),
-        ("CREDIT_LOOP", 2, "after 2 idle clocks"),
+        ("CREDIT_LOOP", 2, "after 2 idle cycles"),
     ],
 )
 @pytest.mark.slow

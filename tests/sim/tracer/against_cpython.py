@@ -18,7 +18,7 @@ def ports(**widths):
 
 
 def simulate(circuit, sequences):
-    """For each clock, a function from an output's name and a sequence's number to its bits."""
+    """For each cycle, a function from an output's name and a sequence's number to its bits."""
     state = [-register.initial for register in circuit.registers]
     for rows in zip(*sequences, strict=True):
         nodes = [0] * circuit.size
@@ -78,18 +78,18 @@ def on_cpython(program, sequence):
 
 
 def first_overflow(program, circuit, sequences):
-    """Compares every clock up to it, and gives the sequence that overflowed."""
+    """Compares every cycle up to it, and gives the sequence that overflowed."""
     expected = [on_cpython(program, sequence) for sequence in sequences]
-    for clock, read in enumerate(simulate(circuit, sequences)):
+    for cycle, read in enumerate(simulate(circuit, sequences)):
         for lane, sequence in enumerate(sequences):
             if wanted := next(expected[lane], None):
                 if read("overflow:model", lane) or read("overflow:monitor", lane):
-                    return sequence[: clock + 1]
+                    return sequence[: cycle + 1]
                 got = {name: read(name, lane) for name in wanted}
                 wrong = {
                     name: (got[name], wanted[name]) for name in got if got[name] != wanted[name]
                 }
-                assert not wrong, sequence[: clock + 1]
+                assert not wrong, sequence[: cycle + 1]
     return None
 
 

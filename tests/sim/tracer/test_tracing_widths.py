@@ -1,4 +1,4 @@
-"""The room that a traced model gets for its state, and what it does on rare values."""
+"""The bits that a traced model gets for its state, and what it does on rare values."""
 
 import pytest
 
@@ -62,7 +62,7 @@ class Hoard:
 
 def test_an_overflow_is_flagged_and_a_few_examples_cure_it():
     program = program_of(Hoard, ports(key=20), ports(count=32, last=2))
-    sequences = [[{"key": 0x2A5A5 << 2 | clock & 3, **CONTROL} for clock in range(30)]]
+    sequences = [[{"key": 0x2A5A5 << 2 | cycle & 3, **CONTROL} for cycle in range(30)]]
     assert first_overflow(program, trace(program), sequences)
     assert_agrees(program, sequences, widenings=4)
 

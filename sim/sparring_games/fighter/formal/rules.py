@@ -13,7 +13,7 @@ from sparring_sim.formal import engine
 from sparring_sim.frontend.elaboration.arithmetic import literals
 from sparring_sim.ir.aig import FALSE, Aig, Circuit, Literal
 from sparring_sim.ir.ports import Words
-from sparring_sim.scenarios.game import Scenario
+from sparring_sim.scenarios.notation import Scenario
 from sparring_sim.simulators.lanes import Explorer, Goals
 from sparring_sim.testbench.testbench import Testbench
 

@@ -8,8 +8,8 @@ from sparring_games.fighter.formal.findings import Label
 from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.ports import Words
 from sparring_sim.ir.sequences import Sequences
-from sparring_sim.scenarios.clocked import ClockedGame
-from sparring_sim.scenarios.game import Scenario, Step
+from sparring_sim.scenarios.clocked import BenchNotation
+from sparring_sim.scenarios.notation import Scenario, Step
 from sparring_sim.search.edits import Editor, together
 from sparring_sim.simulators.lanes.rows import RowPlayer
 from sparring_sim.support.errors import ToolError
@@ -18,7 +18,7 @@ _MOST_ROUNDS = 60
 _MOST_EDITS_A_ROUND = 400
 
 
-def shrunk(game: ClockedGame[Any], circuit: Circuit, goal: str, trace: Words) -> Words:
+def shrunk(game: BenchNotation[Any], circuit: Circuit, goal: str, trace: Words) -> Words:
     """As short and plain as greedy edits make it, with the goal still firing on its last clock."""
     with suppress(ToolError):  # with no C compiler it stays as it was found
         player = RowPlayer(circuit, {goal: circuit.outputs[goal]})
@@ -42,7 +42,7 @@ def shrunk(game: ClockedGame[Any], circuit: Circuit, goal: str, trace: Words) ->
     return trace
 
 
-def scenario_of(game: ClockedGame[Any], kind: str, label: Label, trace: Words) -> Scenario:
+def scenario_of(game: BenchNotation[Any], kind: str, label: Label, trace: Words) -> Scenario:
     """`kind` is "cover" or "counterexample"."""
     setup, cycles = game.cycles(trace)
     return Scenario(

@@ -11,7 +11,7 @@ from sparring_games.shop.ports import RESET
 from sparring_games.shop.text import MOVES
 from sparring_golden.fighter import Answer, GameObservation, GameState, Move, Phase, Slip
 from sparring_golden.fighter.game import DAMAGE, P1, P2, REACH
-from sparring_sim.scenarios.vocabulary import Clock
+from sparring_sim.scenarios.vocabulary import Cycle
 
 NAMES = ("P1", "P2")
 BUY_KEYS = ("12345", "67890")
@@ -104,8 +104,8 @@ class Match:
         assert self.computer is not None
         self._move(self.computer.move(self.state))
 
-    def _clock(self, clock: Clock) -> GameObservation:
-        seen = self.referee.clock(clock)
+    def _clock(self, cycle: Cycle) -> GameObservation:
+        seen = self.referee.cycle(cycle)
         self.state: GameState = seen.state
         return seen
 

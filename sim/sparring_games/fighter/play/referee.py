@@ -1,4 +1,4 @@
-"""Gives each clock to the RTL and to the golden model, compares them, and keeps the record."""
+"""Gives each cycle to the RTL and to the golden model, compares them, and keeps the record."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,15 +9,15 @@ from sparring_golden.fighter import GameObservation
 from sparring_hdl import GameTop
 from sparring_sim.ir.ports import row_of
 from sparring_sim.scenarios.file import save_scenario
-from sparring_sim.scenarios.game import Scenario, Step
-from sparring_sim.scenarios.vocabulary import Clock
+from sparring_sim.scenarios.notation import Scenario, Step
+from sparring_sim.scenarios.vocabulary import Cycle
 from sparring_sim.simulators.amaranth import LiveDesign
 
 _WRITTEN_IN_WORDS = ("phase", "winner")
 
 
 class Disagreement(Exception):
-    """The RTL and the golden model answered a clock differently."""
+    """The RTL and the golden model answered a cycle differently."""
 
 
 class Referee:
@@ -28,15 +28,15 @@ class Referee:
         self._outputs: Mapping[str, object] = {}
         self.steps: list[Step] = []
 
-    def clock(self, clock: Clock) -> GameObservation:
-        seen = self._golden.step(clock)
+    def cycle(self, cycle: Cycle) -> GameObservation:
+        seen = self._golden.step(cycle)
         view = GAME.view(seen)
         golden = {port.name: view[port.name] for port in GAME.interface.outputs}
         # Before the comparison, so that the recording repeats a disagreement.
-        self._record(clock, golden)
+        self._record(cycle, golden)
         before, after = map(
             GAME.interface.outputs.unpack,
-            self._rtl.clock(row_of(GAME.sequence(self._setup, [clock])[0])),
+            self._rtl.cycle(row_of(GAME.sequence(self._setup, [cycle])[0])),
         )
         rtl = before | {name: after[name] for name in GAME.interface.registered}
         differences = [
@@ -45,7 +45,7 @@ class Referee:
             if value != rtl[name]
         ]
         if differences:
-            place = f"cycle {len(self.steps)} ({GAME.write_action(clock)})"
+            place = f"cycle {len(self.steps)} ({GAME.write_action(cycle)})"
             heading = f"The RTL and the golden model differ at {place}:"
             raise Disagreement("\n".join([heading, *differences]))
         return seen
@@ -57,7 +57,7 @@ class Referee:
         """
         kept = self.steps[:cycles]
         reset = max(at for at, step in enumerate(kept) if RESET in step.actions[0])
-        seen = [self.clock(step.actions[0]) for step in kept[reset:]]
+        seen = [self.cycle(step.actions[0]) for step in kept[reset:]]
         self.steps = kept
         return seen[-1]
 
@@ -65,14 +65,14 @@ class Referee:
         steps = tuple(self.steps)
         save_scenario(Scenario(GAME, path.stem, self._setup, steps, "A recorded match"), path)
 
-    def _record(self, clock: Clock, outputs: Mapping[str, object]) -> None:
+    def _record(self, cycle: Cycle, outputs: Mapping[str, object]) -> None:
         """Expect the flags that are high, and whatever else has changed."""
         expect = {
             name: _shown(name, value) if name in _WRITTEN_IN_WORDS else value
             for name, value in outputs.items()
             if (value if isinstance(value, bool) else value != self._outputs.get(name))
         }
-        self.steps.append(Step((clock,), expect))
+        self.steps.append(Step((cycle,), expect))
         self._outputs = outputs
 
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from sparring_sim.formal.engine.problem import GOALS, Rows
-from sparring_sim.formal.engine.process import Run, start_abc
+from sparring_sim.formal.engine.process import AbcProcess, start_abc
 from sparring_sim.ir.aig import FALSE, Circuit, Literal, Register
 from sparring_sim.ir.aiger import from_aiger, to_aiger
 
 T = TypeVar("T")
-Waiting = Generator[Run | None, None, T]
+Waiting = Generator[AbcProcess | None, None, T]
 
 _MOST_DOUBLINGS = 18
 _DEEPEST_REACH = 2000
@@ -96,8 +96,8 @@ def satisfy(circuit: Circuit, *, sweeping: bool = False) -> Waiting[Answer]:
 def search(
     circuit: Circuit, cleared: Callable[[int], None], is_wanted: Callable[[], bool]
 ) -> Waiting[Rows | None]:
-    """For a shortest trace, one clock deeper at a time. `cleared` hears how deep there is none."""
-    # Each starts afresh: `bmc3 -S` skips clocks, but then does not say how far it got.
+    """For a shortest trace, one cycle deeper at a time. `cleared` hears how deep there is none."""
+    # Each starts afresh: `bmc3 -S` skips cycles, but then does not say how far it got.
     depths = [1 << power for power in range(_MOST_DOUBLINGS)]
     script = ["dc2", *(f"bmc3 -F {depth}; write_status status{depth}" for depth in depths)]
     with _abc(circuit, [circuit.aig.any(circuit.outputs[GOALS])], script) as (run, folder):
@@ -158,7 +158,7 @@ def read_status(file: Path, width: int) -> Answer | None:
 @contextmanager
 def _abc(
     circuit: Circuit, outputs: Sequence[Literal], script: Sequence[str], *, clocked: bool = True
-) -> Iterator[tuple[Run, Path]]:
+) -> Iterator[tuple[AbcProcess, Path]]:
     # One more input and register, read by nothing: ABC declines a circuit that lacks either.
     spare, idle = circuit.aig.word(2)
     given = replace(

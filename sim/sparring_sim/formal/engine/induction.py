@@ -10,7 +10,7 @@ _MOST_ROUNDS = 12
 
 
 def is_inductive(circuit: Circuit) -> Waiting[bool]:
-    """Whether no goal is high on the first clock, nor on one that follows a clock with none."""
+    """Whether no goal is high on the first cycle, nor on one that follows a cycle with none."""
     circuit = circuit.keeping([GOALS])
     aig, registers, goals = circuit.aig, circuit.registers, circuit.outputs[GOALS]
     inputs = circuit.input_bits

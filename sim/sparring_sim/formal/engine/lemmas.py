@@ -52,7 +52,7 @@ def lemmas(circuit: Circuit) -> Lemmas:
 
 
 def _sampled(circuit: Circuit) -> _States:
-    """Wide inputs are uniform, so that data is not equal by chance; single bits have habits."""
+    """Wide inputs are uniform, so that data is not equal by chance; single bits are biased."""
     dice, simulator = np.random.default_rng(0), Simulator(circuit, _RUNS)
     rare, size = resets(circuit), _RUNS // 8
     used = circuit.influence(register.next for register in circuit.registers)
@@ -60,8 +60,8 @@ def _sampled(circuit: Circuit) -> _States:
     bits = [(bit, len(word)) for word in ports.values() for bit in word if bit >> 1 in used]
     has_distributions = np.array([width <= 2 for _, width in bits]).reshape(-1, 1)
     states = []
-    for clock in range(_CYCLES):
-        if clock % _CYCLES_A_DISTRIBUTION == 0:
+    for cycle in range(_CYCLES):
+        if cycle % _CYCLES_A_DISTRIBUTION == 0:
             odds = np.where(
                 has_distributions, dice.choice([0.1, 0.5, 0.9], (len(bits), _RUNS)), 0.5
             )

@@ -13,14 +13,14 @@ INITIAL = "@initial"
 _MOST_RESETS_TRIED = 8
 
 Rows = list[int]
-"""A run of a problem: its inputs on each clock, packed by its input layout."""
+"""A run of a problem: its inputs on each cycle, packed by its input layout."""
 
 
 def closed(miter: Circuit, goals: Sequence[str]) -> Circuit:
     """Its outputs are ASSUME, and GOALS, which has the bits of all the goals.
 
     After the miter's inputs come FREE, a bit for each free variable, and INITIAL, a bit for each
-    register with no initial value, which is read on the first clock.
+    register with no initial value, which is read on the first cycle.
     """
     whole = Circuit()
     aig = whole.aig
@@ -50,9 +50,9 @@ def closed(miter: Circuit, goals: Sequence[str]) -> Circuit:
 
 
 def lenient(problem: Circuit) -> Circuit:
-    """The same, but an illegal clock raises no goal and changes nothing.
+    """The same, but an illegal cycle raises no goal and changes nothing.
 
-    So its runs, less their illegal clocks, are exactly the legal runs, and ABC need not heed
+    So its runs, less their illegal cycles, are exactly the legal runs, and ABC need not heed
     ASSUME.
     """
     problem = problem.keeping(problem.outputs)

@@ -20,7 +20,7 @@ class Crash(ToolError):
 
 
 @dataclass(frozen=True)
-class Run:
+class AbcProcess:
     """One ABC process, and the folder that holds its files."""
 
     process: subprocess.Popen[bytes]
@@ -51,7 +51,7 @@ class Run:
 
 
 @contextmanager
-def start_abc(script: str, folder: Path) -> Iterator[Run]:
+def start_abc(script: str, folder: Path) -> Iterator[AbcProcess]:
     """Runs the script in the background, in `folder`. The process is ended on the way out."""
     (folder / "script.abc").write_text(script)
     with ExitStack() as cleanup:
@@ -66,7 +66,7 @@ def start_abc(script: str, folder: Path) -> Iterator[Run]:
             )
             cleanup.callback(process.wait)
             cleanup.callback(process.kill)
-        yield Run(process, folder)
+        yield AbcProcess(process, folder)
 
 
 @cache

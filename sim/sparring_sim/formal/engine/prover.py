@@ -32,11 +32,11 @@ class Status(Enum):
 class Proof:
     status: Status
     trace: Words | None = None
-    """The miter's inputs, up to and with the failing clock. Its free values are not given."""
+    """The miter's inputs, up to and with the failing cycle. Its free values are not given."""
     goal: str | None = None
-    """One that fires on that clock."""
+    """One that fires on that cycle."""
     depth: int = 0
-    """If undecided: no trace of up to this many clocks exists."""
+    """If undecided: no trace of up to this many cycles exists."""
     seconds: float = 0
     cached: bool = False
     crash: str = ""
@@ -53,7 +53,7 @@ def prove(
 ) -> Proof:
     """That no bit of these outputs is ever high, whatever the inputs and the free values.
 
-    If the miter has an output "assume", only runs count on which it has been high on every clock
+    If the miter has an output "assume", only runs count on which it has been high on every cycle
     so far. A trace has been replayed on the circuit before it is returned.
     """
     started = time.monotonic()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from sparring_sim.formal.engine.abc import Waiting
-from sparring_sim.formal.engine.process import Crash, Run
+from sparring_sim.formal.engine.process import AbcProcess, Crash
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Entrant(Generic[T]):
     delay: float
     """Seconds before it starts, unless none of the others is left. Most answers come sooner."""
     spent: float = 0
-    run: Run | None = None
+    run: AbcProcess | None = None
 
     def signal(self, number: signal.Signals) -> None:
         if self.run:

@@ -26,7 +26,7 @@ class Simulator:
         self.state = [self._ones * (register.initial or 0) for register in circuit.registers]
 
     def step(self, inputs: Mapping[Literal, int]) -> None:
-        """Afterwards `values` are of this clock, and `state` is of the next."""
+        """Afterwards `values` are of this cycle, and `state` is of the next."""
         values, ones, registers = self.values, self._ones, self._circuit.registers
         currents = (register.current for register in registers)
         for variable, value in (*inputs.items(), *zip(currents, self.state, strict=True)):
@@ -38,7 +38,7 @@ class Simulator:
 
 
 def play(circuit: Circuit, rows: Rows, watched: Word) -> list[int]:
-    """The value of `watched` on each clock."""
+    """The value of `watched` on each cycle."""
     if len(rows) * circuit.size > _MOST_STEPS_IN_PYTHON:
         with suppress(ToolError):  # with no C compiler it only takes longer
             player = Player(replace(circuit, outputs={"watched": watched}), ["watched"])
@@ -52,24 +52,24 @@ def play(circuit: Circuit, rows: Rows, watched: Word) -> list[int]:
 
 
 def first_failure(problem: Circuit, rows: Rows) -> tuple[Rows, int] | None:
-    """The rows up to the first goal that fires, and its number. An illegal clock ends the run."""
+    """The rows up to the first goal that fires, and its number. An illegal cycle ends the run."""
     watched = [*problem.outputs[ASSUME], *problem.outputs[GOALS]]
-    for clock, seen in enumerate(play(problem, rows, watched)):
+    for cycle, seen in enumerate(play(problem, rows, watched)):
         if not seen & 1:
             break
         if fired := seen >> 1:
-            return rows[: clock + 1], (fired & -fired).bit_length() - 1
+            return rows[: cycle + 1], (fired & -fired).bit_length() - 1
     return None
 
 
 def legal_rows(lenient: Circuit, rows: Rows) -> Rows:
-    """Of a run of a circuit on which an illegal clock changes nothing."""
+    """Of a run of a circuit on which an illegal cycle changes nothing."""
     legal = play(lenient, rows, lenient.outputs[ASSUME])
     return [row for row, is_legal in zip(rows, legal, strict=True) if is_legal]
 
 
 def exhaust(problem: Circuit) -> Sequence[Rows] | None:
-    """A failing clock, or none, from trying every input; None if there is state or are too many."""
+    """A failing cycle, or none, from trying every input; None if there is state or are too many."""
     inputs = problem.input_bits
     needed = problem.influence([*problem.outputs[ASSUME], *problem.outputs[GOALS]])
     places = [place for place, bit in enumerate(inputs) if bit >> 1 in needed]

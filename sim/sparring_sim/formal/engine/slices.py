@@ -15,7 +15,7 @@ _Shape = tuple[tuple[int, ...], ...]
 
 
 def sliced(circuit: Circuit) -> Circuit:
-    """Its goals can first fire on the same clock as these, and fire only when one of these does."""
+    """Its goals can first fire on the same cycle as these, and fire only when one of these does."""
     whole, circuit = circuit.keeping([GOALS]), circuit.keeping([GOALS])
     pieces: dict[Literal, None] = {}
     for goal in circuit.outputs[GOALS]:

@@ -31,12 +31,12 @@ class Verdict:
 class Strategies:
     def __init__(self, problem: Circuit, progress: Callable[[str], None]) -> None:
         self.depth = 0
-        """No run of up to this many clocks fails."""
+        """No run of up to this many cycles fails."""
         self._problem, self._lenient = problem, lenient(problem)
         self._guesses, self._started = Guesses(problem), time.monotonic()
         self._progress, self._stage, self._told = progress, "simulating", ""
         self._searched = self._lenient
-        """Wherever the problem can fail this can, on that clock or sooner. It may be smaller."""
+        """Wherever the problem can fail this can, on that cycle or sooner. It may be smaller."""
         self._counterexample: Rows | None = None
         """A trace of `_searched` that refutes only a guess."""
         self._reduced: Circuit | None = None
@@ -207,7 +207,7 @@ class Strategies:
         self.depth = max(self.depth, depth)
 
     def _tell(self) -> None:
-        reach = f"; no failure in {self.depth:,} clocks" if self.depth > 1 else ""
+        reach = f"; no failure in {self.depth:,} cycles" if self.depth > 1 else ""
         if self._told != self._stage + reach:
             self._told = self._stage + reach
             self._progress(self._told)

@@ -34,7 +34,7 @@ class Copy:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class Multiplexer:
     switch: Switch
     sources: list[tuple[int, Net]]
     """By the number of the case, for the cases that assign the net."""
@@ -78,7 +78,7 @@ class Conflict:
     """One net for each of the drivers."""
 
 
-Driver = Copy | Choice | Output | Storage | Input | Conflict
+Driver = Copy | Multiplexer | Output | Storage | Input | Conflict
 
 
 class Drivers:
@@ -189,7 +189,7 @@ class Drivers:
                 for net, source in self._assigned(branch, now).items():
                     by_net.setdefault(net, []).append((number, source))
             for net, chosen in by_net.items():
-                changed[net] = self._new_net(Choice(switch, chosen, now.get(net)))
+                changed[net] = self._new_net(Multiplexer(switch, chosen, now.get(net)))
         return changed
 
 
@@ -197,7 +197,7 @@ def _carried(driver: Driver | None) -> Iterator[Net]:
     """The nets from which a Z can come through: wires, choices, selects and registers pass it."""
     if isinstance(driver, Copy):
         yield driver.source
-    elif isinstance(driver, Choice):
+    elif isinstance(driver, Multiplexer):
         yield from (source for _, source in driver.sources)
         yield from [] if driver.otherwise is None else [driver.otherwise]
     elif isinstance(driver, Conflict):

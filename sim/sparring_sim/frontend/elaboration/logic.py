@@ -10,10 +10,10 @@ from typing import TypeVar
 from sparring_sim.frontend.elaboration import operators
 from sparring_sim.frontend.elaboration.arithmetic import extend
 from sparring_sim.frontend.elaboration.drivers import (
-    Choice,
     Conflict,
     Copy,
     Drivers,
+    Multiplexer,
     Output,
     Storage,
 )
@@ -122,7 +122,7 @@ class Logic:
         driver = self.drivers.of.get(max(net, ~net))
         if isinstance(driver, Copy):
             return (yield like(net, driver.source))
-        if isinstance(driver, Choice):
+        if isinstance(driver, Multiplexer):
             return (yield from self._choice(net, driver))
         if isinstance(driver, Output) and "Y" in driver.cell.ports:
             build = self._operator if net >= 0 else self._floats
@@ -249,7 +249,7 @@ class Logic:
             none = FALSE
         return [*taken, none, *[FALSE] * (len(switch.cases) - len(taken))]
 
-    def _choice(self, wanted: Net, choice: Choice) -> Building[Literal]:
+    def _choice(self, wanted: Net, choice: Multiplexer) -> Building[Literal]:
         if (taken := self.taken.get(choice.switch)) is None:
             taken = self.taken[choice.switch] = yield from self._cases_taken(choice.switch)
         live = [(taken[case], net) for case, net in choice.sources if taken[case] != FALSE]

@@ -26,7 +26,7 @@ _GATE = """\
 
 
 @dataclass(frozen=True)
-class Source:
+class GeneratedCode:
     text: str
     """Defines `evaluate(slots)`."""
     slots: int
@@ -34,7 +34,7 @@ class Source:
 
 def straight_line(
     gates: Sequence[Sequence[int]], tables: Sequence[int], roots: Sequence[int], slots: int
-) -> Source:
+) -> GeneratedCode:
     """Each gate is the slot that it writes and the three that it reads; `roots` are slots too."""
     # A value is the number of the gate that makes it, or the complement of a variable's slot.
     holding: dict[int, int] = {}
@@ -76,7 +76,7 @@ def straight_line(
         f"for (int part = 0; part < PARTS; part++) block{at}((void *)(s + part));"
         for at in range(len(blocks))
     ]
-    return Source("\n".join([*lines, "}\n"]), slots)
+    return GeneratedCode("\n".join([*lines, "}\n"]), slots)
 
 
 def _depth_first(pins: Sequence[Sequence[int]], roots: list[int]) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""Searches a circuit for alarms and covers, with no knowledge of what it is."""
+"""Searches a circuit for bad states and covers, with no knowledge of what it is."""
 
 import ctypes
 import hashlib
@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from sparring_sim.ir.aig import TRUE, Circuit, Literal, Register
 from sparring_sim.ir.ports import Words
 from sparring_sim.simulators.lanes.native import address, engine, members
-from sparring_sim.simulators.lanes.program import Program, output_bit, output_word
+from sparring_sim.simulators.lanes.program import GateProgram, output_bit, output_word
 from sparring_sim.support.errors import unknown
 
 ASSUME = "assume"
-"""A clock on which this output is low is illegal: it is not counted, and changes nothing."""
+"""A cycle on which this output is low is illegal: it is not counted, and changes nothing."""
 
 _KEPT_SEQUENCES = 4
 _PIECE_BITS = 4
@@ -44,19 +44,19 @@ class BadState:
     count: int
     """Of sequences."""
     sequences: list[Words]
-    """A few of the shortest, shortest first. Each ends on the alarm's clock."""
+    """A few of the shortest, shortest first. Each ends on the bad state's cycle."""
 
 
 @dataclass
 class Exploration:
-    """Every sequence here starts at power-on, and has legal clocks only."""
+    """Every sequence here starts at power-on, and has legal cycles only."""
 
     cycles: int
     longest: int
     first: dict[str, BadState]
-    """The alarms that fired with none on an earlier clock."""
+    """The bad states that fired with none on an earlier cycle."""
     later: dict[str, BadState]
-    """The alarms that first fired after another one had."""
+    """The bad states that first fired after another one had."""
     hits: dict[str, int]
     """By cover. Counting stops past 250; 0 is exact."""
     witnesses: dict[str, Words]
@@ -93,7 +93,7 @@ class Explorer:
         roots = [output_bit(circuit, ASSUME) if ASSUME in circuit.outputs else TRUE]
         roots += [output_bit(circuit, name) for name in (*goals.bad_states, *goals.covers)]
         registers = [circuit.registers[number] for number in order]
-        self._program = Program(circuit, registers, [*roots, *toggles, *hashed])
+        self._program = GateProgram(circuit, registers, [*roots, *toggles, *hashed])
         self._goals, self._layout = goals, circuit.input_layout
         self._toggles, self._hashed = len(toggles), len(hashed)
         self._toggle_order = np.argsort([*order, *range(len(order), len(order) + len(toggles))])
@@ -119,7 +119,7 @@ class Explorer:
         return self._program.is_compiled
 
     def expect(self, cycles: int) -> None:
-        """Compiles the circuit if one process is to run so many clocks that it pays.
+        """Compiles the circuit if one process is to run so many cycles that it pays.
 
         Results do not change. Workers that are forked afterwards share the build. An explorer
         that is not told compiles once it has been asked for that many.
@@ -130,10 +130,10 @@ class Explorer:
     def explore(
         self, seed: Sequence[int], cycles: int, *, longest: int = 10_000, samples: int = 0
     ) -> Exploration:
-        """A search of about `clocks` legal clocks. It depends on its arguments alone.
+        """A search of about `cycles` legal cycles. It depends on its arguments alone.
 
-        No sequence is longer than `longest`. The samples are at most `samples` clocks in all, and
-        may be fewer if that is near `clocks` or above it.
+        No sequence is longer than `longest`. The samples are at most `samples` cycles in all, and
+        may be fewer if that is near `cycles` or above it.
         """
         self._asked += cycles
         self.expect(self._asked)
@@ -222,7 +222,7 @@ class Explorer:
 def signatures(
     circuit: Circuit, seed: Sequence[int], cycles: int, *, rare: Sequence[str] = ()
 ) -> NDArray[np.uint64]:
-    """By literal, a hash of its values on every legal clock of an exploring run.
+    """By literal, a hash of its values on every legal cycle of an exploring run.
 
     Literals that never differed have one hash. So `a` and `b` look opposite if `a` has the hash
     of `b ^ 1`, and `a` looks constant if it has that of FALSE or TRUE. A register's is that of

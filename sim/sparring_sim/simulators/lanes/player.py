@@ -11,7 +11,7 @@ from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.ports import Words
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.simulators.lanes.native import address, engine, members
-from sparring_sim.simulators.lanes.program import Program, output_bit, output_word
+from sparring_sim.simulators.lanes.program import GateProgram, output_bit, output_word
 
 
 class _Playlist(ctypes.Structure):
@@ -29,7 +29,7 @@ class Player:
     ) -> None:
         sampled = [bit for name in outputs for bit in output_word(circuit, name)]
         roots = sampled + [output_bit(circuit, name) for name in counted]
-        self._program = Program(circuit, circuit.registers, roots)
+        self._program = GateProgram(circuit, circuit.registers, roots)
         self._input_words = circuit.input_layout.words
         self._output_bits = len(sampled)
         self._counted = len(counted)
@@ -37,7 +37,7 @@ class Player:
     def play(self, sequences: Sequences, *, seed: int = 0) -> tuple[Words, NDArray[np.int64]]:
         """The outputs side by side for each row, and on how many rows each counted one was high.
 
-        Free values depend on `seed` and the clock's number alone, so a sequence gives the same
+        Free values depend on `seed` and the cycle's number alone, so a sequence gives the same
         result by itself as among others.
         """
         inputs = np.ascontiguousarray(sequences.inputs, np.uint64)

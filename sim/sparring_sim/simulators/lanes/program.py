@@ -22,7 +22,7 @@ class _Program(ctypes.Structure):
     )
 
 
-class Program:
+class GateProgram:
     """Computes the next value of each of `registers`, then `roots`."""
 
     def __init__(

@@ -70,7 +70,7 @@ keeper = Bench(_design("keeper"), Keeper)
 clamp = Bench(_design("clamp"), lambda i: dict(y=min(i.a, 9)))
 clamp_of_digits = Bench(_design("clamp"), lambda i: dict(y=i.a), assume=lambda m, i: i.a <= 9)
 clamp_on_cpython = Bench(_design("clamp"), _untraceable_clamp)
-clamp_unjudged = Bench(_design("clamp"), lambda i: dict(y=ANY))
+clamp_unchecked = Bench(_design("clamp"), lambda i: dict(y=ANY))
 dawdler = Bench(
     _design("dawdler"),
     Stream(lambda i: dict(n=2 * i.n), "job", "done", patience=20),

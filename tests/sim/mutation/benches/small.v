@@ -17,7 +17,7 @@ module alu (
         endcase
 endmodule
 
-// Opens for 40 clocks after two words in a row, which random inputs never give.
+// Opens for 40 cycles after two words in a row, which random inputs never give.
 module lock (
     input clk,
     input rst,

@@ -67,21 +67,21 @@ static Snapshot *choose_origin(Search *search) {
 }
 
 /* In epochs. Most lives are short, but each doubling of length has a share of the cycles. */
-static int32_t choose_life(Search *search, int lane, Renewal *renewal) {
+static int32_t choose_life(Search *search, int lane, Restart *restarting) {
     uint64_t *dice = &search->dice;
-    add_lane(&renewal->lanes, lane);
+    add_lane(&restarting->lanes, lane);
     if (lane < search->unbroken_lanes) {
-        if (one_in(dice, 8)) add_lane(&renewal->quiet, lane);
+        if (one_in(dice, 8)) add_lane(&restarting->quiet, lane);
         /* However few the lanes are, each has time for several distributions. */
         int64_t epochs = search->request->cycles / search->planned_lanes / search->history.epoch;
         int32_t life = 1 << below(dice, 8);
         return (int32_t)MIN(life, 1 + epochs / (lane % 4 == 3 ? 1 : 8));
     }
     if (one_in(dice, 128)) {
-        add_lane(&renewal->quiet, lane);
+        add_lane(&restarting->quiet, lane);
         return 8 << below(dice, 4);
     }
-    if (one_in(dice, search->lanes < 64 ? 4 : 16)) add_lane(&renewal->resetting, lane);
+    if (one_in(dice, search->lanes < 64 ? 4 : 16)) add_lane(&restarting->resetting, lane);
     int32_t life = 1;
     while (life < 16 && below(dice, 8) < 2) life *= 2;
     return life;
@@ -121,7 +121,7 @@ static void begin_epoch(Search *search, int lanes) {
     History *history = &search->history;
     int64_t longest = search->request->longest;
     bool crowded = make_history_fit(search);
-    Renewal renewal = {0};
+    Restart restarting = {0};
     Plane restored = NONE, powered = NONE;
     memset(search->ending, 0, sizeof search->ending);
     search->running = search->expiring = NONE;
@@ -139,7 +139,7 @@ static void begin_epoch(Search *search, int lanes) {
             search->stuck[lane] = 0;
             expired = true;
         }
-        if (expired) search->life[lane] = choose_life(search, lane, &renewal);
+        if (expired) search->life[lane] = choose_life(search, lane, &restarting);
         search->expiring[lane >> 6] |= (uint64_t)(!unbroken & (search->life[lane] == 1))
                                        << (lane & 63);
         extend(history, trail);
@@ -148,7 +148,7 @@ static void begin_epoch(Search *search, int lanes) {
             add_lane(&search->ending[longest - trail->cycles], lane);
     }
     load_states(search, restored, powered);
-    draw_distributions(&search->stimulus, &renewal);
+    draw_distributions(&search->stimulus, &restarting);
     if (search->roots_changed) select_gates(&search->machine);
     search->roots_changed = false;
 }

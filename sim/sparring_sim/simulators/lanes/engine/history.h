@@ -1,6 +1,6 @@
 /* The inputs that every lane was given, as a tree that is shared by lanes with one ancestor.
 
-   Time goes in epochs of a few steps. A step is a clock, or an illegal attempt at one. */
+   Time goes in epochs of a few steps. A step is a cycle, or an illegal attempt at one. */
 
 enum { LONGEST_EPOCH = 64, LOGGED_PLANES = 1 << 17, HISTORY_BYTES = 48 << 20 };
 
@@ -118,13 +118,13 @@ static void file_epoch(History *history, Trail *trails, int lanes, int steps, Pl
 static void write_rows(const History *history, Trail trail, int64_t cycles, uint64_t *rows) {
     int width = history->width, words = words_for(width);
     uint64_t top = width % 64 ? (1ull << width % 64) - 1 : ~0ull;
-    int64_t clock = trail.cycles;
+    int64_t cycle = trail.cycles;
     uint32_t steps = trail.steps;
     for (const Chunk *chunk = trail.chunk; chunk && words; chunk = chunk->parent) {
         for (int step = (int)steps; step--;) {
-            if (!(chunk->legal >> step & 1) || --clock >= cycles) continue;
+            if (!(chunk->legal >> step & 1) || --cycle >= cycles) continue;
             const uint64_t *from = chunk->bits + step * width / 64;
-            uint64_t *row = rows + clock * words;
+            uint64_t *row = rows + cycle * words;
             int shift = step * width % 64;
             for (int word = 0; word < words; word++)
                 row[word] = from[word] >> shift | from[word + 1] << 1 << (63 - shift);

@@ -205,7 +205,7 @@ static void emit_gates(Graph *graph, const int *order, int count, Program *progr
     }
 }
 
-/* Fills `program`, whose roots come in as literals of the graph, and which has room for a gate
+/* Fills `program`, whose roots come in as literals of the graph, and which has space for a gate
    for each node and root. Returns a variable that is needed but not listed, or else 0. */
 EXPORT int64_t map_circuit(Program *program, const int32_t (*fanins)[2], int64_t node_count,
                            const int32_t *variables) {

@@ -1,4 +1,4 @@
-/* What a step shows: bad_states, covers and toggles. */
+/* What a step shows: bad states, covers and toggles. */
 
 /* With so many hits, a cover or a toggle leaves the loop, and its gates with it. */
 enum { ENOUGH_COVER_HITS = 250, ENOUGH_TOGGLES = 32 };
@@ -107,15 +107,15 @@ static void keep_firing(Search *search, int64_t firing, int lane) {
 
 static void watch_bad_states(Search *search, Plane legal) {
     Plane failing = NONE;
-    for (int64_t bad_state = 0, roots = bad_state_roots(search); bad_state < search->request->bad_states; bad_state++) {
-        Plane lanes = root_value(&search->machine, roots + bad_state) & legal & ~search->fired[bad_state];
+    for (int64_t bad = 0, roots = bad_state_roots(search); bad < search->request->bad_states; bad++) {
+        Plane lanes = root_value(&search->machine, roots + bad) & legal & ~search->fired[bad];
         if (!any(lanes)) continue;
-        search->fired[bad_state] |= lanes;
+        search->fired[bad] |= lanes;
         failing |= lanes;
         for (int group = 0; group < GROUPS; group++)
             for (uint64_t bits = lanes[group]; bits; bits &= bits - 1) {
                 int lane = 64 * group + __builtin_ctzll(bits);
-                keep_firing(search, 2 * bad_state + has_lane(search->failed, lane), lane);
+                keep_firing(search, 2 * bad + has_lane(search->failed, lane), lane);
             }
     }
     *search->failed |= failing;

@@ -1,4 +1,4 @@
-/* Replays sequences. A lane takes the next one on the clock after its own ends. */
+/* Replays sequences. A lane takes the next one on the cycle after its own ends. */
 
 /* In rows. The processor does not follow so many streams by itself. */
 enum { READ_AHEAD = 8 };
@@ -23,7 +23,7 @@ typedef struct {
     int busy[LANES], busy_count;
 } Player;
 
-/* By clock. The registers' initial values take the numbers below 0. */
+/* By cycle. The registers' initial values take the numbers below 0. */
 INLINE uint64_t free_word(uint64_t key, int64_t number) {
     return scramble(key + GOLDEN_RATIO * (uint64_t)number);
 }

@@ -2,7 +2,7 @@
 
 enum { KEPT_SEQUENCES = 4, PIECE_BITS = 4 };
 
-/* Mirrored in explorer.py. The program's roots are the registers, `assume`, the bad_states, the
+/* Mirrored in explorer.py. The program's roots are the registers, `assume`, the bad states, the
    covers, the toggling output bits, and the nodes to hash, in that order. */
 typedef struct {
     int64_t bad_states, covers, toggles, hashed;
@@ -15,7 +15,7 @@ typedef struct {
     const bool *rare;        /* by port */
     /* Results. */
     int64_t *hits;    /* by cover; then rises and falls by register and toggling bit */
-    int64_t *firings; /* by bad_state: as the first in its sequence, and later */
+    int64_t *firings; /* by bad state: as the first in its sequence, and later */
     uint64_t *hashes; /* by hashed node */
     uint64_t *sample_rows;
     int64_t *sample_ends;
@@ -44,20 +44,20 @@ typedef struct {
     Plane running;               /* lanes that take this step */
     Plane ending[LONGEST_EPOCH]; /* by step: lanes that must stop before it */
     Plane expiring;              /* lanes that restart after this epoch */
-    Plane continuing;            /* lanes with a clock behind them since their restart */
+    Plane continuing;            /* lanes with a cycle behind them since their restart */
     Arena arena;
     Machine machine;
     Request *request;
     uint64_t dice;
 
-    /* A lane's state is its registers and these: last inputs, fired bad_states, and `failed`. */
+    /* A lane's state is its registers and these: last inputs, fired bad states, and `failed`. */
     Plane *carried, *fired, *failed;
     int state_bits, state_words;
     Plane *loading; /* a block for each word of state */
 
     Trail trails[LANES];
     int32_t life[LANES];  /* epochs until it restarts, or takes new distributions if it is unbroken */
-    int32_t stuck[LANES]; /* epochs without a legal clock */
+    int32_t stuck[LANES]; /* epochs without a legal cycle */
     int lanes, planned_lanes, unbroken_lanes, step;
     int64_t steps, most_steps;
 
@@ -69,7 +69,7 @@ typedef struct {
 
     int *open_covers, open_cover_count, *open_toggles, open_toggle_count;
     bool roots_changed;
-    Plane *shown; /* by toggling output bit: its value on the last legal clock */
+    Plane *shown; /* by toggling output bit: its value on the last legal cycle */
     Plane *hashes;
 
     Trail *kept; /* KEPT_SEQUENCES for each of `firings`, shortest first; then one by cover */

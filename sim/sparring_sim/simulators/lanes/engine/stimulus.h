@@ -5,14 +5,14 @@ typedef struct {
 } Span; /* of slots */
 
 typedef struct {
-    Plane slow, slower, frozen; /* changes on one clock in 8, in 64, or never */
-    /* Of a 1-bit port: it leaves its resting level on one clock in 2, 8 or 64, or never. */
+    Plane slow, slower, frozen; /* changes on one cycle in 8, in 64, or never */
+    /* Of a 1-bit port: it leaves its resting level on one cycle in 2, 8 or 64, or never. */
     Plane rests_high, sparse, sparser, resting;
     /* Of a wider port. Other lanes take `fixed`, with noise in the bits that are `open`. */
     Plane copies, counts, one_hot;
     Plane nudges; /* adds or takes 1 now and then */
-    Plane mixes;  /* breaks its distribution on one clock in 4 */
-    Plane wary;   /* keeps its last legal value, because it may be what made a clock illegal */
+    Plane mixes;  /* breaks its distribution on one cycle in 4 */
+    Plane wary;   /* keeps its last legal value, because it may be what made a cycle illegal */
     Plane *open, *fixed;
     Span partner; /* the input or register that it copies */
     int hot_bit;  /* of the one-hot lanes, on this step */
@@ -22,13 +22,13 @@ typedef struct {
 
 typedef struct {
     Noise noise;
-    Plane refused; /* the last clock was illegal */
+    Plane refused; /* the last cycle was illegal */
     Plane learns;  /* becomes wary of some ports when it is refused */
     bool assumes;
     Port *ports;
     const Span *words; /* the ports, then the registers' words */
     int port_count, word_count;
-    Plane *last; /* by input bit: its value on the last legal clock */
+    Plane *last; /* by input bit: its value on the last legal cycle */
 } Stimulus;
 
 /* Who takes new distributions, and what sort of sequence is wanted of them. */
@@ -36,7 +36,7 @@ typedef struct {
     Plane lanes;
     Plane quiet;     /* every 1-bit input rests */
     Plane resetting; /* the rare inputs may be high */
-} Renewal;
+} Restart;
 
 static void build_stimulus(Stimulus *stimulus, const bool *rare, uint64_t *dice, Arena *arena) {
     seed_noise(&stimulus->noise, dice);
@@ -66,7 +66,7 @@ typedef struct {
 } Mode;
 
 /* Draws are made one to a statement, because C leaves the order within an expression open. */
-INLINE void renew_strobe(Port *port, Stream *stream, int part, const Mode *mode) {
+INLINE void redraw_strobe(Port *port, Stream *stream, int part, const Mode *mode) {
     Part lanes = mode->lanes, varied = ~mode->plain;
     Part high = CHANCE(1), resting = CHANCE(2), sparse = CHANCE(1), sparser = CHANCE(2);
     Part slow = CHANCE(3), slower = CHANCE(2);
@@ -84,7 +84,7 @@ INLINE void renew_strobe(Port *port, Stream *stream, int part, const Mode *mode)
     ADOPT(slower, slow & slower & varied & ~mode->quiet);
 }
 
-INLINE void renew_word(Port *port, Stream *stream, int part, const Mode *mode) {
+INLINE void redraw_word(Port *port, Stream *stream, int part, const Mode *mode) {
     Part lanes = mode->lanes, still = mode->still, varied = ~mode->plain & ~still;
     Part slow = CHANCE(2) & varied;
     ADOPT(slow, slow);
@@ -111,20 +111,20 @@ INLINE void renew_word(Port *port, Stream *stream, int part, const Mode *mode) {
     }
 }
 
-static void draw_distributions(Stimulus *stimulus, const Renewal *renewal) {
+static void draw_distributions(Stimulus *stimulus, const Restart *restarting) {
     for (int part = 0; part < PARTS; part++) {
         Stream opened = open_stream(&stimulus->noise, part), *stream = &opened;
-        Mode mode = {.lanes = PART(renewal->lanes, part),
-                     .quiet = PART(renewal->quiet, part),
-                     .resetting = PART(renewal->resetting, part)};
+        Mode mode = {.lanes = PART(restarting->lanes, part),
+                     .quiet = PART(restarting->quiet, part),
+                     .resetting = PART(restarting->resetting, part)};
         mode.plain = CHANCE(4) & ~mode.quiet;
         mode.all_low = mode.quiet & ~CHANCE(2);
         mode.still = mode.quiet & CHANCE(1);
         mode.zero = mode.still & CHANCE(1);
         PART(stimulus->learns, part) = blend(mode.lanes, CHANCE(1), PART(stimulus->learns, part));
         for (Port *port = stimulus->ports; port < stimulus->ports + stimulus->port_count; port++)
-            if (port->width == 1) renew_strobe(port, stream, part, &mode);
-            else if (port->width) renew_word(port, stream, part, &mode);
+            if (port->width == 1) redraw_strobe(port, stream, part, &mode);
+            else if (port->width) redraw_word(port, stream, part, &mode);
         close_stream(&stimulus->noise, part, opened);
     }
 }
@@ -178,7 +178,7 @@ INLINE Part drive_strobe(const Port *port, Stream *stream, int part, Part retryi
     return blend(retrying, half, leaving ^ DISTRIBUTION(rests_high));
 }
 
-/* After an illegal clock a lane goes back to the last legal values, on some ports or on all, and
+/* After an illegal cycle a lane goes back to the last legal values, on some ports or on all, and
    tries something new on the rest. One that learns stays back for a while on those ports, and so
    comes to move only the ports whose distributions are legal. */
 static void drive_inputs(Stimulus *stimulus, Plane *slots, uint64_t *dice) {

@@ -1,4 +1,4 @@
-"""One clock of a program as gates, for a given layout of its state."""
+"""One cycle of a program as gates, for a given layout of its state."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -28,7 +28,7 @@ from sparring_sim.tracer.values import ABSENT, Choice, Ref, Table, Value, as_num
 MOST_STATE_BITS = 1 << 15
 
 
-class Clock:
+class TracedCycle:
     def __init__(self, m: Interpreter, program: Program, shapes: Mapping[str, Shape]) -> None:
         self.m, self._program, self._shapes = m, program, shapes
         self.circuit = Circuit(m.aig)
@@ -68,7 +68,7 @@ class Clock:
         self._initial[owner] = ends[0]
 
     def admit(self, owner: str) -> None:
-        """Makes room in the layout for the first state, and for the next if it is known."""
+        """Extends the layout to hold the first state, and for the next if it is known."""
         for end in (self._initial[owner], self._stored.get(owner), self._initial[owner]):
             if end:
                 self._shapes[owner].admit(self._walk(owner, end[0]), end[1], self.m.guard(end[0]))

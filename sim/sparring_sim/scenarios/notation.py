@@ -33,7 +33,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Scenario:
-    game: "Game[Any, Any, Any]"
+    notation: "Notation[Any, Any, Any]"
     name: str
     setup: Any
     steps: tuple[Step, ...]
@@ -41,7 +41,7 @@ class Scenario:
     covers: tuple[str, ...] = ()
     path: Path | None = None
     consecutive: bool = False
-    """It is about clocks that follow each other, so idle ones between them make it empty."""
+    """It is about cycles that follow each other, so idle ones between them make it empty."""
 
     @property
     def actions(self) -> list[Any]:
@@ -79,7 +79,7 @@ class Violation:
 
 @dataclass(frozen=True)
 class Task:
-    """One clock of a module, or one transaction if it is a stream."""
+    """One cycle of a module, or one transaction if it is a stream."""
 
     count: int
     """Of the actions played up to and with the one that asks for it."""
@@ -111,14 +111,14 @@ class Workload:
     handshake: Handshake | None = None
 
 
-class Game(ABC, Generic[Setup, Action, Observation]):
+class Notation(ABC, Generic[Setup, Action, Observation]):
     """The adapter between one golden model and the checker. Readers raise InputError."""
 
     name: str
     key = "game"
     """Under which a scenario file gives that name."""
     unit: str
-    """What one action is called in reports: "clock", "action", ..."""
+    """What one action is called in reports: "cycle", "action", ..."""
     rules: Mapping[str, str]
     """Rule ID to a one-line summary. The docs hold the same IDs."""
     fields: Mapping[str, Field]
@@ -171,7 +171,7 @@ class Game(ABC, Generic[Setup, Action, Observation]):
         return None
 
 
-class ReferenceGame(Game[Setup, Action, Observation]):
+class ReferenceGame(Notation[Setup, Action, Observation]):
     """A game that is no module: it is checked against expectations and invariants."""
 
     module: str | None = None
