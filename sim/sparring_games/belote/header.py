@@ -94,17 +94,15 @@ def find_header(rows: Sequence[SheetRow], names: Names | None) -> Header | None:
         if any(read_heading(cell).topic is Topic.TAKER for cell in set(row.cells[:_MOST_COLUMNS]))
     )
     for at in islice(candidates, _MOST_CANDIDATES):
-        candidates = [
+        headers = [
             _read_header(rows[first:end], rows[end : end + ROWS_SAMPLED], names)
             for first, end in ((at, at + 1), (at - 1, at + 1), (at, at + 2))
             if first >= 0 and end <= len(rows)
             if end - first == 1 or _may_be_one_header(*rows[first:end])
         ]
-        header = min(
-            candidates, key=lambda it: (len(it.missing), -len(it.columns), len(it.doubled))
-        )
+        header = min(headers, key=lambda it: (len(it.missing), -len(it.columns), len(it.doubled)))
         if not header.missing:
-            return _with_lower_row(header, candidates)
+            return _with_lower_row(header, headers)
         if best is None or len(header.missing) < len(best.missing):
             best = header
     return best

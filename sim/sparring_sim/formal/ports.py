@@ -15,7 +15,11 @@ from sparring_sim.search.shrink import MODEL, OVERFLOW, STOP
 from sparring_sim.search.stats import Counterexample
 from sparring_sim.support.console import status
 
-_FAILURES = {Flag.ASSERTION: STOP, Flag.RAISES: MODEL, Flag.MODEL_OVERFLOW: OVERFLOW}
+_FAILURES: dict[str, str] = {
+    Flag.ASSERTION: STOP,
+    Flag.RAISES: MODEL,
+    Flag.MODEL_OVERFLOW: OVERFLOW,
+}
 
 
 @dataclass(frozen=True)

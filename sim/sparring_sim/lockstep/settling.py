@@ -69,7 +69,7 @@ class Settling:
             return either
 
         stops = {
-            sequence: replace(stop, clock=-(-stop.cycle // self.stretch))
+            sequence: replace(stop, cycle=-(-stop.cycle // self.stretch))
             for sequence, stop in samples.stops.items()
         }
         early = unknown(samples.before, 0)

@@ -28,9 +28,10 @@ def summary(score: Score, module: str | None = None) -> str:
     if count(MutantStatus.PROVER):
         killers += f", {count(MutantStatus.PROVER)} only by the prover's trace"
     retimed = f"{count(MutantStatus.RETIMED)} only retimed, " if count(MutantStatus.RETIMED) else ""
+    equivalent, survived = count(MutantStatus.EQUIVALENT), count(MutantStatus.SURVIVED)
     return (
         f"{total} mutant{'s' * (total != 1)}: {count(*KILLED)} killed ({killers}), "
-        f"{count(MutantStatus.EQUIVALENT)} equivalent, {retimed}{count(MutantStatus.SURVIVED)} survived"
+        f"{equivalent} equivalent, {retimed}{survived} survived"
     )
 
 

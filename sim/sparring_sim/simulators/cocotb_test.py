@@ -66,7 +66,7 @@ class Pins:
         self._set_clock(1 if _plan["reset"] else 0)
         await self._half_clock
         self._running.value = 1
-        self._cycles += self._strobes
+        self._clocks += self._strobes
 
     async def settle(self, row: int) -> str:
         """The first half of a cycle. Gives the outputs as binary digits."""
