@@ -7,9 +7,9 @@ from amaranth import (
     Cat,
     ClockDomain,
     ClockSignal,
+    Elaboratable,
     Fragment,
     Instance,
-    Module,
     ResetSignal,
     Signal,
     Value,
@@ -74,19 +74,19 @@ def export_belote_verilog() -> dict[str, str]:
 
 def export_poker_verilog() -> dict[str, str]:
     """File name to text, for side_pots.v, which has six seats."""
-    pots = _FlatSidePots()
+    pots = FlatSidePots()
     return _export_alone(pots, "side_pots", pots.ports)
 
 
-class _FlatSidePots(SidePots):
-    """With a port for each field of the two streams."""
+class FlatSidePots(Elaboratable):
+    """`SidePots` with the ports of side_pots.v: one for each field of the two streams."""
 
     def __init__(self) -> None:
-        super().__init__()
-        members = _ports(self)
+        self._pots = SidePots()
+        members = _ports(self._pots)
         self._fields = {
             f"in_{name}": Signal(field.width, name="")
-            for name, field in self.showdown.payload.shape()
+            for name, field in self._pots.showdown.payload.shape()
         }
         self.ports = {
             "in_valid": members["showdown_valid"],
@@ -96,14 +96,15 @@ class _FlatSidePots(SidePots):
             "out_ready": members["payouts_ready"],
             "out_payouts": members["payouts_payload"],
         }
+        vars(self).update(self.ports)
 
-    def elaborate(self, platform: Platform | None) -> Module:
-        m = super().elaborate(platform)
-        m.d.comb += self.showdown.payload.eq(Cat(*self._fields.values()))
-        return m
+    def elaborate(self, platform: Platform | None) -> Fragment:
+        fragment = Fragment.get(self._pots, platform)
+        fragment.add_statements("comb", self._pots.showdown.payload.eq(Cat(*self._fields.values())))
+        return fragment
 
 
-def _export_alone(design: wiring.Component, name: str, ports: _Ports) -> dict[str, str]:
+def _export_alone(design: Elaboratable, name: str, ports: _Ports) -> dict[str, str]:
     modules = _to_verilog(_to_rtlil(design, name, ports, async_reset=False))
     return {f"{name}.v": _file(modules[name])}
 
@@ -119,7 +120,7 @@ def _ports(design: wiring.Component) -> _Ports:
     return ports
 
 
-def _to_rtlil(design: wiring.Component, name: str, ports: _Ports, *, async_reset: bool) -> _Rtlil:
+def _to_rtlil(design: Elaboratable, name: str, ports: _Ports, *, async_reset: bool) -> _Rtlil:
     fragment = Fragment.get(design, None)
     fragment.add_domains(ClockDomain("sync", async_reset=async_reset))
     signals = {"clk": ClockSignal(), "rst": ResetSignal(), **ports}

@@ -29,7 +29,7 @@ class Hardware:
     game: str
     module: str
     amaranth: str
-    """Its class in sparring_hdl."""
+    """Its class, as sparring_hdl.export names it."""
     export: str = "fighter"
     share: int = 1
     part_of: str | None = None
@@ -64,7 +64,7 @@ class Hardware:
 
         def make() -> object:
             options = {"tuned": True} if tuned and self.module == "game_top" else {}
-            return getattr(importlib.import_module("sparring_hdl"), self.amaranth)(**options)
+            return getattr(importlib.import_module("sparring_hdl.export"), self.amaranth)(**options)
 
         return replace(
             bench,
@@ -89,7 +89,7 @@ HARDWARE = (
     Hardware(
         "poker",
         "side_pots",
-        "SidePots",
+        "FlatSidePots",
         export="poker",
         share=2,
         minor_part=3 / 20,

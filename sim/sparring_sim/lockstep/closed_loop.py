@@ -197,6 +197,8 @@ class ClosedLoop:
         if is_steered:
             assert golden.steer
             row = log.given[-1] = self._changed(row, state.steer(golden.steer, self._inputs[row]))
+        elif golden.steer and self._hits is not None:  # A fault of the hook must replay too.
+            state.steer(golden.steer, self._inputs[row])
         early, pins = Outputs(plan.fields, 0), row
         if self._peeks:
             resets = interface.reset_bit | interface.pulse_bit

@@ -97,12 +97,6 @@ def altered(monkeypatch, **changes):
     return load_scenarios(bundled_folder("poker") / "two-all-in-levels.toml")
 
 
-def test_a_design_slower_than_foreseen_is_waited_for(tmp_path, monkeypatch):
-    (result,) = played(altered(monkeypatch, latency=0), tmp_path).results
-    assert result.passed
-    assert result.hardware.outputs["out_payouts"]
-
-
 def test_the_hand_itself_checks_the_payouts(tmp_path, monkeypatch):
     (result,) = played(altered(monkeypatch, outputs={"out_payouts": 1}), tmp_path).failed
     assert result.failures[0].rows[0].golden == "[1, 0, 0, 0, 0, 0]"

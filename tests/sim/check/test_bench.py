@@ -249,8 +249,6 @@ class Negator(wiring.Component):
         return m
 
 
-def test_a_component_is_known_by_its_signature_and_streams_are_not_proved(verilog):
+def test_a_component_is_known_by_its_signature(verilog):
     bench = Bench(Negator(), Stream(lambda i: dict(payload=-i.payload), "i", "o"))
-    assert bench.regress(CYCLES).verdict == "tested"
-    with pytest.raises(AssertionError, match="streams are tested and not proved"):
-        bench.prove()
+    assert bench.prove().verdict == "proved"
