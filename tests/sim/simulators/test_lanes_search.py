@@ -195,7 +195,7 @@ def test_a_signal_is_heard_during_a_run(job):
             if job == "explore":
                 explorer.explore([0], 10**14)
             else:
-                Player(s.circuit, ["bad"]).play(sequences)
+                Player(s.circuit, ["bad_state"]).play(sequences)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
@@ -209,7 +209,10 @@ def test_a_forked_worker_finds_the_same():
     results = context.SimpleQueue()
     worker = context.Process(target=lambda: results.put(explorer.explore([1], 100_000)))
     worker.start()
-    there, here = results.get().first["bad"], explorer.explore([1], 100_000).first["bad"]
+    there, here = (
+        results.get().first["bad_state"],
+        explorer.explore([1], 100_000).first["bad_state"],
+    )
     worker.join()
     assert there.count == here.count
     assert list(map(rows_of, there.sequences)) == list(map(rows_of, here.sequences))
