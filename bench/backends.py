@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring_games.hardware import bundled_targets
+from sparring_cli.bundled.hardware import bundled_targets
 from sparring_sim.check.loading import load_bench
-from sparring_sim.check.regression import Request, regress
+from sparring_sim.check.pipeline import regress
+from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.lockstep import Settings

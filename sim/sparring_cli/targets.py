@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
+from sparring_cli.bundled import CATALOG
+from sparring_cli.bundled.hardware import bundled_targets, settling
 from sparring_cli.verdicts import GivesVerdict
-from sparring_games import CATALOG
-from sparring_games.hardware import bundled_targets
 from sparring_sim.check.loading import load_bench, reference_bench
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import read_define
@@ -103,10 +103,17 @@ class TargetOptions:
         options = [word for option, value in stated.items() if value for word in (option, value)]
         return options + (["--reference", *map(str, self.reference)] if self.reference else [])
 
-    def targets(self, games: Sequence[str] = (), backend: str | None = None) -> Targets:
+    def targets(
+        self, games: Sequence[str] = (), backend: str | None = None, settle: int = 0
+    ) -> Targets:
         """`games` are the bundled ones to take, if no bench is named."""
         if self.is_bundled:
-            return bundled_targets(games, self.changes, tuned=self.tuned, backend=backend)
+            targets = bundled_targets(games, self.changes, tuned=self.tuned, backend=backend)
+            return replace(targets, benches=[settling(each, settle) for each in targets.benches])
+        if settle:
+            raise InputError(
+                "--settle is for the fighting game; for a design that takes its time, use a Stream"
+            )
         if self.reference and not self.rtl:
             raise InputError(
                 "no design is named to check against the reference; "

@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from sparring_cli import INTERRUPTED
-from sparring_games import rulebook
+from sparring_cli.bundled import rulebook
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.report.junit import JUnitCase, claim_junit, write_junit
 from sparring_sim.report.outcome import FORMAT, Outcome

@@ -1,46 +1,13 @@
-"""The bundled games: the first clients of the library.
+"""The bundled games, which are clients of the library like any user's bench.
 
-Each is a package with a `GAME` adapter and a `scenarios` folder, and is found by its name.
+Each game is a package. `GAME` is its notation, which gives the words of its scenarios, `scenarios`
+holds those, and `bench` is the `Bench` of its hardware. Start with `shop/bench.py`. The command
+finds them through `sparring_cli.bundled`.
 """
 
-import importlib
-import pkgutil
-from functools import partial
 from pathlib import Path
-from typing import Any
-
-from sparring_sim.report.outcome import Outcome
-from sparring_sim.scenarios import file, selection
-from sparring_sim.scenarios.catalog import Catalog
-from sparring_sim.scenarios.notation import Notation, Scenario
 
 
 def bundled_folder(name: str) -> Path:
+    """The folder of a game's scenarios."""
     return Path(__file__).parent / name / "scenarios"
-
-
-def _port_notation(name: str) -> Notation[Any, Any, Any]:
-    notation: Notation[Any, Any, Any] = importlib.import_module(f"{__name__}.{name}.ports").NOTATION
-    return notation
-
-
-_NAMES = sorted(module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
-CATALOG = Catalog(
-    {name: bundled_folder(name) for name in _NAMES},
-    lambda name: importlib.import_module(f"{__name__}.{name}").GAME,
-    benches={
-        "belote_scorer": partial(_port_notation, "belote"),
-        "side_pots": partial(_port_notation, "poker"),
-    },
-)
-
-
-def load_scenarios(path: Path) -> list[Scenario]:
-    return file.load_scenarios(path, CATALOG)
-
-
-def rulebook(outcome: Outcome) -> dict[Notation[Any, Any, Any], list[Scenario]]:
-    """The bundled games in an outcome, each with its scenarios. A user's bench may share a name."""
-    games = [CATALOG.load(name) for name in outcome.games if name in CATALOG.folders]
-    ours = [g for g in games if outcome.games[g.name].coverage.keys() & g.coverage_points.keys()]
-    return {game: selection.select(CATALOG, games=[game.name]).scenarios for game in ours}

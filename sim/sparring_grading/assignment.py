@@ -14,7 +14,7 @@ from sparring_grading.marks import criteria, marks_of
 from sparring_grading.results import BROKEN, HELD, NOT_SEEN, PARTLY_SEEN, Checked, Mark
 from sparring_grading.submissions import Contents, Submission
 from sparring_sim.check.pipeline import check
-from sparring_sim.check.regression import Request
+from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import CompileError, Design
 from sparring_sim.ir.sequences import Sequences
@@ -26,7 +26,7 @@ from sparring_sim.support.files import MEGABYTE
 from sparring_sim.testbench.description import compared_with
 from sparring_sim.testbench.testbench import Testbench
 
-SECONDS_A_CLOCK = 5.0
+SECONDS_A_CYCLE = 5.0
 _FOUR_STATE_SEQUENCES = 8
 _MOST_NOTES = 20
 _SHARE_FOR_COMPILING = 0.2
@@ -68,7 +68,7 @@ class Assignment:
 
 
 def settings_in(folder: Path) -> Settings:
-    return Settings(folder, timeout=SECONDS_A_CLOCK, is_trusted=False)
+    return Settings(folder, timeout=SECONDS_A_CYCLE, is_trusted=False)
 
 
 @dataclass

@@ -146,7 +146,7 @@ def test_junit_cases_have_distinct_names(sparring, tmp_path):
     ],
 )
 def test_a_number_of_thousands_of_digits_is_refused_plainly(tmp_path, number, line):
-    from sparring_games import load_scenarios
+    from sparring_cli.bundled import load_scenarios
     from sparring_sim.support.errors import InputError
 
     (tmp_path / "s.toml").write_text(

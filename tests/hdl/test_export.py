@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sparring_cli.bundled.signoff import lint_checks
 from sparring_games.exports import exported
-from sparring_games.lint import lint_checks
 from sparring_games.shop.ports import SHOP
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.sources import Sources

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
+from sparring_cli.bundled.hardware import FIGHTING
 from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs, publish
-from sparring_games.hardware import FIGHTING
 from sparring_sim.check.pipeline import check
-from sparring_sim.check.regression import Request
+from sparring_sim.check.request import Request
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.search.plan import DEFAULT_BUDGET
 
@@ -55,8 +55,8 @@ def command(
     failed  1  the shortest failure of each cause
     error   2  bad input, a fault of the model, or a missing tool
     """
-    targets = replace(choice.targets(choice.games or FIGHTING, backend), games=[])
-    settings = Settings(out, backend, settle, timeout)
+    targets = replace(choice.targets(choice.games or FIGHTING, backend, settle), games=[])
+    settings = Settings(out, backend, timeout)
     clear_logs(settings, targets.benches)
     request = Request(targets, settings, seed, cycles, jobs=jobs, longest=longest)
     outcome = check(request, budget, choice.catalog(targets))

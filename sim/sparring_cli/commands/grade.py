@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
+from sparring_cli.bundled.hardware import FIGHTING, HARDWARE, bundled_targets
 from sparring_cli.targets import TakesRtl, TargetOptions, with_choice
 from sparring_games.exports import exported, golden_folder
-from sparring_games.hardware import FIGHTING, HARDWARE, bundled_targets
 from sparring_grading.assignment import Assignment
 from sparring_grading.classroom import check_class, set_exams
 from sparring_grading.containment import Caps

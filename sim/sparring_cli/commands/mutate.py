@@ -10,7 +10,7 @@ from sparring_cli import options
 from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, publish
 from sparring_sim.check.mutation import failed_control
-from sparring_sim.check.regression import Request
+from sparring_sim.check.request import Request
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.mutation.campaign import DEFAULT_COUNT, MOST_MUTANTS, PROOF_SECONDS, measure
 from sparring_sim.mutation.killing import ControlFailure

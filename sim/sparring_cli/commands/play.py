@@ -11,6 +11,7 @@ from sparring_games.fighter.play.match import Match
 from sparring_games.fighter.play.referee import Disagreement, Referee
 from sparring_games.fighter.play.session import play
 from sparring_golden.fighter.game import P2
+from sparring_sim.scenarios.file import save_scenario
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import InputError
 
@@ -49,7 +50,7 @@ def command(computer: bool, seed: int | None, record: Path | None) -> None:
         sys.exit(1)
     finally:
         if record:
-            referee.save(record)
+            save_scenario(referee.recording(record.stem), record)
             notice(f"Saved the match. To replay it: sparring run {shlex.quote(str(record))}")
 
 

@@ -7,7 +7,8 @@ import click
 from sparring_cli import options
 from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs, publish
-from sparring_sim.check.regression import Regression, Request
+from sparring_sim.check.pipeline import regress
+from sparring_sim.check.request import Request
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.support import interrupts
 
@@ -56,12 +57,12 @@ def command(
     The same seed gives the same run, whatever --jobs and --shard.
     """
     targets, settings = (
-        choice.targets(choice.games, backend),
-        Settings(out, backend, settle, timeout),
+        choice.targets(choice.games, backend, settle),
+        Settings(out, backend, timeout),
     )
     clear_logs(settings, targets.benches)
-    regression = Regression(Request(targets, settings, seed, cycles, plays, jobs, shard, longest))
+    request = Request(targets, settings, seed, cycles, plays, jobs, shard, longest)
     with interrupts.ignored():
-        outcome = regression.run()
+        outcome = regress(request)
         mention_logs(settings, targets.benches)
         publish(outcome, out, junit, as_json=as_json, verbose=verbose)

@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
+from sparring_cli.bundled import CATALOG
+from sparring_cli.bundled.hardware import checked_games
 from sparring_cli.targets import TakesRtl, TargetOptions, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs
-from sparring_games import CATALOG
-from sparring_games.hardware import checked_games
 from sparring_sim.check.suite import run_suite
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.report import text
@@ -71,7 +71,7 @@ def command(
     A PATH is a scenario, a PHH file, a folder of them or the name of a bundled scenario.
     With none, all the bundled scenarios run, or those of the --bench.
     """
-    targets = None if choice.is_bundled else choice.targets()
+    targets = None if choice.is_bundled else choice.targets(settle=settle)
     games = choice.games or (
         checked_games(choice.changes) if choice.rtl and not (targets or paths) else ()
     )
@@ -82,10 +82,10 @@ def command(
         text.show(console.out, text.table(["scenario", "title"], rows))
     else:
         targets = targets or choice.targets(
-            [*dict.fromkeys(s.notation.name for s in scenarios)], backend
+            [*dict.fromkeys(s.notation.name for s in scenarios)], backend, settle
         )
         with _folder_of_this_run(out) as folder:
-            settings = Settings(folder, backend, settle, timeout)
+            settings = Settings(folder, backend, timeout)
             clear_logs(settings, targets.benches)
             suite = run_suite(scenarios, targets, settings)
         if choice.rtl and not suite.benches:

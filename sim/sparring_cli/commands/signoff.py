@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from sparring_cli import options
+from sparring_cli.bundled import rulebook
+from sparring_cli.bundled.signoff import run_regression, run_sections
 from sparring_cli.verdicts import GivesVerdict
-from sparring_games import rulebook
-from sparring_games.signoff import run_regression, run_sections
 from sparring_sim.report import text
 from sparring_sim.report.html import write_html
 from sparring_sim.report.junit import check_cases, write_junit

@@ -10,10 +10,14 @@ from click.core import ParameterSource
 from sparring_cli import options
 from sparring_games.fighter.fpga import area
 from sparring_games.fighter.fpga.bitstream import build_bitstream
-from sparring_games.fighter.fpga.boards import BOARDS, Board
+from sparring_games.fighter.fpga.boards import BOARDS, Board, Programmer
 from sparring_sim.report import text
 from sparring_sim.support import console
+from sparring_sim.support.errors import ToolError
+from sparring_sim.support.tools import run_tool
 from sparring_sim.support.verdict import Check
+
+PROGRAMMING_TIMEOUT = 300.0
 
 
 @click.command()
@@ -66,11 +70,21 @@ def _build(board: Board, out: Path, program: bool, as_json: bool) -> bool:
     }
     passed = _report(lines, [built.timing], document if as_json else None)
     if program and passed:
-        board.programmer.load(built.path)
+        _load(board.programmer, built.path)
         console.notice("Loaded. Open the board's serial port at 115200 baud and press ?")
     elif program:
         console.notice("Not loaded, because it misses timing.")
     return passed
+
+
+def _load(programmer: Programmer, bitstream: Path) -> None:
+    command = [programmer.find(), *programmer.options, str(bitstream.absolute())]
+    done = run_tool(command, timeout=PROGRAMMING_TIMEOUT)
+    if done.returncode != 0:
+        raise ToolError(
+            f"{programmer.name} could not load {bitstream}. Is the board attached, and may you "
+            f"use its USB port?\n{done.stdout.strip()}"
+        )
 
 
 def _measure(out: Path, as_json: bool) -> bool:

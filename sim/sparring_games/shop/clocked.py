@@ -66,6 +66,12 @@ class Clocked(Generic[Inputs, Observation]):
 class PricedNotation(BenchNotation[Observation]):
     """A module with five price inputs, a vocabulary, and invariants that span one cycle."""
 
+    strobes: tuple[str, ...] = ()
+    """Inputs that ask for something. With all of them low, a cycle is idle."""
+    lasting: tuple[str, ...] = ()
+    """Registered outputs that idle cycles leave alone; `--settle` compares these."""
+    awaited: tuple[str, ...] = ()
+    """One-cycle outputs that `--settle` wants to see on some cycle while it waits."""
     other_levels: ClassVar[Levels] = {}
     """The default of each level that is not a price."""
 

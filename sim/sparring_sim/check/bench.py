@@ -22,7 +22,7 @@ from sparring_sim.testbench.rules import Predicate, Rule
 from sparring_sim.testbench.testbench import Testbench
 
 if TYPE_CHECKING:
-    from sparring_sim.check.regression import Request
+    from sparring_sim.check.request import Request
     from sparring_sim.report.outcome import Outcome
 
 MOST_LATENCY = 1000
@@ -162,7 +162,7 @@ class Bench:
     ) -> Report:
         """Random search for `cycles` cycles, or a few seconds' worth. A seed repeats its run."""
         __tracebackhide__ = True
-        from sparring_sim.check.regression import regress
+        from sparring_sim.check.pipeline import regress
 
         if cycles is not None and cycles < 1:
             raise InputError(f"cycles={cycles} would check nothing")
@@ -197,7 +197,7 @@ class Bench:
 
     @contextmanager
     def _request(self, out: PathLike | None, seed: int) -> Iterator["Request"]:
-        from sparring_sim.check.regression import Request
+        from sparring_sim.check.request import Request
         from sparring_sim.check.targets import Targets
         from sparring_sim.lockstep.lockstep import Settings
         from sparring_sim.report.publish import withdraw_verdicts

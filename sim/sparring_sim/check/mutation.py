@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
-from sparring_sim.check.regression import Regression, Request
+from sparring_sim.check.evidence import Evidence
+from sparring_sim.check.pipeline import conclude, elaborate
+from sparring_sim.check.request import Request
+from sparring_sim.check.searching import demand_a_comparison
 from sparring_sim.mutation.killing import ControlFailure
 from sparring_sim.report.outcome import Outcome
 
@@ -10,12 +13,10 @@ from sparring_sim.report.outcome import Outcome
 def failed_control(failure: ControlFailure, request: Request) -> Outcome:
     """Shrunk, replayed on the reference simulator and saved, as `regress` would have it."""
     benches = [bench for bench in request.targets.benches if bench.name == failure.bench]
-    targets = replace(request.targets, benches=benches, games=[])
-    regression = Regression(replace(request, targets=targets), patient=False)
-    (bench_run,) = regression.bench_runs
-    bench_run.stats = failure.stats
-    bench_run.demand_a_comparison()
-    outcome = regression.conclude()
+    request = replace(request, targets=replace(request.targets, benches=benches, games=[]))
+    (engine,) = elaborate(request, patient=False)
+    evidence = demand_a_comparison(engine, Evidence(failure.stats))
+    outcome = conclude(request, request.slices([engine]), {engine: evidence})
     if outcome.passed:
         raise failure
     return outcome

@@ -36,8 +36,6 @@ from sparring_sim.support.errors import InputError
 from sparring_sim.support.workers import cores
 from sparring_sim.testbench.testbench import Testbench
 
-_SETTLED = "it is about consecutive cycles, and --settle puts idle ones between them"
-
 
 def run_suite(scenarios: Sequence[Scenario], targets: Targets, settings: Settings) -> Suite:
     suite = Suite(left_out=targets.left_out)
@@ -51,23 +49,24 @@ def run_suite(scenarios: Sequence[Scenario], targets: Targets, settings: Setting
             suite.against[scenario.notation.name] = WITHOUT_RTL
     for bench in targets.benches:
         its_own = [scenario for scenario in scenarios if scenario.notation is bench.notation]
-        suited = settings.suited_to(bench)
-        if suited.settle:
-            suite.unchecked += [
-                (scenario, _SETTLED) for scenario in its_own if scenario.consecutive
-            ]
+        if transactor := bench.transactor:
+            why = (
+                f"it is about consecutive cycles, and {transactor.name} puts idle ones between them"
+            )
+            suite.unchecked += [(scenario, why) for scenario in its_own if scenario.consecutive]
             its_own = [scenario for scenario in its_own if not scenario.consecutive]
         if its_own:
-            lockstep = Lockstep(bench, suited, settings.backend or "icarus")
+            lockstep = Lockstep(bench, settings, settings.backend or "icarus")
             played = _check_on_rtl(its_own, lockstep, suite)
             results |= dict(zip(map(id, its_own), played, strict=True))
         for game in targets.games:
             if game.module == bench.name:
                 plays = [results[id(s)] for s in unclocked if s.notation is game]
-                _check_workloads(game, plays, bench, suited, suite)
+                _check_workloads(game, plays, bench, settings, suite)
     suite.results = [results[id(scenario)] for scenario in scenarios if id(scenario) in results]
     if not suite.results:
-        raise InputError(f"not checked: {suite.unchecked[0][0].name}: {_SETTLED}")
+        scenario, why = suite.unchecked[0]
+        raise InputError(f"not checked: {scenario.name}: {why}")
     return suite
 
 
@@ -117,7 +116,7 @@ def _check_on_rtl(
         assert isinstance(number, int)
         expect = expected_at(results[number].scenario, symptom.mismatch.cycle)
         failures[symptom] = failure_of(bench, symptom, expect)
-    compared = bench.notation.lasting if lockstep.settling else layout.offsets
+    compared = bench.transactor.exact if bench.transactor else layout.offsets
     for number, result in enumerate(results):
         its_own = [f for symptom, f in failures.items() if symptom.case.origin == number]
         first = its_own[0] if its_own else None

@@ -1,5 +1,7 @@
 """What one command checks."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,3 +22,11 @@ class Targets:
     @classmethod
     def of(cls, bench: Testbench) -> "Targets":
         return cls(str(bench.design), [bench])
+
+    def sizes(self, cycles: int | None, defaults: Mapping[str, int]) -> dict[str, int]:
+        """The cycles to search of each bench, and the plays to generate of each game.
+
+        The benches divide `cycles` evenly, or with None each takes that part of its default.
+        """
+        sizes = {name: math.ceil((cycles or own) / len(defaults)) for name, own in defaults.items()}
+        return sizes | {game.name: game.games_per_regression for game in self.games}

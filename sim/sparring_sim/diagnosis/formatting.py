@@ -134,7 +134,7 @@ def values_of(
     """Model and RTL on these cycles, counted from 1, at the moment of the mismatch."""
     comparison = symptom.comparison
     is_after = name in bench.interface.sampled_after and (
-        symptom.mismatch.moment == AFTER_EDGE or bool(comparison.settled)
+        symptom.mismatch.moment == AFTER_EDGE or bool(comparison.moments)
     )
     start = comparison.sequences.span(symptom.number).start - 1
     return [

@@ -74,7 +74,7 @@ def examine(
     bench, interface = lockstep.bench, lockstep.bench.interface
     # Only a prediction made for every cycle can show an output to be stuck, late or inverted.
     is_reactive = bool(bench.golden.plan and bench.golden.plan.observes)
-    is_exact = not is_reactive and not lockstep.settling
+    is_exact = not is_reactive and not bench.transactor
     idle = bench.notation.sequence(bench.notation.read_setup({}), [{}])
     sequences = [*probes, idle]
     tried = []

@@ -89,8 +89,8 @@ def attempt(circuit: Circuit, goals: Sequence[str], seconds: float, jobs: int, n
 def why_unprovable(engine: Engine) -> str | None:
     """Why no proof can be tried."""
     circuits = engine.circuits
-    if engine.settings.settle:
-        return "--settle is tested and not proved"
+    if transactor := engine.bench.transactor:
+        return f"{transactor.name} is tested and not proved"
     if not circuits.views:
         return f"the design has no circuit: {circuits.unsupported['design']}"
     if not circuits.model:

@@ -17,7 +17,7 @@ from typing import TypeVar
 from sparring_sim.frontend import checks
 from sparring_sim.frontend.elaboration import rtlil
 from sparring_sim.frontend.elaboration.rewriting import for_yosys
-from sparring_sim.frontend.elaboration.rtlil import Refusal
+from sparring_sim.frontend.elaboration.rtlil import Refusal, TooLarge
 from sparring_sim.frontend.elaboration.state import circuit_of
 from sparring_sim.frontend.hierarchy import elaborate
 from sparring_sim.frontend.parameters import Parameters
@@ -29,7 +29,7 @@ from sparring_sim.support.cache import cached
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.yosys import YosysError, run_native_yosys, source_digest
 
-__all__ = ["Unsynthesizable", "flatten", "lower_to_verilog", "synthesize"]
+__all__ = ["Oversized", "Unsynthesizable", "flatten", "lower_to_verilog", "synthesize"]
 
 T = TypeVar("T")
 
@@ -49,6 +49,10 @@ _ERROR = re.compile(r"^(?:(design\.v:\d+)[-.:\d]* )?(?:ERROR|error): (.*)", re.M
 
 class Unsynthesizable(Exception):
     """The design cannot be a circuit. The message is one line that says why, and where."""
+
+
+class Oversized(Unsynthesizable):
+    """The design could be a circuit, but it passes a limit on gates or memory."""
 
 
 def synthesize(
@@ -148,7 +152,9 @@ def _elaborated(
         result: T | Refusal
         try:
             result = outcome()
-        except (Refusal, InputError) as reason:
+        except Refusal as reason:
+            result = reason
+        except InputError as reason:
             result = Refusal(str(reason))
         except RecursionError:
             result = Refusal("its statements nest too deeply")
@@ -164,7 +170,8 @@ def _elaborated(
         raise Unsynthesizable(f"Yosys did not read the design in {seconds:g} s") from None
     result: T | Refusal = pickle.loads((folder / "outcome").read_bytes())
     if isinstance(result, Refusal):
-        raise Unsynthesizable(unit.explain(str(result)))
+        kind = Oversized if isinstance(result, TooLarge) else Unsynthesizable
+        raise kind(unit.explain(str(result)))
     return result
 
 

@@ -13,6 +13,7 @@ from sparring_sim.ir.ports import Words, any_bit, row_of
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.expected import Expected, Wanted
 from sparring_sim.simulators.samples import Samples, Signals, Stop
+from sparring_sim.testbench.transactor import Moments
 
 BEFORE_EDGE = "before the edge"
 AFTER_EDGE = "after the edge"
@@ -52,21 +53,13 @@ class Mismatch:
 
 
 @dataclass(frozen=True)
-class Settled:
-    """How the samples of a design that was given idle cycles are to be described."""
-
-    cycles: int
-    moved: NDArray[np.bool_]
-    """For each row: it settled rightly, and then did not hold still."""
-
-
-@dataclass(frozen=True)
 class Comparison:
     interface: Interface
     sequences: Sequences
     expected: Expected
     samples: Samples
-    settled: Settled | None = None
+    moments: Moments | None = None
+    """Set if a transactor folded the samples."""
 
     @cached_property
     def driven(self) -> Sequences:
@@ -175,11 +168,8 @@ class Comparison:
         return Mismatch(cycle, moment, values, remark=self.expected.remarks.get(row, ""))
 
     def _moment(self, row: int, cycle: int, is_after: bool, is_registered: bool) -> str:
-        if self.settled:
-            waited = f"{self.settled.cycles} idle cycle{'s' * (self.settled.cycles > 1)}"
-            if not is_after:
-                return f"within {waited}"
-            return "while it should hold still" if self.settled.moved[row] else f"after {waited}"
+        if self.moments:
+            return self.moments(row, is_after)
         if is_after:
             return AFTER_EDGE
         if is_registered and row_of(self.sequences.inputs[row]) & self.interface.resetting:

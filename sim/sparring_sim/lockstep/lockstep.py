@@ -12,12 +12,12 @@ from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.lockstep.expected import Expected, Predictor
 from sparring_sim.lockstep.predictors import ReferenceModel
-from sparring_sim.lockstep.settling import Settling
 from sparring_sim.simulators import DEFAULT_TIMEOUT, backend_named
 from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
-from sparring_sim.support.errors import InputError
+from sparring_sim.simulators.samples import Samples, Signals
 from sparring_sim.support.outputs import free_name, record_output
 from sparring_sim.testbench.testbench import Testbench
+from sparring_sim.testbench.transactor import Transactor
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,9 @@ class Settings:
     """Folder for logs and waveforms."""
     backend: str | None = None
     """None lets the command choose."""
-    settle: int = 0
-    """Idle cycles that the design gets after each input; 0 compares every output exactly."""
     timeout: float = DEFAULT_TIMEOUT
     is_trusted: bool = True
     """If not, the Verilog is never compiled to native code, as Verilator would."""
-
-    def suited_to(self, bench: Testbench) -> "Settings":
-        return replace(self, settle=0) if bench.minor_part else self
 
     def log(self, bench: Testbench) -> Path:
         return free_name(self.out / f"{bench.module}.log")
@@ -57,12 +52,6 @@ class Lockstep:
     ) -> None:
         """With no `predictor`, a model runs on CPython, and reference RTL on Icarus."""
         self.bench, self.settings = bench, settings
-        notation = bench.notation
-        if settings.settle and (bench.golden.plan or not (notation.lasting or notation.awaited)):
-            raise InputError(
-                "--settle is for the fighting game; for a design that takes its time, use a Stream"
-            )
-        self.settling = Settling(settings.settle, bench.notation) if settings.settle else None
         self.backend = (
             backend_named(backend)(settings.job(bench)) if isinstance(backend, str) else backend
         )
@@ -71,7 +60,7 @@ class Lockstep:
 
     @property
     def stretch(self) -> int:
-        return self.settling.stretch if self.settling else 1
+        return self.bench.transactor.stretch if self.bench.transactor else 1
 
     @property
     def cycles_per_second(self) -> int:
@@ -81,17 +70,13 @@ class Lockstep:
     @property
     def against(self) -> str:
         """What a pass means."""
-        relaxed = (
-            "lasting state only, no flag" if self.bench.notation.lasting else "answers may be late"
-        )
-        settled = f"; {relaxed} (--settle {self.settings.settle})" if self.settling else ""
-        return f"RTL: {self.bench.module} on {self.backend.name}{settled}"
+        relaxed = f"; {self.bench.transactor.summary}" if self.bench.transactor else ""
+        return f"RTL: {self.bench.module} on {self.backend.name}{relaxed}"
 
     @property
     def replay_options(self) -> list[str]:
         """With which `sparring run` checks the same thing."""
-        settle = ["--settle", str(self.settings.settle)] if self.settling else []
-        return ["--backend", self.backend.name, *settle, *self.bench.options]
+        return ["--backend", self.backend.name, *self.bench.options]
 
     def compare(
         self,
@@ -115,10 +100,8 @@ class Lockstep:
         if unchecked := self.bench.unchecked:
             layout = self.bench.interface.outputs
             expected.check_only(~layout.array([layout.mask(unchecked)]))
-        settled = None
-        if self.settling:
-            samples, settled = self.settling.folded(sequences, expected, samples)
-        return Comparison(self.bench.interface, sequences, expected, samples, settled)
+        comparison = Comparison(self.bench.interface, sequences, expected, samples)
+        return _folded(comparison, self.bench.transactor) if self.bench.transactor else comparison
 
     def direct(self, sequences: Sequence[Directed] | None = None) -> Comparison | None:
         """Play directed test sequences, by default the agents' own. None if nothing was played."""
@@ -136,7 +119,26 @@ class Lockstep:
         return waveform
 
     def _stretched(self, sequences: Sequences) -> Sequences:
-        return self.settling.stretched(sequences) if self.settling else sequences
+        if not (transactor := self.bench.transactor):
+            return sequences
+        return Sequences(transactor.stretched(sequences.inputs), sequences.starts * self.stretch)
+
+
+def _folded(stretched: Comparison, transactor: Transactor) -> Comparison:
+    expected, samples = stretched.expected, stretched.samples
+    assert expected.after and samples.after
+    before, after, moments = transactor.folded(
+        stretched.sequences.inputs,
+        (expected.before.values, *expected.after),
+        (samples.before.values, samples.before.unknown),
+        (samples.after.values, samples.after.unknown),
+    )
+    stops = {
+        number: replace(stop, cycle=-(-stop.cycle // transactor.stretch))
+        for number, stop in samples.stops.items()
+    }
+    samples = Samples(Signals(*before), Signals(*after), stops)
+    return replace(stretched, samples=samples, moments=moments)
 
 
 def _reference_sim(bench: Testbench, settings: Settings) -> Predictor:

@@ -30,12 +30,6 @@ class BenchNotation(Notation[Levels, Cycle, Observation]):
     unit = "cycle"
     interface: Interface
     vocabulary: Vocabulary
-    strobes: tuple[str, ...] = ()
-    """Inputs that ask for something. With all of them low, a cycle is idle."""
-    lasting: tuple[str, ...] = ()
-    """Registered outputs that idle cycles leave alone; `--settle` compares these."""
-    awaited: tuple[str, ...] = ()
-    """One-cycle outputs that `--settle` wants to see on some cycle while it waits."""
 
     def read_action(self, text: str) -> Cycle:
         return self.vocabulary.read(text)

@@ -105,7 +105,7 @@ class Engine:
     def explores(self) -> bool:
         """Whether stimulus, model, design and comparison are all in one loop."""
         is_lanes = self.lockstep.backend.name == "lanes"
-        return is_lanes and self._model is not None and not self.settings.settle
+        return is_lanes and self._model is not None and not self.bench.transactor
 
     @property
     def default_cycles(self) -> int:
@@ -306,8 +306,7 @@ class Engine:
                 f"lanes cannot take {bench.design}: {unsupported['design']}; leave out --backend"
             )
         self.notes.append(f"the design does not fit lanes: {unsupported['design']}")
-        is_large = "gates" in unsupported["design"] or "memory" in unsupported["design"]
-        if (patient or is_large) and settings.is_trusted:
+        if (patient or self.circuits.is_oversized) and settings.is_trusted:
             try:
                 return Lockstep(bench, settings, "batch")
             except (CompileError, ToolError) as error:

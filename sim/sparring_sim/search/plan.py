@@ -10,8 +10,6 @@ from sparring_sim.support.errors import InputError
 
 T = TypeVar("T")
 
-FULL_RUN_CYCLES = 20_000_000
-"""A shorter run is short for the generated games too."""
 LONGEST_SEQUENCE = 10_000
 DEFAULT_BUDGET = 300.0
 """Seconds for the proof that follows a search."""

@@ -2,12 +2,15 @@
 
 import random
 from collections import Counter
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from sparring_sim.scenarios.notation import Play, ReferenceGame
 from sparring_sim.search.edits import cuts
 from sparring_sim.search.plan import Slice
+from sparring_sim.support.workers import in_parallel
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,15 @@ class PlayedGames:
         kept = self.shortest.setdefault(broken.invariant, broken)
         if len(broken.actions) < len(kept.actions):
             self.shortest[broken.invariant] = broken
+
+
+def play_slices(
+    games: Sequence[ReferenceGame[Any, Any, Any]], pieces: Sequence[Slice], jobs: int
+) -> Generator[tuple[ReferenceGame[Any, Any, Any], PlayedGames], None, None]:
+    """Plays the slices that belong to these games, and yields the result of each."""
+    work = [(game, piece) for game in games for piece in pieces if piece.name == game.name]
+    with in_parallel([partial(play_games, *each) for each in work], jobs, "Games") as results:
+        yield from zip((game for game, _ in work), results, strict=True)
 
 
 def play_games(game: ReferenceGame[Any, Any, Any], piece: Slice) -> PlayedGames:

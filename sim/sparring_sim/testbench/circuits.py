@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product, repeat
 
 from sparring_sim.frontend.design import Design
-from sparring_sim.frontend.synthesis import Unsynthesizable
+from sparring_sim.frontend.synthesis import Oversized, Unsynthesizable
 from sparring_sim.ir.aig import FALSE, Circuit
 from sparring_sim.ir.miter import (
     AFTER,
@@ -41,6 +41,7 @@ class Circuits:
     def __init__(self, bench: Testbench) -> None:
         self._bench, self._interface = bench, bench.interface
         self._examples: list[list[dict[str, int]]] = []
+        self.is_oversized = False
         self.unsupported: dict[str, str] = {}
         """By "design", "model", or "simulation" where only the synthesis view has gates."""
 
@@ -54,6 +55,7 @@ class Circuits:
                     circuits.append(gates_of(design, unit, self._interface))
                 except Unsynthesizable as reason:
                     self.unsupported[view] = str(reason)
+                    self.is_oversized |= isinstance(reason, Oversized)
         if not circuits:
             self.unsupported["design"] = self.unsupported["simulation"]
         alike = len(circuits) == 2 and _shape(circuits[0]) == _shape(circuits[1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from sparring_sim.ir.interface import Interface
 from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.rules import Rule
+from sparring_sim.testbench.transactor import Transactor
 
 RESET, UNDEFINED = "reset", "undefined"
 REFERENCE_WAIVERS = {
@@ -50,20 +52,21 @@ class Testbench:
     options: Sequence[str] = ()
     """With which a command checks the same thing."""
     model_hash: str = ""
-    share: int = 1
-    """Of a regression's cycles, relative to the other benches in it."""
-    minor_part: float = 0
-    """Not 0 for a small bench beside large ones: the least part of its own default run that it
-    gets. It has no say in the size of the rest, `must_cover_from` counts its own cycles alone, and
-    `--settle` is not meant for it."""
     must_cover_from: int | None = 0
-    """A coverage hole fails a regression of this many cycles or more; None never does."""
+    """A coverage hole fails a search of this many cycles or more; None never does."""
+    transactor: Transactor | None = None
     stand_in: Design | None = None
     """RTL that is proved equal to the model elsewhere, so that a proof may go through it."""
 
     @property
     def name(self) -> str:
         return self.notation.name
+
+    @cached_property
+    def hazards(self) -> list[Hazard]:
+        """Those of the design and its reference, without the assertions that are waived."""
+        found = hazards_of(self.design, self.reference)
+        return [hazard for hazard in found if skipped_assertion(hazard) not in self.waived]
 
     @property
     def unchecked(self) -> list[str]:

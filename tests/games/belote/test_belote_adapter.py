@@ -1,6 +1,7 @@
 import pytest
 
-from sparring_games import bundled_folder, load_scenarios
+from sparring_cli.bundled import load_scenarios
+from sparring_games import bundled_folder
 from sparring_games.belote import GAME
 from sparring_golden.belote import Round
 from sparring_sim.scenarios.checker import check_scenario

@@ -7,9 +7,9 @@ import shlex
 
 import pytest
 
+from sparring_cli.bundled.hardware import bundled_targets
 from sparring_games.belote import GAME
 from sparring_games.exports import exported
-from sparring_games.hardware import bundled_targets
 from sparring_sim.check.suite import run_suite
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.scenarios.notation import Scenario, Step

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from sparring_games import CATALOG
+from sparring_cli.bundled import CATALOG
 from sparring_sim.scenarios.selection import select
 
 ROOT = Path(__file__).parents[3]

@@ -5,8 +5,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from sparring_cli.bundled import signoff
 from sparring_cli.commands.signoff import command
-from sparring_games import signoff
 from sparring_sim.search import engine
 from sparring_sim.support.errors import ToolError
 from sparring_sim.support.verdict import Check
@@ -34,7 +34,7 @@ def test_one_section_decides_the_verdict_and_hides_no_other(
 ):
     monkeypatch.setattr(engine.Engine, "default_cycles", 1000)
     monkeypatch.setattr(signoff, "BACKEND_NAMES", ["lanes"])
-    monkeypatch.setattr(signoff.formal, "checks", holds)
+    monkeypatch.setattr(signoff, "_proofs", holds)
     monkeypatch.setattr(signoff, "_mutation", section)
     monkeypatch.setattr(signoff.fpga, "checks", holds)
 

@@ -10,8 +10,8 @@ from contextlib import nullcontext
 import pytest
 from click.testing import CliRunner
 
+from sparring_cli.bundled import load_scenarios
 from sparring_cli.commands.play import command
-from sparring_games import load_scenarios
 from sparring_games.fighter.play import session
 from sparring_games.fighter.ports import GAME_TOP
 from sparring_sim.scenarios.checker import check_scenario

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from sparring_games import bundled_folder, load_scenarios
+from sparring_cli.bundled import load_scenarios
+from sparring_games import bundled_folder
 from sparring_games.poker import GAME
 from sparring_golden.poker import betting, hand, pots
 from sparring_sim.scenarios.checker import check_scenario

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sparring_games import load_scenarios
+from sparring_cli.bundled import load_scenarios
 from sparring_games.poker.phh import read_entries
 from sparring_games.poker.replay import ReplayStatus, replay
 from sparring_sim.scenarios.checker import check_scenario

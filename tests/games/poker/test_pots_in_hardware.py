@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import pytest
 
-from sparring_games import bundled_folder, load_scenarios
+from sparring_cli.bundled import load_scenarios
+from sparring_cli.bundled.hardware import bundled_targets
+from sparring_games import bundled_folder
 from sparring_games.exports import exported
-from sparring_games.hardware import bundled_targets
 from sparring_games.poker import GAME
 from sparring_sim import pack, unpack
 from sparring_sim.check.suite import run_suite

@@ -3,7 +3,7 @@
 import re
 from importlib.resources import files
 
-from sparring_games import CATALOG
+from sparring_cli.bundled import CATALOG
 from sparring_games.fighter.formal.checker import Checker
 from sparring_games.fighter.formal.findings import Label
 

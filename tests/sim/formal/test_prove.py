@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sparring_games import load_scenarios
+from sparring_cli.bundled import load_scenarios
+from sparring_cli.bundled.proofs import Proofs
+from sparring_cli.bundled.signoff import as_check
 from sparring_games.fighter.formal.findings import Finding, Status
-from sparring_games.fighter.formal.signoff import as_check
-from sparring_games.proofs import Proofs
 from sparring_sim.scenarios.checker import check_scenario
 from sparring_sim.support.verdict import Check
 

@@ -7,7 +7,7 @@ import pytest
 
 from sparring_sim import Bench, Verilog
 from sparring_sim.check.pipeline import check
-from sparring_sim.check.regression import Request
+from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.sources import Sources

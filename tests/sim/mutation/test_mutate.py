@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from sparring_cli.bundled.signoff import score_checks
 from sparring_sim import Bench, Verilog
-from sparring_sim.mutation import signoff
 from sparring_sim.report.score import MutantOutcome, MutantStatus, Place, Score
 from sparring_sim.support.errors import InputError
 
@@ -106,7 +106,7 @@ def test_signoff_passes_neither_a_survivor_nor_a_module_that_had_no_mutant():
         MutantOutcome("b", place, MutantStatus.SEARCH),
         MutantOutcome("c", place, MutantStatus.SURVIVED),
     ]
-    a, b, c, survivor = signoff.checks(Score(1, dict.fromkeys("abc", ""), mutants))
+    a, b, c, survivor = score_checks(Score(1, dict.fromkeys("abc", ""), mutants))
     assert [check.passed for check in (a, b, c, survivor)] == [False, True, False, False]
     assert b.detail.startswith("1 mutant: 1 killed (0 by the scenarios alone)")
     assert survivor.name == "survivor at c.v:3: y inverted"

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from sparring_games import load_scenarios
+from sparring_cli.bundled import load_scenarios
 from sparring_sim.scenarios.checker import check_scenario
 from sparring_sim.scenarios.file import LARGEST_FILE, save_scenario
 from sparring_sim.support.errors import InputError

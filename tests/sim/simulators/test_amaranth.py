@@ -1,6 +1,6 @@
 import pytest
 
-from sparring_games.hardware import bundled_targets
+from sparring_cli.bundled.hardware import bundled_targets
 from sparring_sim.simulators.amaranth import AmaranthBackend
 from sparring_sim.simulators.base import Job
 from sparring_sim.testbench.description import Changes

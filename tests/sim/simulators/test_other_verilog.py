@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from sparring_games import CATALOG
-from sparring_games.hardware import bundled_targets
+from sparring_cli.bundled import CATALOG
+from sparring_cli.bundled.hardware import bundled_targets
 from sparring_sim.check.suite import play_scenarios
 from sparring_sim.lockstep.lockstep import Lockstep, Settings
 from sparring_sim.scenarios.selection import select

@@ -4,16 +4,12 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from amaranth_boards import icebreaker, ulx3s
 
 from sparring_hdl.board.pins import Pins
 from sparring_sim.support.errors import ToolError
-from sparring_sim.support.tools import run_tool
-
-PROGRAMMING_TIMEOUT = 300.0
 
 
 @dataclass(frozen=True)
@@ -31,15 +27,6 @@ class Programmer:
             f"--program needs {wanted}, which was not found. Install it (apt install "
             f"{self.debian_package}), or set {variable} to its path."
         )
-
-    def load(self, bitstream: Path) -> None:
-        command = [self.find(), *self.options, str(bitstream.absolute())]
-        done = run_tool(command, timeout=PROGRAMMING_TIMEOUT)
-        if done.returncode != 0:
-            raise ToolError(
-                f"{self.name} could not load {bitstream}. Is the board attached, and may you "
-                f"use its USB port?\n{done.stdout.strip()}"
-            )
 
 
 @dataclass(frozen=True)

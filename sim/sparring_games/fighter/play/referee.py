@@ -1,14 +1,12 @@
 """Gives each cycle to the RTL and to the golden model, compares them, and keeps the record."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from sparring_games.fighter import GAME
 from sparring_games.shop.ports import RESET
 from sparring_golden.fighter import GameObservation
 from sparring_hdl import GameTop
 from sparring_sim.ir.ports import row_of
-from sparring_sim.scenarios.file import save_scenario
 from sparring_sim.scenarios.notation import Scenario, Step
 from sparring_sim.scenarios.vocabulary import Cycle
 from sparring_sim.simulators.amaranth import LiveDesign
@@ -61,9 +59,8 @@ class Referee:
         self.steps = kept
         return seen[-1]
 
-    def save(self, path: Path) -> None:
-        steps = tuple(self.steps)
-        save_scenario(Scenario(GAME, path.stem, self._setup, steps, "A recorded match"), path)
+    def recording(self, name: str) -> Scenario:
+        return Scenario(GAME, name, self._setup, tuple(self.steps), "A recorded match")
 
     def _record(self, cycle: Cycle, outputs: Mapping[str, object]) -> None:
         """Expect the flags that are high, and whatever else has changed."""

@@ -16,6 +16,7 @@ from sparring_sim.frontend.elaboration.rtlil import (
     Net,
     Refusal,
     Switch,
+    TooLarge,
     Wire,
 )
 
@@ -129,7 +130,7 @@ class Drivers:
         bits, most = memory.width * len(memory.addresses), MOST_ROM_BITS
         if bits > (most := MOST_MEMORY_BITS if storage.writes else most):
             reason = f"the memory {memory.name[1:]} has {bits:,} bits, and the limit is {most:,}"
-            raise Refusal(reason, memory.line)
+            raise TooLarge(reason, memory.line)
         if storage.first not in self.of:
             self.of.update(dict.fromkeys(range(storage.first, storage.first + bits), storage))
 

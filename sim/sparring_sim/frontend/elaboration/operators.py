@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from sparring_sim.frontend.elaboration import arithmetic
 from sparring_sim.frontend.elaboration.arithmetic import choose, extend, inverted, significant
-from sparring_sim.frontend.elaboration.rtlil import Cell, Refusal
+from sparring_sim.frontend.elaboration.rtlil import Cell, Refusal, TooLarge
 from sparring_sim.ir.aig import FALSE, TRUE, Aig, Literal, Word
 
 MOST_GATES = 200_000
@@ -26,7 +26,7 @@ Free = Callable[[], Literal]
 
 
 def too_large(line: int | None = None) -> Refusal:
-    return Refusal(f"the design takes more than {MOST_GATES:,} gates", line)
+    return TooLarge(f"the design takes more than {MOST_GATES:,} gates", line)
 
 
 def is_signed(cell: Cell) -> bool:

@@ -23,6 +23,10 @@ class Refusal(Exception):
         super().__init__(reason if line is None else f"design.v:{line}: {reason}")
 
 
+class TooLarge(Refusal):
+    """The design passes a limit on gates or memory."""
+
+
 @dataclass
 class Wire:
     name: str

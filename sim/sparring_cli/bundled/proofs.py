@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sparring_games import CATALOG, load_scenarios
+from sparring_cli.bundled import CATALOG, load_scenarios
+from sparring_cli.bundled.hardware import HARDWARE, our_name
 from sparring_games.fighter.formal.doubts import doubt
 from sparring_games.fighter.formal.findings import Finding, Status
 from sparring_games.fighter.formal.rules import RuleProver
-from sparring_games.hardware import HARDWARE, our_name
 from sparring_sim.check.pipeline import check
-from sparring_sim.check.regression import Request
+from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.synthesis import Unsynthesizable
 from sparring_sim.ir.ports import Words

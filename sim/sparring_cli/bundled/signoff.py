@@ -4,18 +4,21 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from sparring_games import CATALOG
-from sparring_games.fighter.formal import signoff as formal
+from sparring_cli.bundled import CATALOG
+from sparring_cli.bundled.hardware import FIGHTING, bundled_targets
+from sparring_cli.bundled.proofs import Limits, prove_all
+from sparring_games.exports import exported
+from sparring_games.fighter.formal.findings import Finding
 from sparring_games.fighter.fpga import signoff as fpga
-from sparring_games.hardware import FIGHTING, bundled_targets
-from sparring_games.lint import lint_checks
-from sparring_sim.check.regression import Request, regress
+from sparring_sim.check.pipeline import regress
+from sparring_sim.check.request import Request
 from sparring_sim.check.suite import run_suite
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.mutation import signoff as mutation
 from sparring_sim.mutation.campaign import DEFAULT_COUNT, measure
 from sparring_sim.report.outcome import Outcome
 from sparring_sim.report.outcome_text import conclusion
+from sparring_sim.report.score import MutantStatus, Score
+from sparring_sim.report.score_text import summary
 from sparring_sim.report.text import as_plain_text, failure_report
 from sparring_sim.scenarios.selection import select
 from sparring_sim.simulators import BACKEND_NAMES
@@ -44,7 +47,7 @@ def run_sections(out: Path, make_targets: Sequence[str]) -> Iterator[tuple[str, 
         "Bundled scenarios": partial(_scenarios, out / "sim"),
         "Regression of the tuned build": partial(_tuned_regression, out / "tuned"),
         "Lint": lint_checks,
-        "Proofs": partial(formal.checks, out / "formal"),
+        "Proofs": partial(_proofs, out / "formal"),
         "Mutation": partial(_mutation, out / "mutate"),
         "FPGA": partial(fpga.checks, out / "fpga"),
     }
@@ -83,9 +86,59 @@ def _tuned_regression(out: Path) -> list[Check]:
     return [Check(f"random lockstep on {outcome.run.backend}", outcome.passed, detail)]
 
 
+def lint_checks() -> list[Check]:
+    checks = []
+    builds = [("fighter", tuned, top) for tuned in (False, True) for top in ("game_top", "shop")]
+    for game, tuned, top in [
+        *builds,
+        ("belote", False, "belote_scorer"),
+        ("poker", False, "side_pots"),
+    ]:
+        command = [tools.verilator().program, "--lint-only", "--top-module", top]
+        done = tools.run_tool([*command, *exported(tuned=tuned, game=game)])
+        passed = done.returncode == 0
+        name = f"verilator --lint-only: {top}{', tuned' if tuned else ''}"
+        checks.append(Check(name, passed, "no warning" if passed else done.stdout))
+    return checks
+
+
+def _proofs(out: Path) -> list[Check]:
+    proofs = prove_all(bundled_targets((), Changes()), out, Limits(cores()))
+    return [as_check(finding) for finding in proofs.findings]
+
+
+def as_check(finding: Finding) -> Check:
+    trace = f"trace: {finding.trace}" if finding.trace else ""
+    return Check(
+        name=f"{finding.module}: {finding.claim}",
+        passed=finding.passed,
+        detail="; ".join(filter(None, [finding.status.value, finding.detail, trace])),
+        rules=(finding.rule,) if finding.rule else (),
+    )
+
+
 def _mutation(out: Path) -> list[Check]:
     benches = bundled_targets((), Changes()).benches
-    return mutation.checks(measure(benches, DEFAULT_COUNT, 1, cores(), out, CATALOG))
+    return score_checks(measure(benches, DEFAULT_COUNT, 1, cores(), out, CATALOG))
+
+
+def score_checks(score: Score) -> list[Check]:
+    """A module that had no mutant does not pass."""
+    return [
+        *(
+            Check(
+                f"{module}: no mutant survives",
+                passed=score.count(*MutantStatus, module=module) > 0
+                and not score.count(MutantStatus.SURVIVED, module=module),
+                detail=summary(score, module),
+            )
+            for module in score.modules
+        ),
+        *(
+            Check(f"survivor at {each.place}", False, f"{each.place.text}\n{each.why_unproved}")
+            for each in score.survivors
+        ),
+    ]
 
 
 def _make(target: str) -> Check:

@@ -1,25 +1,29 @@
 """The bundled games' benches, with our own Verilog or the user's."""
 
 import importlib
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sparring_games import CATALOG
+from sparring_cli.bundled import CATALOG
 from sparring_games.exports import exported
+from sparring_games.fighter.settling import Settling
+from sparring_games.shop.clocked import PricedNotation
 from sparring_sim import Bench
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.sources import Sources
 from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.scenarios.notation import ReferenceGame
-from sparring_sim.search.plan import FULL_RUN_CYCLES
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import InputError, unknown
 from sparring_sim.testbench.description import Changes, Description, prepare
 from sparring_sim.testbench.testbench import Testbench
 
 FIGHTING = ("fighter", "shop")
+FULL_RUN_CYCLES = 20_000_000
+"""A regression this long must reach every coverage point, and generates all of the card games."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,13 @@ class Hardware:
     """Its class, as sparring_hdl.export names it."""
     export: str = "fighter"
     share: int = 1
+    """Its part of a regression's cycles, relative to the other modules in it."""
     part_of: str | None = None
     """A module that holds this one, so that a design may check it through that one alone."""
     minor_part: float = 0
-    """As a Testbench's. Such a module has no words of its own, and its rows bear its name."""
-    must_cover_from: int = FULL_RUN_CYCLES
+    """For a card game's module, the least part of its own default search that it gets."""
+    must_cover_from: int = 0
+    """For a card game's module, the cycles of its own from which a coverage hole fails."""
 
     @property
     def name(self) -> str:
@@ -44,7 +50,7 @@ class Hardware:
 
     def description(self, tuned: bool) -> Description:
         make: Callable[..., Bench] = importlib.import_module(
-            f"{__package__}.{self.game}.bench"
+            f"sparring_games.{self.game}.bench"
         ).bench
         if not self.minor_part:
             return make(exported(tuned=tuned))._description
@@ -53,11 +59,13 @@ class Hardware:
         assert isinstance(notation, BenchNotation)
         return replace(described, notation=notation)
 
-    def testbench(self, changes: Changes | None = None, *, tuned: bool = False) -> Testbench:
+    def testbench(
+        self, changes: Changes | None = None, *, tuned: bool = False, part: float = 1
+    ) -> Testbench:
+        """`part` is the fraction of a regression's cycles that this module gets."""
         changes, described = changes or Changes(), self.description(tuned)
-        bench = replace(prepare(described, changes), share=self.share, must_cover_from=None)
-        if self.minor_part:
-            bench, tuned = replace(bench, minor_part=self.minor_part), False
+        bench = replace(prepare(described, changes), must_cover_from=None)
+        tuned = tuned and not self.minor_part
         if changes.files:
             ours = Sources(exported(game=self.export))
             return replace(bench, stand_in=Design("Sparring's export", ours, self.module))
@@ -70,7 +78,7 @@ class Hardware:
             bench,
             design=replace(bench.design, name=our_name(tuned), amaranth=make),
             options=[*bench.options, *["--tuned"] * tuned],
-            must_cover_from=self.must_cover_from,
+            must_cover_from=self.must_cover_from or math.ceil(FULL_RUN_CYCLES * part),
         )
 
 
@@ -96,6 +104,31 @@ HARDWARE = (
         must_cover_from=300_000,
     ),
 )
+
+
+class BundledTargets(Targets):
+    def sizes(self, cycles: int | None, defaults: Mapping[str, int]) -> dict[str, int]:
+        """The modules divide the cycles by their shares. A short run generates fewer games."""
+        modules = [each for each in HARDWARE if each.name in defaults]
+        total, sizes = sum(each.share for each in modules), {}
+        for each in modules:
+            part = max(each.share / total, 0 if cycles else each.minor_part)
+            sizes[each.name] = math.ceil((cycles or defaults[each.name]) * part)
+        major = [defaults[each.name] for each in modules if not each.minor_part]
+        part = min(1, (cycles or min(major, default=FULL_RUN_CYCLES)) / FULL_RUN_CYCLES)
+        return sizes | {g.name: math.ceil(g.games_per_regression * part) for g in self.games}
+
+
+def settling(bench: Testbench, idle_cycles: int) -> Testbench:
+    """The bench under `--settle`, which leaves the card games' modules as they are."""
+    if not idle_cycles or not isinstance(bench.notation, PricedNotation):
+        return bench
+    return replace(
+        bench,
+        transactor=Settling(idle_cycles, bench.notation),
+        options=["--settle", str(idle_cycles), *bench.options],
+        must_cover_from=None,
+    )
 
 
 def our_name(tuned: bool) -> str:
@@ -127,10 +160,11 @@ def bundled_targets(
     for name, reason in reasons.items():
         notice(f"Not checking {name}: {reason}.")
     chosen = [each for each in wanted if each.name not in reasons]
-    return Targets(
+    total = sum(each.share for each in chosen)
+    return BundledTargets(
         design,
         [
-            each.testbench(own, tuned=tuned)
+            each.testbench(own, tuned=tuned, part=each.share / total)
             for each, own in zip(chosen, _waivers(chosen, changes), strict=True)
         ],
         [game for game in games if isinstance(game, ReferenceGame)],
