@@ -59,6 +59,7 @@ class TargetOptions:
     top: str | None = None
     includes: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
     waive: tuple[str, ...] = ()
     clock: str | None = None
     reset: str | None = None
@@ -87,9 +88,8 @@ class TargetOptions:
     def changes(self) -> Changes:
         files = tuple({file.resolve(): file for file in self.rtl}.values())
         waived = tuple(name.strip() for names in self.waive for name in names.split(","))
-        return Changes(
-            files, self.top, self.includes, tuple(map(read_define, self.defines)), waived
-        )
+        defines = tuple(map(read_define, self.defines))
+        return Changes(files, self.top, self.includes, defines, waived, self.parameters)
 
     @functools.cached_property
     def description(self) -> Description:
@@ -141,6 +141,13 @@ _SOURCE_OPTIONS = (
         help="Look for includes here.",
     ),
     click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."),
+    click.option(
+        "-P",
+        "parameters",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="Set a parameter of the top module, in the design and the reference alike.",
+    ),
     click.option(
         "--clock", metavar="PORT", help="The reference's clock, or none. [default: found]"
     ),

@@ -26,13 +26,17 @@ def command(
     top: str | None,
     includes: tuple[Path, ...],
     defines: tuple[str, ...],
+    parameters: tuple[str, ...],
     clock: str | None,
     reset: str | None,
     out: Path | None,
 ) -> None:
     """Write a bench to fill in, with the module's ports listed. It never overwrites a file."""
     described = reference_bench(rtl, clock, reset)
-    bench = prepare(described, TargetOptions(top=top, includes=includes, defines=defines).changes)
+    bench = prepare(
+        described,
+        TargetOptions(top=top, includes=includes, defines=defines, parameters=parameters).changes,
+    )
     out = out or Path(f"test_{python_name(bench.module)}.py")
     text = bench_text(bench.design, bench.interface, out, stated=bool(clock or reset))
     out.parent.mkdir(parents=True, exist_ok=True)

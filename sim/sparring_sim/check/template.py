@@ -63,6 +63,7 @@ def bench_text(design: Design, interface: Interface, file: Path, *, stated: bool
         [f"includes=[{', '.join(map(relative, sources.includes))}]"] if sources.includes else []
     )
     given += [f"defines={dict(sources.defines)!r}"] if sources.defines else []
+    given += [f"parameters={dict(design.parameters)!r}"] if design.parameters else []
     ports = [f"  input   {_described(port)}" for port in interface.data]
     ports += [f"  output  {_described(port)}" for port in interface.outputs]
     indent = " " * (12 if interface.clock else 8)

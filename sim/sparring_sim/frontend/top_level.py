@@ -58,7 +58,8 @@ def wrap(hierarchy: Hierarchy, parameters: Parameters) -> TopLevel:
         raise InputError("\n".join(hierarchy.errors))
     known = {each.name for each in top.body.parameters if not each.isLocalParam}
     for name in parameters.keys() - known:
-        raise InputError(f"module '{top.name}' has no parameter '{name}'")
+        choices = f"it has {', '.join(sorted(known)) or 'none'}"
+        raise InputError(f"module '{top.name}' has no parameter '{name}'; {choices}")
     builder = _Builder(hierarchy)
     ports = [port for port in top.body.portList if not getattr(port, "isNullPort", False)]
     connections = ", ".join(f".{escaped(port.name)}({builder.connect(port)})" for port in ports)

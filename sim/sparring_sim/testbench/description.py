@@ -9,6 +9,7 @@ from typing import Any
 from sparring_sim.agents.environment import Plan, takes
 from sparring_sim.frontend.clocking import find_interface, with_exact_reset
 from sparring_sim.frontend.design import Design, Verilog, choose_top
+from sparring_sim.frontend.parameters import read_parameter
 from sparring_sim.frontend.sources import Sources
 from sparring_sim.ir.interface import Interface, Pins, Reset
 from sparring_sim.ir.values import ANY
@@ -62,12 +63,15 @@ class Changes:
     includes: tuple[Path, ...] = ()
     defines: tuple[tuple[str, str], ...] = ()
     waive: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+    """Each is NAME=VALUE, as it was typed."""
 
     def options(self) -> list[str]:
         options = [word for name in self.waive for word in ("--waive", name)]
         options += ["--top", self.top] if self.top else []
         options += [f"-I{folder}" for folder in self.includes]
         options += [f"-D{name}={value}" for name, value in self.defines]
+        options += [f"-P{setting}" for setting in self.parameters]
         return options + (["--rtl", *map(str, self.files)] if self.files else [])
 
 
@@ -77,7 +81,7 @@ def prepare(
     """`interface`, if given, is what the design's ports must be."""
     reference = pins = None
     if _is_rtl(described.model):
-        shared = Changes(includes=changes.includes, defines=changes.defines)
+        shared = replace(changes, files=(), top=None)
         reference, pins = _design(described.model, shared, changes.top)
     design, own_pins = _design(described.design, changes, reference=reference)
     place = f"{shown(described.file)}:{described.line}" if described.file else reference or design
@@ -142,6 +146,8 @@ def _design(
         if not hasattr(given, "elaborate") or isinstance(given, type):
             raise InputError(f'a design is Verilog("file.v") or an Amaranth object, not {given!r}')
         if not changes.files:
+            if changes.parameters:
+                raise InputError("-P sets a parameter of Verilog, and this design is in Amaranth")
             from sparring_sim.frontend.amaranth import convert
 
             design, pins = convert(given)
@@ -162,7 +168,8 @@ def _design(
         top = choose_top(sources, changes.top, given._top or _own_top(own))
     else:
         top = choose_top(sources, changes.top or given._top, preferred)
-    return Design(name, sources, top, given._parameters), None
+    parameters = given._parameters | dict(map(read_parameter, changes.parameters))
+    return Design(name, sources, top, parameters), None
 
 
 def _pins(design: Design) -> Pins:
