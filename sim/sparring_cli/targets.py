@@ -15,8 +15,10 @@ from sparring_sim.check.loading import load_bench, reference_bench
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import read_define
 from sparring_sim.frontend.sources import LIST_SUFFIXES, VERILOG_SUFFIXES
+from sparring_sim.ir.interface import LONGEST_HOLD
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.support.errors import InputError
+from sparring_sim.testbench.clocking import Clocking
 from sparring_sim.testbench.description import Changes, Description, prepare
 
 _TAKE_SEVERAL = ("--rtl", "--reference")
@@ -61,8 +63,10 @@ class TargetOptions:
     defines: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
     waive: tuple[str, ...] = ()
-    clock: str | None = None
-    reset: str | None = None
+    clock: tuple[str, ...] = ()
+    reset: tuple[str, ...] = ()
+    reset_hold: int | None = None
+    reset_once: bool = False
     games: tuple[str, ...] = ()
     tuned: bool = False
 
@@ -75,10 +79,12 @@ class TargetOptions:
             )
         if self.rtl and self.tuned:
             raise InputError("--tuned means our own design, so it cannot go with --rtl")
-        if (self.clock or self.reset) and not self.reference:
-            raise InputError(
-                "--clock and --reset go with --reference; a Bench takes clock= and reset="
-            )
+        if self.is_bundled and (stated := self.clocking.options()):
+            raise InputError(f"{stated[0]} goes with --reference or --bench, not a bundled game")
+
+    @property
+    def clocking(self) -> Clocking:
+        return Clocking(self.clock, self.reset, self.reset_hold, self.reset_once)
 
     @property
     def is_bundled(self) -> bool:
@@ -89,18 +95,19 @@ class TargetOptions:
         files = tuple({file.resolve(): file for file in self.rtl}.values())
         waived = tuple(name.strip() for names in self.waive for name in names.split(","))
         defines = tuple(map(read_define, self.defines))
-        return Changes(files, self.top, self.includes, defines, waived, self.parameters)
+        return Changes(
+            files, self.top, self.includes, defines, waived, self.parameters, self.clocking
+        )
 
     @functools.cached_property
     def description(self) -> Description:
         if self.bench:
             return load_bench(self.bench)
-        return reference_bench(self.reference, self.clock, self.reset)
+        return reference_bench(self.reference)
 
     @property
     def model_options(self) -> list[str]:
-        stated = {"--bench": self.bench, "--clock": self.clock, "--reset": self.reset}
-        options = [word for option, value in stated.items() if value for word in (option, value)]
+        options = ["--bench", self.bench] if self.bench else []
         return options + (["--reference", *map(str, self.reference)] if self.reference else [])
 
     def targets(
@@ -149,11 +156,24 @@ _SOURCE_OPTIONS = (
         help="Set a parameter of the top module, in the design and the reference alike.",
     ),
     click.option(
-        "--clock", metavar="PORT", help="The reference's clock, or none. [default: found]"
+        "--clock",
+        multiple=True,
+        metavar="PORT",
+        help="A clock, or none; may be repeated. [default: found]",
     ),
     click.option(
-        "--reset", metavar="PORT[=0]", help="Its reset, with the level that asserts it, or none."
+        "--reset",
+        multiple=True,
+        metavar="PORT[=0]",
+        help="A reset, with the level that asserts it, or none; may be repeated. [default: found]",
     ),
+    click.option(
+        "--reset-hold",
+        metavar="N",
+        type=click.IntRange(1, LONGEST_HOLD),
+        help="Hold a reset for N edges of every clock. [default: 1, or 4 with several clocks]",
+    ),
+    click.option("--reset-once", is_flag=True, help="Reset at power-on only, never in mid-run."),
 )
 _OPTIONS = (
     click.option(

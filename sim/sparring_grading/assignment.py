@@ -20,9 +20,11 @@ from sparring_sim.frontend.design import CompileError, Design
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.report.outcome import BenchOutcome, FoundFailure, Outcome
+from sparring_sim.scenarios.clocked import PortNotation
 from sparring_sim.search.engine import Engine
 from sparring_sim.support.errors import InputError, SparringError, ToolError
 from sparring_sim.support.files import MEGABYTE
+from sparring_sim.testbench.clocking import domains_in
 from sparring_sim.testbench.description import compared_with
 from sparring_sim.testbench.testbench import Testbench
 
@@ -151,9 +153,18 @@ def _wanted(assignment: Assignment, exam: Exam) -> RequiredModule:
 
 def _bench_with(bench: Testbench, design: Design) -> Testbench:
     module = design.top
-    interface = compared_with(bench.reference, design, bench.interface)
+    interface, notation = compared_with(bench.reference, design, bench.interface), bench.notation
+    if interface.ticks and not bench.reference:  # Each design has crossings of its own.
+        interface = interface.with_crossings(domains_in(design, interface).crossings)
+        notation = PortNotation(notation.name, interface, notation.rules)
     return replace(
-        bench, module=module, design=design, interface=interface, options=[], must_cover_from=None
+        bench,
+        module=module,
+        design=design,
+        interface=interface,
+        notation=notation,
+        options=[],
+        must_cover_from=None,
     )
 
 
@@ -196,11 +207,12 @@ def _examined(
         ], []
     # On gates where it can be: there one X does not hide all else that the design does right.
     engine = Engine(bench, settings, patient=False)
-    played = four_state = engine.lockstep.compare(exam.sequences, exam.expected, most_stops=1000)
+    sequences = exam.sequences_for(bench.interface)
+    played = four_state = engine.lockstep.compare(sequences, exam.expected, most_stops=1000)
     if engine.reference_sim and not engine.lockstep.backend.is_four_state:
-        step = max(1, len(exam.sequences) // _FOUR_STATE_SEQUENCES)
+        step = max(1, len(sequences) // _FOUR_STATE_SEQUENCES)
         four_state = engine.reference_sim.compare(
-            Sequences.of(list(exam.sequences)[::step]), most_stops=1
+            Sequences.of(list(sequences)[::step]), most_stops=1
         )
     refuse_model_faults(bench, played)
     marks = list(marks_of(exam, played, four_state, checked, failures))

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from sparring_sim.check.suite import play_scenarios
 from sparring_sim.diagnosis.investigation import model_error
 from sparring_sim.diagnosis.rules import rules_in_force
+from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.miter import miter
-from sparring_sim.ir.ports import Words
+from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
 from sparring_sim.lockstep.expected import Expected
@@ -47,6 +48,14 @@ class Exam:
     outputs: list[str]
     """The outputs that are compared on some cycle."""
     own_design_passes: bool
+
+    def sequences_for(self, interface: Interface) -> Sequences:
+        """Its sequences for a submission, less the late bits of the bench's own design."""
+        own, sequences = self.bench.interface, self.sequences
+        if not own.ticks:
+            return sequences
+        rows = (row & ~own.late_bits for row in rows_of(sequences.inputs))
+        return Sequences(interface.inputs.array(rows), sequences.starts)
 
     @property
     def digest(self) -> str:

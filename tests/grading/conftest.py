@@ -16,7 +16,9 @@ module counter (input clk, rst, enable, output reg [3:0] count, output odd, outp
 endmodule
 """
 _OUTPUTS = Layout((Port("count", 4), Port("odd"), Port("last")))
-_WANTED = RequiredModule("counter", Interface("clk", Reset("rst"), (Port("enable"),), _OUTPUTS), {})
+_WANTED = RequiredModule(
+    "counter", Interface(("clk",), (Reset("rst"),), (Port("enable"),), _OUTPUTS), {}
+)
 
 
 @pytest.fixture(scope="session")

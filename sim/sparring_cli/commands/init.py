@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -21,24 +22,12 @@ from sparring_sim.testbench.description import prepare
     type=click.Path(dir_okay=False, path_type=Path),
     help="The file to write. [default: test_MODULE.py]",
 )
-def command(
-    rtl: tuple[Path, ...],
-    top: str | None,
-    includes: tuple[Path, ...],
-    defines: tuple[str, ...],
-    parameters: tuple[str, ...],
-    clock: str | None,
-    reset: str | None,
-    out: Path | None,
-) -> None:
+def command(rtl: tuple[Path, ...], out: Path | None, **sources: Any) -> None:
     """Write a bench to fill in, with the module's ports listed. It never overwrites a file."""
-    described = reference_bench(rtl, clock, reset)
-    bench = prepare(
-        described,
-        TargetOptions(top=top, includes=includes, defines=defines, parameters=parameters).changes,
-    )
+    changes = TargetOptions(reference=rtl, **sources).changes
+    bench = prepare(reference_bench(rtl), changes)
     out = out or Path(f"test_{python_name(bench.module)}.py")
-    text = bench_text(bench.design, bench.interface, out, stated=bool(clock or reset))
+    text = bench_text(bench.design, bench.interface, out, stated=bool(changes.clocking.options()))
     out.parent.mkdir(parents=True, exist_ok=True)
     try:
         with out.open("x", encoding="utf-8") as file:

@@ -11,8 +11,8 @@ _OUTPUTS = Layout(
 )
 
 _INTERFACE = Interface(
-    "clk",
-    Reset("rst", asynchronous=False),
+    ("clk",),
+    (Reset("rst", asynchronous=False),),
     (
         Port("new_game"),
         *(Port(name, 12) for name in ("target", "start_a", "start_b")),

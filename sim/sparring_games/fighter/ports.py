@@ -20,8 +20,8 @@ STATE = (
 _REGISTERED = (*STATE, Port("err_no_inventory"), Port("err_wrong_distance"))
 
 GAME_TOP = Interface(
-    SHOP.clock,
-    SHOP.reset,
+    SHOP.clocks,
+    SHOP.reset_ports,
     (*map(Port, STROBES), *SELECTORS, *PRICES),
     Layout((*map(Port, SHOP_FLAGS), *_REGISTERED)),
     registered=tuple(port.name for port in _REGISTERED),

@@ -7,8 +7,8 @@ from sparring_sim.ir.ports import Layout, Port
 from sparring_sim.scenarios.clocked import PortNotation
 
 _INTERFACE = Interface(
-    "clk",
-    Reset("rst", asynchronous=False),
+    ("clk",),
+    (Reset("rst", asynchronous=False),),
     (
         Port("in_valid"),
         Port("in_stakes", SEATS * STAKE_BITS),

@@ -13,8 +13,8 @@ FLAGS = ("purchase_success", "err_invalid_action", "err_credit", "err_out_of_sto
 LEVELS = (Port("credit_in", 10), Port("discount_mult", 7), *PRICES)
 
 SHOP = Interface(
-    "clk",
-    Reset(RESET, asynchronous=True),
+    ("clk",),
+    (Reset(RESET, asynchronous=True),),
     (Port("buy_valid"), Port("action_number", 3), *LEVELS),
     Layout((*map(Port, FLAGS), Port("credit_out", 10), Port("grant_onehot", 5))),
     registered=("credit_out", "grant_onehot"),

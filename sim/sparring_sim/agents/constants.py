@@ -11,6 +11,7 @@ from sparring_sim.support.errors import InputError, quoted, unknown
 class Constants:
     """Holds inputs still. One with a choice of values keeps what it has in the first cycle."""
 
+    clock = None
     survives_reset = ("drawn",)
 
     def __init__(self, fixed: Mapping[str, int], choices: Mapping[str, Any]) -> None:

@@ -41,6 +41,8 @@ class End:
     def __init__(self, name: object, fields: dict[str, Field]) -> None:
         self.name = name
         """What the model calls it."""
+        self.clock: str | None = None
+        """Its clock, if the design has several."""
         self.valid, self.ready, self.payload = (
             fields.pop("valid"),
             fields.pop("ready", None),
@@ -55,6 +57,10 @@ class End:
             next((field for key, field in fields.items() if key.lower() in words), None)
             for words in (("data", "tdata", "payload"), ("keep", "tkeep"), ("last", "tlast"))
         )
+
+    def has_edge(self, i: Any) -> bool:
+        """Whether its clock rises in this cycle. Nothing happens at an end between its edges."""
+        return self.clock is None or bool(i[self.clock])
 
 
 def find_ends(inlet: Any, outlet: Any, ports: Ports) -> tuple[list[End], list[End]]:
@@ -84,6 +90,9 @@ def find_ends(inlet: Any, outlet: Any, ports: Ports) -> tuple[list[End], list[En
         ]
         for way, ends in sides.items()
     )
+    for each in (*inlets, *outlets):
+        fields = filter(None, [each.valid, each.ready, *each.payload.values()])
+        each.clock = ports.clock_of([field.port for field in fields])
     return inlets, outlets
 
 

@@ -7,6 +7,9 @@ An agent is a plain class with any of these members. `i` is the inputs, and `o` 
     tick(i), tick(i, o)     The rising edge. With `o`, a failed assert is a failure of the design.
     random                  Further random inputs, by width, that only agents see.
     survives_reset          The attributes that a reset keeps.
+    clock                   Its clock, where there are several. It ticks, and its `outputs` are
+                            compared, only in the cycles in which that clock rises. With None that
+                            is every cycle, and `i.wr_clk` is 1 in those in which `wr_clk` rises.
 
 An agent for a protocol may also have these.
 
@@ -33,10 +36,17 @@ from typing import Any, NamedTuple
 
 from sparring_sim.agents.constants import Constants, holding
 from sparring_sim.agents.outputs import Outputs, fields_of
+from sparring_sim.frontend.clocking import nearest_clock
 from sparring_sim.ir.interface import Interface, Reset
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import ANY, Inputs, Masked, checked
-from sparring_sim.support.errors import InputError, ModelFault, blamed_on_the_user, defined_at
+from sparring_sim.support.errors import (
+    InputError,
+    ModelFault,
+    blamed_on_the_user,
+    defined_at,
+    unknown,
+)
 from sparring_sim.support.watchdog import watchdog
 
 _FUNCTION = "the model"
@@ -44,12 +54,31 @@ _ROLES = ("drive", "outputs", "tick")
 
 
 class Ports(NamedTuple):
-    """What `connect` is told of the design. The inputs leave out the clock and the reset."""
+    """What `connect` is told of the design. The inputs leave out the clocks and the resets."""
 
     inputs: Mapping[str, Port]
     outputs: Mapping[str, Port]
     clock: str | None
     reset: Reset | None
+    """These two are the first, where there are several. All resets are asserted together."""
+    clocks: Sequence[str] = ()
+    """Every clock, if there are several."""
+    domains: Mapping[str, Sequence[str]] = {}
+    """For a port, the clocks that the netlist ties it to."""
+
+    def clock_of(self, names: Sequence[str]) -> str | None:
+        """The clock of a handshake's ports, as an agent's `clock`. It is None for a lone clock."""
+        if not self.clocks:
+            return None
+        tied = [self.domains[name] for name in names if name in self.domains]
+        shared = [clock for clock in self.clocks if all(clock in each for each in tied)]
+        # The first port is the handshake's own, so its clocks count where the rest disagree.
+        if not (clock := nearest_clock(names[0], shared or tied[0])):
+            raise InputError(
+                f"neither the netlist nor the names tell which of {', '.join(self.clocks)} "
+                f"is the clock of {names[0]}"
+            )
+        return clock
 
 
 def takes(function: Callable[..., object], count: int) -> bool:
@@ -78,12 +107,16 @@ class Plan:
         constants: Mapping[str, Any],
         latency: int = 0,
         waived: Collection[str] = (),
+        domains: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self.latency, self.fields = latency, fields_of(interface.outputs, waived)
         self.inputs = {port.name: port for port in interface.data}
         self.outputs = {port.name: port for port in interface.outputs}
-        self.resets, self.random = interface.resets, list[Port]()
-        ports = Ports(dict(self.inputs), self.outputs, interface.clock, interface.reset)
+        self.controls, self.random = (*interface.resets, *interface.ticks), list[Port]()
+        first = interface.clock, interface.reset
+        ports = Ports(dict(self.inputs), self.outputs, *first, interface.ticks, domains or {})
+        self.clocks: dict[str, str] = {}
+        """The clock of each agent that does not tick in every cycle."""
         self.factories: dict[str, Callable[[], Any]] = {}
         self.sources: dict[str, object] = {}
         """What the user wrote, for the place of a fault that raises nothing."""
@@ -101,6 +134,8 @@ class Plan:
         self.is_lone_model &= not self.drivers
         if latency and not self.predictors:
             raise InputError("latency= delays a model's outputs(i), and no agent here has one")
+        if latency and interface.ticks:
+            raise InputError("latency= counts the cycles of one clock, and there are several")
         if self.observes and not __debug__:
             raise InputError("Python's -O removes the asserts of agents; run without it")
         if constants:
@@ -142,6 +177,8 @@ class Plan:
                 table[name] = not takes(method, 1)
                 if table[name] and not takes(method, 2):
                     raise InputError(f"{place}: {kind}.{role} takes (self, i) or (self, i, o)")
+        if ports.clocks and (clock := _clock_of(agent, given, ports.clocks)):
+            self.clocks[name] = clock
         kept = getattr(agent, "survives_reset", ())
         for attribute in [kept] if isinstance(kept, str) else kept:
             if not hasattr(agent, attribute):
@@ -149,14 +186,28 @@ class Plan:
             self.survivors.append((name, attribute))
         random = getattr(type(agent), "random", None) or getattr(agent, "random", {})
         for port, width in random.items() if isinstance(random, Mapping) else ():
-            if port in (*self.inputs, *self.resets) or not isinstance(width, int) or width < 1:
+            if port in (*self.inputs, *self.controls) or not isinstance(width, int) or width < 1:
                 raise InputError(
                     f"{place}: random: '{port}' needs a width of 1 or more, and a name that is "
-                    f"not one of {', '.join([*self.resets, *self.inputs])}"
+                    f"not one of {', '.join([*self.controls, *self.inputs])}"
                 )
             self.inputs[port] = Port(port, width)
             self.random.append(self.inputs[port])
         return name
+
+
+def _clock_of(agent: Any, given: Any, clocks: Sequence[str]) -> str | None:
+    """A model that was written for one clock must not tick on every clock without a word."""
+    place, kind = defined_at(type(agent)), type(agent).__name__
+    if hasattr(agent, "tick") and not hasattr(agent, "clock") and not hasattr(given, "connect"):
+        raise InputError(
+            f"{place}: {kind} must name its clock, one of {', '.join(clocks)}, as in "
+            f'clock = "{clocks[0]}". With clock = None it ticks whenever any of them rises'
+        )
+    clock: str | None = getattr(agent, "clock", None)
+    if clock is not None and clock not in clocks:
+        raise InputError(f"{place}: {kind}: {unknown('clock', str(clock), clocks)}")
+    return clock
 
 
 def _factory(given: Any) -> Callable[[], Any]:
@@ -198,7 +249,9 @@ class Environment:
     def subjects(self, i: Inputs) -> list[tuple[Any, Any]]:
         """The arguments of each call of a hook in this cycle."""
         model = self.model
-        return model.transactions(i) if hasattr(model, "transactions") else [(model, i)]
+        if not hasattr(model, "transactions"):
+            return [(model, i)]
+        return model.transactions(i) if self._has_edge(self.plan.subject, i) else []
 
     def steer(self, hook: Callable[[Any, Any], Any], i: Inputs) -> dict[str, Any]:
         model, inputs = self.model, dict[str, Any]()
@@ -232,13 +285,13 @@ class Environment:
     def observe(self, i: Inputs, o: Outputs) -> None:
         """The rising edge, for the agents that see the outputs."""
         for name, sees_outputs in self.plan.tickers.items():
-            if sees_outputs:
+            if sees_outputs and self._has_edge(name, i):
                 self.agents[name].tick(i, o)
 
     def tick(self, i: Inputs) -> None:
         """The rising edge, for the others."""
         for name, sees_outputs in self.plan.tickers.items():
-            if not sees_outputs:
+            if not sees_outputs and self._has_edge(name, i):
                 self.agents[name].tick(i)
 
     def delay(self, i: Inputs) -> None:
@@ -246,10 +299,15 @@ class Environment:
         if self.plan.latency:
             self.pipeline = [*self.pipeline[1:], self._predicted(i)]
 
+    def _has_edge(self, agent: Any, i: Inputs) -> bool:
+        return agent not in self.plan.clocks or bool(i[self.plan.clocks[agent]])
+
     def _predicted(self, i: Inputs) -> dict[str, Any]:
         plan = self.plan
         shown: dict[str, Any] = dict.fromkeys(plan.outputs, ANY)
         for name in plan.predictors:
+            if not self._has_edge(name, i):
+                continue
             given, source = self.agents[name].outputs(i), plan.sources[name]
             for port, value in checked(given, plan.outputs, source, not plan.is_lone_model).items():
                 if shown[port] is ANY:
@@ -268,5 +326,5 @@ class Environment:
     def _with(self, i: Inputs, changes: Mapping[str, Any]) -> Inputs:
         if not changes:
             return i
-        names = [*self.plan.resets, *self.plan.inputs]
+        names = [*self.plan.controls, *self.plan.inputs]
         return Inputs({name: changes.get(name, i[name]) for name in names})

@@ -8,6 +8,7 @@ from typing import Any
 from sparring_sim.agents.channels import Inlet, Outlet, PacketInlet, PacketOutlet
 from sparring_sim.agents.ends import find_ends
 from sparring_sim.agents.environment import Ports, takes
+from sparring_sim.agents.rounds import Rounds
 from sparring_sim.agents.scoreboards import Sampler
 from sparring_sim.ir.values import ANY, Masked, checked
 from sparring_sim.support.errors import InputError, ModelFault, defined_at
@@ -66,6 +67,7 @@ class _Wiring:
         self.model, self.patience, self.packets = stream.model, stream.patience, stream.packets
         self.has_state = isinstance(stream.model, type) or takes(stream.model, 0)
         self.reset = (ports.reset.name, ports.reset.active) if ports.reset else None
+        self.clocks = ports.clocks
         self.inlets, self.outlets = find_ends(stream.inlet, stream.outlet, ports)
         fields = [field for end in self.inlets for field in (end.valid, *end.payload.values())]
         self.offered = {field.port: ports.inputs[field.port] for field in fields}
@@ -94,6 +96,7 @@ class StreamAgent:
         self.asks_at_offer = count == 1 or not wiring.has_state
         self.is_checked, self.is_sampled = True, False
         self.waited = self.waited_unready = 0
+        self.rounds = Rounds(wiring.clocks)
 
     def abstract(self) -> dict[str, int]:
         if self.wiring.packets:
@@ -120,7 +123,7 @@ class StreamAgent:
         return [
             (self.model, transaction)
             for inlet in self.inlets
-            if inlet.end.valid.read(i) and not inlet.is_stalled
+            if inlet.end.valid.read(i) and not inlet.is_stalled and inlet.end.has_edge(i)
             for transaction in self._offered(inlet, i)
         ]
 
@@ -136,7 +139,7 @@ class StreamAgent:
 
     def tick(self, i: Any, o: Any) -> None:
         refused = [self._feed(number, inlet, i, o) for number, inlet in enumerate(self.inlets)]
-        shown = [outlet.tick(i, o, self.is_checked) for outlet in self.outlets]
+        shown = [each.end.has_edge(i) and each.tick(i, o, self.is_checked) for each in self.outlets]
         if not self.is_checked:
             return
         is_more_coming = any(inlet.is_mid_packet or inlet.is_stalled for inlet in self.inlets)
@@ -147,8 +150,11 @@ class StreamAgent:
             inlet.is_mid_packet and not inlet.end.valid.read(i) for inlet in self.inlets
         )
         is_owed = any(outlet.board.size > 0 for outlet in self.outlets)
+        ends_round = self.rounds.ends(i)
         if any(shown) or is_excused or not (is_owed or any(refused)):
             self.waited = self.waited_unready = 0
+        elif not ends_round:
+            return
         elif all(outlet.is_ready(i) for outlet in self.outlets):
             self.waited, self.waited_unready = self.waited + 1, 0
             if self.waited > self.wiring.patience:
@@ -164,6 +170,8 @@ class StreamAgent:
     def _feed(self, number: int, inlet: Inlet, i: Any, o: Any) -> bool:
         """Returns whether the inlet has an offer that is not taken."""
         end = inlet.end
+        if not end.has_edge(i):
+            return inlet.is_stalled
         is_offered = bool(end.valid.read(i))
         is_taken = is_offered and (not end.ready or bool(end.ready.sample(o)))
         is_due = is_offered and not inlet.is_stalled if self.asks_at_offer else is_taken

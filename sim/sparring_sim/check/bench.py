@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sparring_sim.agents.environment import takes
+from sparring_sim.frontend.clocking import StatedClocks, StatedResets
 from sparring_sim.frontend.design import PathLike
-from sparring_sim.ir.interface import Reset
 from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.search.plan import DEFAULT_BUDGET
 from sparring_sim.support.errors import InputError, SparringError
@@ -71,7 +71,7 @@ class Bench:
     steer       Gives a dict of inputs to drive in place of the random ones. It acts on part of the
                 stimulus only, so it can hide no fault.
 
-    clock, reset  A port's name or a `Reset`, or None for none. By default they are found.
+    clock, reset  A port's name or a `Reset`, a list of them, or None. By default they are found.
     constants     Inputs that hold still: each an int, or a range or list to draw from.
     latency       The cycles by which the design's outputs follow the model's.
     registered    Outputs that depend on no input. They are also compared right after the edge.
@@ -91,8 +91,8 @@ class Bench:
         design: object,
         model: object,
         *,
-        clock: str | None = "auto",
-        reset: Reset | str | None = "auto",
+        clock: StatedClocks = "auto",
+        reset: StatedResets = "auto",
         assume: Predicate | None = None,
         covers: Mapping[str, Callable[..., object]] | None = None,
         invariants: Mapping[str, Predicate] | None = None,

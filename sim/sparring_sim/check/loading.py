@@ -11,7 +11,6 @@ from pathlib import Path
 
 from sparring_sim.check.bench import Bench
 from sparring_sim.frontend.design import Verilog
-from sparring_sim.ir.interface import Reset
 from sparring_sim.support.errors import InputError, blamed_on_the_user, unknown
 from sparring_sim.support.files import MEGABYTE, read_text
 from sparring_sim.testbench.description import Description
@@ -46,14 +45,7 @@ def load_bench(label: str) -> Description:
     return replace(benches[name]._description, file=path)
 
 
-def reference_bench(files: Sequence[Path], clock: str | None, reset: str | None) -> Description:
+def reference_bench(files: Sequence[Path]) -> Description:
     """Its design is the reference itself, until other files replace it."""
     reference = Verilog(*(file.absolute() for file in files))
-    stated: Reset | str | None = _or_none(reset)
-    if reset and (found := re.fullmatch(r"(\w+)=([01])", reset)):
-        stated = Reset(found[1], int(found[2]))
-    return Description(reference, reference, _or_none(clock), stated)
-
-
-def _or_none(port: str | None) -> str | None:
-    return None if port == "none" else port or "auto"
+    return Description(reference, reference)

@@ -16,6 +16,7 @@ from sparring_sim.diagnosis.formatting import failure_of, narrate
 from sparring_sim.diagnosis.investigation import model_error
 from sparring_sim.diagnosis.rules import rule_verdicts
 from sparring_sim.diagnosis.symptoms import FailingSequence, Symptom, examine
+from sparring_sim.ir.conditioning import ResetState, conditioned_row
 from sparring_sim.ir.ports import Words
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
@@ -75,6 +76,7 @@ def play_scenarios(
 ) -> tuple[list[ScenarioResult], Comparison]:
     """The results against expectations and invariants alone, and what the RTL did."""
     bench, notation = lockstep.bench, lockstep.bench.notation
+    scenarios = [_with_resets_held(scenario, bench) for scenario in scenarios]
     sequences = Sequences.of([notation.sequence(s.setup, s.actions) for s in scenarios])
     comparison = lockstep.compare(sequences, draining=True)
     sequences, scenarios = comparison.sequences, list(scenarios)
@@ -97,6 +99,27 @@ def play_scenarios(
         )
         for number, scenario in enumerate(scenarios)
     ], comparison
+
+
+def _with_resets_held(scenario: Scenario, bench: Testbench) -> Scenario:
+    """The scenario, with more cycles of reset wherever it releases one too soon."""
+    interface, state, steps = bench.interface, ResetState(), []
+    if not interface.is_conditioned:
+        return scenario
+    held = dict.fromkeys(interface.inputs.named(interface.reset_bit), 1)
+    for number, step in enumerate(scenario.steps, start=1):
+        actions = []
+        for action in step.actions:
+            row = interface.inputs.pack(action)
+            if row & interface.reset_bit and not interface.resets_again:
+                raise InputError(f"{scenario.path}: step {number}: this bench resets only once")
+            while state.rounds_left and not row & interface.reset_bit:
+                _, state = conditioned_row(interface, interface.reset_bit, state)
+                actions.append(held)
+            _, state = conditioned_row(interface, row, state)
+            actions.append(action)
+        steps.append(replace(step, actions=tuple(actions)))
+    return replace(scenario, steps=tuple(steps))
 
 
 def _check_on_rtl(

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from sparring_sim.frontend.design import Design
-from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.interface import Interface, Reset
 from sparring_sim.ir.ports import Port
 
 _HEAD = '''\
@@ -20,7 +20,7 @@ from sparring_sim import {imports}
 '''
 _CLASS = '''\
 class Model:
-    def __init__(self):
+{clock}    def __init__(self):
         """The state after reset."""
 
     def outputs(self, i):
@@ -32,6 +32,11 @@ class Model:
     def tick(self, i):
         """The rising edge: change the state."""
 '''
+_CLOCK = """\
+    # It ticks in every cycle, and i[{0!r}] is 1 if that clock rises. Or name one clock here.
+    clock = None
+
+"""
 _FUNCTION = '''\
 def model(i):
     """What the ports show, given the inputs. ANY leaves one unchecked."""
@@ -56,8 +61,8 @@ def bench_text(design: Design, interface: Interface, file: Path, *, stated: bool
     sources, reset, imports, arguments = design.sources, interface.reset, "ANY, Bench, Verilog", ""
     if stated:  # they were not found, so the bench must say them too
         imports = "ANY, Bench, Reset, Verilog" if reset else imports
-        spelt = reset and f"Reset({_quoted(reset.name)}, active={reset.active})"
-        arguments = f", clock={interface.clock and _quoted(interface.clock)}, reset={spelt}"
+        clocks, resets = map(_quoted, interface.clocks), map(_spelt, interface.reset_ports)
+        arguments = f", clock={_one_or_list([*clocks])}, reset={_one_or_list([*resets])}"
     given = [*map(relative, sources.paths), f"top={_quoted(design.top)}"]
     given += (
         [f"includes=[{', '.join(map(relative, sources.includes))}]"] if sources.includes else []
@@ -68,6 +73,7 @@ def bench_text(design: Design, interface: Interface, file: Path, *, stated: bool
     ports += [f"  output  {_described(port)}" for port in interface.outputs]
     indent = " " * (12 if interface.clock else 8)
     outputs = "\n".join(f"{indent}{_quoted(port.name)}: ANY," for port in interface.outputs)
+    clock = _CLOCK.format(interface.clock) if interface.ticks else ""
     facts = {
         "imports": imports,
         "module": design.top,
@@ -79,7 +85,7 @@ def bench_text(design: Design, interface: Interface, file: Path, *, stated: bool
         _HEAD.format_map(
             {key: text.replace("\\", "\\\\").replace('"', '\\"') for key, text in facts.items()}
         )
-        + (_CLASS if interface.clock else _FUNCTION).format(outputs=outputs)
+        + (_CLASS if interface.clock else _FUNCTION).format(outputs=outputs, clock=clock)
         + _FOOT.format(
             design=", ".join(given),
             model="Model" if interface.clock else "model",
@@ -91,6 +97,15 @@ def bench_text(design: Design, interface: Interface, file: Path, *, stated: bool
 
 def python_name(module: str) -> str:
     return "".join(letter if letter.isalnum() else "_" for letter in module)
+
+
+def _spelt(reset: Reset) -> str:
+    more = f", hold={reset.hold}" * bool(reset.hold) + ", again=False" * (not reset.again)
+    return f"Reset({_quoted(reset.name)}, active={reset.active}{more})"
+
+
+def _one_or_list(items: list[str]) -> str:
+    return f"[{', '.join(items)}]" if len(items) > 1 else "".join(items) or "None"
 
 
 def _described(port: Port) -> str:

@@ -19,6 +19,7 @@ from sparring_sim.report.outcome import (
 )
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.plan import Slice
+from sparring_sim.testbench.clocking import clocking_notes
 from sparring_sim.testbench.testbench import Testbench
 
 
@@ -63,7 +64,10 @@ def bench_outcome(
         return next((kind for kind, names in kinds.items() if name in names), NEVER_COMPARED)
 
     outputs = {name: verdict(name) for name in bench.interface.outputs.offsets}
-    return BenchOutcome(str(bench.interface), outputs=outputs, waived=dict(bench.waived))
+    notes = list(clocking_notes(bench.interface, is_exact=bool(bench.reference)))
+    return BenchOutcome(
+        str(bench.interface), outputs=outputs, waived=dict(bench.waived), notes=notes
+    )
 
 
 def _search_outcome(engine: Engine, evidence: Evidence, planned: int) -> SearchOutcome:
@@ -76,7 +80,7 @@ def _search_outcome(engine: Engine, evidence: Evidence, planned: int) -> SearchO
 
 def _details(engine: Engine, evidence: Evidence) -> BenchOutcome:
     bench, stats, notes = engine.bench, evidence.stats, list(dict.fromkeys(engine.notes))
-    if not bench.interface.sampled_after and bench.design.heeds_low_clock(bench.interface.clock):
+    if not bench.interface.sampled_after and bench.design.heeds_low_clock(bench.interface.clocks):
         notes.append(
             "outputs were compared only before each rising edge, which hides a register on "
             "the falling one; registered=[...] also compares them after it"
@@ -92,7 +96,7 @@ def _details(engine: Engine, evidence: Evidence) -> BenchOutcome:
         outputs=outcome.outputs if has_run else {},
         rules=dict(evidence.rules),
         toggles=stats.toggles,
-        notes=notes,
+        notes=[*outcome.notes, *notes],
         warnings=[f"{hazard.place}: {hazard.text}" for hazard in bench.hazards],
         problems=list(evidence.problems),
         scenarios=evidence.scenarios,

@@ -68,7 +68,7 @@ def _digits(width: int, values: int, unknown: int) -> str:
 def summary_of(bench: Testbench, symptom: Symptom) -> str:
     mismatch = symptom.mismatch
     if not mismatch.differences:
-        return mismatch.moment
+        return f"{mismatch.moment}: {symptom.kind.text}" if symptom.kind else mismatch.moment
     shown = {name: sides(bench, name, value)[1] for name, value in mismatch.differences.items()}
     unknown = [name for name, value in mismatch.differences.items() if value.unknown & value.care]
     driven = [n for n, v in mismatch.differences.items() if v.floats & ~(v.unknown & v.rtl)]

@@ -296,7 +296,8 @@ def _checked(
             lockstep = _origin(case).lockstep
             symptom = cause[0]
             _vouch_for_the_model(engine.bench, reference_sim, symptom)
-            is_gates = lockstep.backend.name == "lanes"
+            is_late = symptom.kind and symptom.kind.name == "crossing"
+            is_gates = lockstep.backend.name == "lanes" and not is_late
             caveat = (
                 AS_SYNTHESISED
                 if is_gates

@@ -22,7 +22,7 @@ _FEWEST_CYCLES = 8
 class Kind:
     name: str
     """One of: floating, stuck, inverted, late, early, oscillating, reset value, never reset,
-    reset kind."""
+    reset kind, crossing."""
     text: str
 
     @property

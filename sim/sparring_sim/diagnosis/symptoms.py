@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
+from sparring_sim.diagnosis.crossings import crossing_kind
 from sparring_sim.diagnosis.kinds import (
     TAIL_CYCLES,
     Kind,
@@ -128,8 +129,9 @@ def examine(
         if not mismatch or mismatch.cycle > len(case.sequence) + 1:
             symptoms.append(None)
             continue
-        sequence = sequences[number][: max(1, mismatch.cycle)]
-        kind = kind_of(case, mismatch, number, variants)
+        sequence = comparison.sequences[number][: max(1, mismatch.cycle)]
+        kind = crossing_kind(lockstep, sequence, case.ignoring)
+        kind = kind or kind_of(case, mismatch, number, variants)
         rule = rule_broken(bench, comparison.driven[number][: len(sequence)], mismatch, kind)
         symptoms.append(
             Symptom(replace(case, sequence=sequence), mismatch, comparison, number, kind, rule)

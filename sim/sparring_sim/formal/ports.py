@@ -106,6 +106,9 @@ def _statement(engine: Engine, is_indirect: bool) -> str:
         model = f"{bench.stand_in}, which `sparring prove` proves equal to the Python model,"
     start = "after reset" if bench.interface.reset else "from power-on"
     inputs = f"every input sequence {start}" if bench.interface.clock else "every input"
+    if bench.interface.ticks:
+        late = ", with late bits" * bool(bench.interface.crossings)
+        inputs = f"every order of clock edges{late}{',' * bool(late)} and {inputs}"
     allowed = " that assume allows" if bench.golden.assume else ""
     allowed += ", wherever the reference is not X" if bench.reference else ""
     allowed += ", but for what is waived" if bench.waived else ""

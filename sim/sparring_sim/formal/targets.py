@@ -13,6 +13,7 @@ from itertools import groupby
 
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, lenient
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register
+from sparring_sim.ir.conditioning import conditioned_circuit
 from sparring_sim.ir.miter import ASSERTION, BRANCHES, checked_now, miter, reset_literals
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.roles import Flag, Role
@@ -83,7 +84,7 @@ def targets_of(bench: Testbench, circuits: Circuits) -> tuple[Circuit, list[Targ
         found += [(Target(Event.BRANCH, side), bit) for bit in bits[BRANCHES]]
         found += [(Target(Event.CONDITION, side), bit) for bit in bits[_CONDITIONS]]
     whole.outputs = {ASSUME: model.get(ASSUME, [TRUE]), GOALS: [bit for _, bit in found]}
-    return lenient(whole), [target for target, _ in found]
+    return lenient(conditioned_circuit(bench.interface, whole)), [target for target, _ in found]
 
 
 def described(targets: Iterable[Target], wording: str | None = None) -> list[str]:

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -130,12 +130,12 @@ class Design:
     def pins(self) -> Pins:
         return self.top_level.pins
 
-    def heeds_low_clock(self, clock: str | None) -> bool:
-        """Whether inputs that change as the clock falls could race it."""
+    def heeds_low_clock(self, clocks: Sequence[str]) -> bool:
+        """Whether inputs that change as a clock falls could race it."""
         top = self.top_level
         falling = [name for edges in top.edges for edge, name in edges if edge == "neg"]
-        is_read = clock in top.levels or top.has_inner_edges
-        return bool(clock and (is_read or not all(map(is_reset_name, falling))))
+        is_read = not top.levels.isdisjoint(clocks) or top.has_inner_edges
+        return bool(clocks and (is_read or not all(map(is_reset_name, falling))))
 
     def _unit(self, view: View) -> Unit:
         return self.sources.unit_of(self.top, self.parameters, view)

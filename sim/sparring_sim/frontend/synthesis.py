@@ -16,9 +16,10 @@ from typing import TypeVar
 
 from sparring_sim.frontend import checks
 from sparring_sim.frontend.elaboration import rtlil
+from sparring_sim.frontend.elaboration.domains import Domains, domains_of
 from sparring_sim.frontend.elaboration.rewriting import for_yosys
 from sparring_sim.frontend.elaboration.rtlil import Refusal, TooLarge
-from sparring_sim.frontend.elaboration.state import circuit_of
+from sparring_sim.frontend.elaboration.state import Builder, circuit_of
 from sparring_sim.frontend.hierarchy import elaborate
 from sparring_sim.frontend.parameters import Parameters
 from sparring_sim.frontend.top_level import INSTANCE, WEAKLY, TopLevel, wrap
@@ -29,7 +30,14 @@ from sparring_sim.support.cache import cached
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.yosys import YosysError, run_native_yosys, source_digest
 
-__all__ = ["Oversized", "Unsynthesizable", "flatten", "lower_to_verilog", "synthesize"]
+__all__ = [
+    "Oversized",
+    "Unsynthesizable",
+    "find_domains",
+    "flatten",
+    "lower_to_verilog",
+    "synthesize",
+]
 
 T = TypeVar("T")
 
@@ -72,6 +80,15 @@ def synthesize(
         return circuit_of(_flat_module(text, level, lines), clocks)
 
     return _elaborated(unit, top, parameters, _FLATTEN, finish, seconds, repr([*clocks]))
+
+
+def find_domains(unit: Unit, top: str, parameters: Parameters, clocks: Sequence[str]) -> Domains:
+    """The clock of each port, and the registers that cross between these clocks."""
+
+    def finish(text: str, level: TopLevel, lines: int) -> Domains:
+        return domains_of(Builder(_flat_module(text, level, lines)).connect(), clocks)
+
+    return _elaborated(unit, top, parameters, _FLATTEN, finish, 60, f"domains of {[*clocks]}")
 
 
 def flatten(unit: Unit, top: str, parameters: Parameters = _NONE) -> rtlil.Module:

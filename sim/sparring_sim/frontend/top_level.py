@@ -105,7 +105,7 @@ class _Builder:
             return self._interface(port)
         direction = _DIRECTIONS.get(port.direction, "inout")
         plain = self._pin(port.name, direction, port, getattr(port, "internalSymbol", None))
-        element, dimensions = _unpacked(port.type)
+        element, dimensions = unpacked(port.type)
         if not dimensions:
             return plain
         if direction == "inout":
@@ -118,7 +118,7 @@ class _Builder:
         return f"{plain}_array"
 
     def _pin(self, name: str, direction: str, symbol: Node, signal: Node) -> str:
-        element, _ = _unpacked(symbol.type)
+        element, _ = unpacked(symbol.type)
         if element.isError:
             raise InputError("\n".join(self._hierarchy.errors))
         if not element.isIntegral:
@@ -179,7 +179,7 @@ class _Builder:
         return InputError(f"{STAGED_NAME}:{line}: the port {symbol.name} {why}")
 
 
-def _unpacked(kind: Node) -> tuple[Node, list[Node]]:
+def unpacked(kind: Node) -> tuple[Node, list[Node]]:
     """The type of the elements, and the range of each unpacked dimension."""
     dimensions = []
     while kind.isUnpackedArray and kind.hasFixedRange:
@@ -190,7 +190,7 @@ def _unpacked(kind: Node) -> tuple[Node, list[Node]]:
 
 def _assignments(plain: str, inner: str, kind: Node, direction: str) -> Iterator[str]:
     """Join a vector to a signal. Of an array, the lowest index is in the lowest bits."""
-    element, dimensions = _unpacked(kind)
+    element, dimensions = unpacked(kind)
     indexes = product(*(range(each.lower, each.upper + 1) for each in dimensions))
     for number, index in enumerate(indexes):
         bits = f"{plain}[{number * element.bitWidth} +: {element.bitWidth}]"

@@ -1,7 +1,7 @@
-"""A module as a bench sees it: its clock, its reset, and the rest of its ports."""
+"""A module as a bench sees it: its clocks, its resets, and the rest of its ports."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,24 +11,56 @@ from numpy.typing import NDArray
 from sparring_sim.ir.ports import Layout, Port, Words
 from sparring_sim.support.errors import InputError
 
+LATE = "late "
+"""Begins the name of the input that says which bits of a crossing register arrive late."""
+LONGEST_HOLD = 1000
+_HOLD_OF_SEVERAL_CLOCKS = 4
+
 
 @dataclass(frozen=True)
 class Reset:
-    """Says what the reset is, where its name does not, or asks for its kind to be checked.
+    """Says what a reset is, where its name does not, and how it is driven and checked.
 
         Bench(design, Model, reset=Reset("clear", active=0, asynchronous=True))
 
     With `asynchronous=True` the outputs must show the reset at once, and a pulse between two edges
     must be enough. With `False` such a pulse must do nothing. Left out, the kind is not checked.
+
+    The reset is held for at least `hold` edges of every clock: by default 1, or 4 where there are
+    several clocks. With `again=False` it comes at power-on only.
     """
 
     name: str
     active: int = 1
     asynchronous: bool | None = None
+    hold: int | None = None
+    again: bool = True
 
     def __post_init__(self) -> None:
         if self.active not in (0, 1):
             raise InputError(f"Reset: active is the level that resets, 0 or 1, not {self.active!r}")
+        if self.hold is not None and not (type(self.hold) is int and 0 < self.hold <= LONGEST_HOLD):
+            raise InputError(f"Reset: hold is 1 to {LONGEST_HOLD:,} edges, not {self.hold!r}")
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """A register that the registers of another clock read."""
+
+    register: str
+    bits: int
+    """A mask of the bits that they read."""
+    source: tuple[str, ...]
+    """Its own clock. Behind a multiplexer there are several."""
+    destination: tuple[str, ...]
+    readers: tuple[str, ...]
+    suffix: str = ""
+    """Tells apart the parts of one register that have different clocks."""
+
+    @property
+    def port(self) -> Port:
+        """Not a pin: a 1 makes that bit arrive late, if it changed in the last cycle."""
+        return Port(f"{LATE}{self.register}{self.suffix}", self.bits.bit_length())
 
 
 class Pin(NamedTuple):
@@ -44,10 +76,13 @@ Events = Sequence[Sequence[tuple[str, str]]]
 
 @dataclass(frozen=True)
 class Interface:
-    clock: str | None
-    reset: Reset | None
+    """With several clocks, a cycle is a step of time in which one or more of them rise."""
+
+    clocks: tuple[str, ...]
+    reset_ports: tuple[Reset, ...]
+    """They are asserted together."""
     data: tuple[Port, ...]
-    """The inputs other than the clock and the reset."""
+    """The inputs other than the clocks and the resets."""
     outputs: Layout
     registered: tuple[str, ...] = ()
     """Outputs that depend on no input."""
@@ -56,11 +91,56 @@ class Interface:
     exact_reset: bool = False
     """Whether outputs are compared during a reset even if it is synchronous."""
     random: tuple[str, ...] = ()
-    """Those of `data` that are no ports, and that only agents see."""
+    """Those of `data` that are no ports: the agents' own, and last those of the crossings."""
+    crossings: tuple[Crossing, ...] = ()
+    """The registers whose bits may arrive late."""
 
     @property
-    def clocks(self) -> tuple[str, ...]:
-        return (self.clock,) if self.clock else ()
+    def clock(self) -> str | None:
+        """The first clock."""
+        return next(iter(self.clocks), None)
+
+    @property
+    def reset(self) -> Reset | None:
+        """The first reset. Outside the simulators it can stand for them all."""
+        return next(iter(self.reset_ports), None)
+
+    @cached_property
+    def ticks(self) -> tuple[str, ...]:
+        """The clocks that have a bit in a row. A lone clock has none, since it always rises."""
+        return self.clocks if len(self.clocks) > 1 else ()
+
+    @cached_property
+    def hold(self) -> int:
+        """The edges of every clock that a reset lasts at least."""
+        usual = _HOLD_OF_SEVERAL_CLOCKS if self.ticks and self.reset else 1
+        return max((reset.hold for reset in self.reset_ports if reset.hold), default=usual)
+
+    @cached_property
+    def resets_again(self) -> bool:
+        return all(reset.again for reset in self.reset_ports)
+
+    @cached_property
+    def is_conditioned(self) -> bool:
+        """Whether some rows cannot be driven as they are. See `conditioning`."""
+        has_several = len(self.clocks) > 1 or len(self.reset_ports) > 1
+        return has_several or self.hold > 1 or not self.resets_again
+
+    @property
+    def opening(self) -> dict[str, int]:
+        """The levels of the opening reset's cycles, in which all clocks rise. The rest are 0."""
+        return {r.name: r.active for r in self.reset_ports} | dict.fromkeys(self.ticks, 1)
+
+    def with_crossings(self, crossings: Sequence[Crossing]) -> "Interface":
+        """The interface with these in place of its own."""
+        old, new = [each.port for each in self.crossings], [each.port for each in crossings]
+        random = self.random[: len(self.random) - len(old)]
+        return replace(
+            self,
+            data=(*(port for port in self.data if port not in old), *new),
+            random=(*random, *(port.name for port in new)),
+            crossings=tuple(crossings),
+        )
 
     @property
     def sampled_after(self) -> tuple[str, ...]:
@@ -70,7 +150,9 @@ class Interface:
     @property
     def pulse(self) -> str | None:
         """Not a port: the reset comes and goes before the edge. Only if its kind is checked."""
-        if not self.reset or self.reset.asynchronous is None:
+        is_checked = any(reset.asynchronous is not None for reset in self.reset_ports)
+        is_too_short = self.is_asynchronous and self.hold > 1
+        if not (self.reset and is_checked and self.resets_again) or is_too_short:
             return None
         name = f"{self.reset.name}_pulse"
         while name in self.outputs or any(port.name == name for port in self.data):
@@ -79,29 +161,45 @@ class Interface:
 
     @cached_property
     def resets(self) -> tuple[str, ...]:
-        return (self.reset.name, *filter(None, [self.pulse])) if self.reset else ()
+        """The inputs that stimulus seldom raises: each reset, and then the pulse."""
+        return (*(reset.name for reset in self.reset_ports), *filter(None, [self.pulse]))
 
     @cached_property
     def inputs(self) -> Layout:
-        """In a row, 1 asserts the reset whatever its polarity, so a row of zeros is idle."""
-        return Layout((*map(Port, self.resets), *self.data))
+        """A row of zeros is idle: 1 asserts a reset whatever its polarity, and stops a clock."""
+        return Layout((*map(Port, (*self.resets, *self.ticks)), *self.data))
 
     @cached_property
     def reset_bit(self) -> int:
-        return self.inputs.mask(self.resets[:1])
+        """A row with the bit of every reset."""
+        return self.inputs.mask(reset.name for reset in self.reset_ports)
 
     @cached_property
     def pulse_bit(self) -> int:
-        return self.inputs.mask(self.resets[1:])
+        return self.inputs.mask(filter(None, [self.pulse]))
+
+    @cached_property
+    def clock_bits(self) -> int:
+        return self.inputs.mask(self.ticks)
+
+    @cached_property
+    def late_masks(self) -> tuple[tuple[int, int], ...]:
+        """For each crossing, the bits of its port in a row, and those of its own clock."""
+        mask = self.inputs.mask
+        return tuple((mask([each.port.name]), mask(each.source)) for each in self.crossings)
+
+    @cached_property
+    def late_bits(self) -> int:
+        return sum(late for late, _ in self.late_masks)
 
     @cached_property
     def inverted(self) -> int:
-        """XOR a row with this to get the levels on the pins."""
-        return self.reset_bit if self.reset and not self.reset.active else 0
+        """XOR a row with this to get the levels on the pins, and a 1 for each clock that rises."""
+        return self.inputs.mask(r.name for r in self.reset_ports if not r.active) | self.clock_bits
 
     @property
     def is_asynchronous(self) -> bool:
-        return bool(self.reset and self.reset.asynchronous)
+        return any(reset.asynchronous for reset in self.reset_ports)
 
     @property
     def compares_in_reset(self) -> bool:
@@ -115,14 +213,14 @@ class Interface:
 
     @cached_property
     def driven(self) -> tuple[Port, ...]:
-        """Every input pin but the clock."""
-        return tuple(port for port in self.inputs if port.name not in (self.pulse, *self.random))
+        """Every input pin but the clocks."""
+        others = (self.pulse, *self.random, *self.ticks)
+        return tuple(port for port in self.inputs if port.name not in others)
 
     @cached_property
     def pins(self) -> tuple[Pin, ...]:
-        """The clock, the other inputs, then the outputs."""
-        clock = [Port(self.clock)] if self.clock else []
-        inputs = (Pin("input", port) for port in (*clock, *self.driven))
+        """The clocks, the other inputs, then the outputs."""
+        inputs = (Pin("input", port) for port in (*map(Port, self.clocks), *self.driven))
         return (*inputs, *(Pin("output", port) for port in self.outputs))
 
     def is_resetting(self, rows: Words) -> NDArray[np.bool_]:
@@ -130,11 +228,16 @@ class Interface:
         return np.asarray(rows[:, 0] & np.uint64(self.resetting) != 0)
 
     def __str__(self) -> str:
-        if not self.clock:
-            return "no clock and no reset"
-        if not self.reset:
-            return f"clock {self.clock}, no reset"
         kinds = {None: "its kind not checked", True: "asynchronous", False: "synchronous"}
-        level = "high" if self.reset.active else "low"
-        kind = kinds[self.reset.asynchronous]
-        return f"clock {self.clock}, reset {self.reset.name} (active {level}, {kind})"
+        resets = [
+            f"{r.name} (active {'high' if r.active else 'low'}, {kinds[r.asynchronous]})"
+            for r in self.reset_ports
+        ]
+        if not (self.clocks or resets):
+            return "no clock and no reset"
+        held = f", held for {self.hold} edges" * (self.hold > 1)
+        return f"{_counted('clock', self.clocks)}, {_counted('reset', resets)}{held}"
+
+
+def _counted(noun: str, names: Sequence[str]) -> str:
+    return f"{noun}{'s' * (len(names) > 1)} {' and '.join(names)}" if names else f"no {noun}"

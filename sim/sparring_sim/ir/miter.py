@@ -13,10 +13,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product, repeat
 
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register, Word
+from sparring_sim.ir.conditioning import conditioned_circuit
 from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.late_bits import add_late_bits
 from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import (
-    after_one_cycle,
+    after_cycles,
     connected,
     copy_words,
     embed,
@@ -36,26 +38,26 @@ STEER = "@steer"
 
 def reset_literals(circuit: Circuit, interface: Interface) -> tuple[Literal, Literal]:
     """The reset and its pulse, each high when asserted."""
-    reset, pulse, *_ = [*(circuit.inputs[name][0] for name in interface.resets), FALSE, FALSE]
+    names = (interface.reset and interface.reset.name, interface.pulse)
+    reset, pulse = (circuit.inputs[name][0] if name else FALSE for name in names)
     return reset, pulse
 
 
 def pin_levels(circuit: Circuit, interface: Interface) -> dict[str, Word]:
-    levels = dict(circuit.inputs)
-    if interface.reset and not interface.reset.active:
-        levels[interface.reset.name] = [levels[interface.reset.name][0] ^ 1]
-    return levels
+    inverted = interface.inputs.named(interface.inverted)
+    return circuit.inputs | {name: [circuit.inputs[name][0] ^ 1] for name in inverted}
 
 
 def on_the_bench(gates: Circuit, interface: Interface) -> Circuit:
     """A synthesised design, driven as the backends drive it."""
     whole = with_inputs(interface.inputs.ports)
     levels, state, seen = pin_levels(whole, interface), fresh_state(whole, gates), {}
-    if reset := interface.reset:
-        gates = after_one_cycle(gates, {reset.name: reset.active})
+    if interface.reset:
+        gates = after_cycles(gates, interface.opening, interface.hold)
         if interface.pulse:
             cleared = [register for register in gates.registers if register.shown is not None]
-            asserted = state | connected(gates, levels | {reset.name: [reset.active]})
+            active = {reset.name: [reset.active] for reset in interface.reset_ports}
+            asserted = state | connected(gates, levels | active)
             shown = whole.aig.copy(gates.aig, [r.shown or FALSE for r in cleared], asserted)
             pulse = whole.inputs[interface.pulse][0]
             seen = {
@@ -63,6 +65,8 @@ def on_the_bench(gates: Circuit, interface: Interface) -> Circuit:
                 for register, value in zip(cleared, shown, strict=True)
             }
     outputs = embed(whole, gates, levels, state=state, seen=seen)
+    if interface.crossings:
+        add_late_bits(whole, gates, interface, state | seen | connected(gates, levels))
     whole.outputs = {port.name: outputs[port.name] for port in interface.outputs}
     whole.outputs[ASSERTION] = [FALSE]
     whole.outputs |= {name: word for name, word in outputs.items() if name.startswith("@")}
@@ -197,7 +201,7 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
         if shown:
             whole.outputs[Role.DESIGN.of(name)] = shown[0][name]
     whole.outputs[Flag.ASSERTION] = [aig.any(outputs[ASSERTION][0] for outputs in shown)]
-    return whole.keeping(whole.outputs)
+    return conditioned_circuit(interface, whole.keeping(whole.outputs))
 
 
 def goals_of(circuit: Circuit) -> list[str]:

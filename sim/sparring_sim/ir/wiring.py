@@ -108,6 +108,14 @@ def _tainted_registers(part: Circuit) -> set[Register]:
         tainted |= more
 
 
+def after_cycles(part: Circuit, inputs: Mapping[str, int], cycles: int) -> Circuit:
+    for _ in range(cycles):
+        before, part = part, after_one_cycle(part, inputs)
+        if part.registers == before.registers:
+            break
+    return part
+
+
 def after_one_cycle(part: Circuit, inputs: Mapping[str, int]) -> Circuit:
     """`part`, starting where a cycle of these inputs leaves it. What stays uncertain is free."""
     aig = Aig()

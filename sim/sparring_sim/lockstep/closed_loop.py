@@ -17,6 +17,7 @@ import numpy as np
 
 from sparring_sim.agents.environment import Environment, takes
 from sparring_sim.agents.outputs import Outputs, Unexpected, bits_read
+from sparring_sim.ir.conditioning import ResetState, conditioned_row
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.ir.values import Inputs
 from sparring_sim.lockstep.cpython import ENOUGH_HITS, check_invariant, fault_text
@@ -171,6 +172,7 @@ class ClosedLoop:
         self._state: Environment = golden.make()
         self._monitor = golden.monitor and self._hits is not None and golden.monitor()
         self._pins = self._shown = 0
+        self._reset = ResetState()
         for row in rows:
             self._cycle(row, is_steered and golden.steer is not None)
         for agent in list(self._state.agents.values()) if draining else ():
@@ -192,6 +194,9 @@ class ClosedLoop:
 
     def _cycle(self, row: int, is_steered: bool) -> None:
         golden, interface, log, plan = self._golden, self._interface, self._log, self._plan
+        reset = self._reset
+        if interface.is_conditioned:
+            row, reset = conditioned_row(interface, row, reset)
         state = self._state.after_reset() if row & interface.resetting else self._state
         log.given.append(row)
         if is_steered:
@@ -214,7 +219,7 @@ class ClosedLoop:
                 raise _Illegal
             log.given.pop()
             return
-        self._state, self._pins = state, pins
+        self._state, self._pins, self._reset = state, pins, reset
         log.driven.append(pins)
         log.samples.append(sample := self._session.step(pins))
         self._shown = sample[0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sparring_sim.frontend.design import Design
+from sparring_sim.ir.conditioning import conditioned
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.closed_loop import ClosedLoop, Directed
@@ -94,6 +95,8 @@ class Lockstep:
             sequences, expected = self.loop.play(rows, covering, constraining, draining, most_stops)
             if isinstance(self.predictor, ReferenceModel) and expected.driven is not None:
                 self.predictor.added_to(expected, Sequences(expected.driven, sequences.starts))
+        elif not expected:
+            sequences = conditioned(self.bench.interface, sequences)
         samples = expected and expected.samples
         samples = samples or self.backend.run(self._stretched(sequences), most_stops)
         expected = expected or self.predictor.predict(sequences, covering)

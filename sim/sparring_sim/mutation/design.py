@@ -67,21 +67,24 @@ class MutableDesign:
         interface = self._bench.interface
         gates = one_cycle(switchable(self._marked, mutants), interface.clocks)
         circuit = on_the_bench(gates, replace(interface, data=(*interface.data, SELECTOR)))
-        if not (reset := interface.reset):
+        if not interface.reset:
             return circuit
         # The opening reset takes no row, and must see the fault all the same.
         whole = with_inputs(circuit.input_layout.ports)
         aig, started = whole.aig, whole.aig.variable()
         levels = {name: [0] * len(word) for name, word in gates.inputs.items()}
-        levels |= {reset.name: [reset.active], SELECTOR.name: [*whole.inputs[SELECTOR.name]]}
+        levels |= {name: [level] for name, level in interface.opening.items()}
+        levels[SELECTOR.name] = [*whole.inputs[SELECTOR.name]]
         power_on = fresh_state(whole, gates) | connected(gates, levels)
         whole.free += (power_on[r.current] for r in gates.registers if r.initial is None)
         power_on |= {r.current: r.initial for r in gates.registers if r.initial is not None}
-        opened = aig.copy(gates.aig, [register.next for register in gates.registers], power_on)
+        for _ in range(interface.hold):
+            opened = aig.copy(gates.aig, [register.next for register in gates.registers], power_on)
+            power_on.update(zip((r.current for r in gates.registers), opened, strict=True))
         state = fresh_state(whole, circuit)
         seen = {
             register.current: aig.mux(started, state[register.current], first)
-            for register, first in zip(circuit.registers, opened, strict=True)
+            for register, first in zip(circuit.registers[: len(opened)], opened, strict=True)
         }
         whole.outputs = {**embed(whole, circuit, whole.inputs, state=state, seen=seen)}
         whole.registers.append(Register("@started", 0, started, TRUE, 0))

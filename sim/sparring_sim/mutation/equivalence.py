@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from sparring_sim.formal.engine import Proof, Status, prove
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
-from sparring_sim.ir.miter import ASSERTION, OBSERVED, beside, checked_now, with_after_edge
+from sparring_sim.ir.conditioning import conditioned_circuit
+from sparring_sim.ir.miter import AFTER, ASSERTION, OBSERVED, beside, checked_now, with_after_edge
 from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import embed, fresh_state, with_inputs
 from sparring_sim.mutation.speculation import (
@@ -78,9 +79,15 @@ class Equivalence:
         interface, golden = self._bench.interface, self._bench.golden
         whole = with_inputs(interface.inputs.ports)
         aig = whole.aig
-        pair = _side_by_side(self._design, mutant)
-        if self.rules:
-            rules, (ours,) = beside(whole, self.rules, {"": pair}, interface)
+        design, model = self._design, self.rules
+        # What the falling edge undoes shows only in the comparison after the rising one.
+        has_falling = any(n.startswith(AFTER) for each in (design, mutant) for n in each.outputs)
+        if late := interface.sampled_after * has_falling:
+            design, mutant = (with_after_edge(c, late, interface.pulse) for c in (design, mutant))
+            model = model and with_after_edge(model, [*map(Role.CARE.of, late)], interface.pulse)
+        pair = _side_by_side(design, mutant)
+        if model:
+            rules, (ours,) = beside(whole, model, {"": pair}, interface)
         else:
             rules, ours = {}, embed(whole, pair, whole.inputs)
         theirs = {name: ours[_MUTANT + name] for name in mutant.outputs}
@@ -89,6 +96,9 @@ class Equivalence:
         if reads := rules.get("drive:@reads"):  # A mutant may differ by being driven otherwise.
             offsets = interface.outputs.offsets
             care = {n: list(map(aig.or_, bits, reads[offsets[n] :])) for n, bits in care.items()}
+        for name in (name for name in late if name not in self._bench.unchecked):
+            everything = usual * interface.outputs[name].width
+            care[f"after:{name}"] = rules.get(f"after:{Role.CARE.of(name)}", everything)
         wrong = {
             name: aig.any(
                 aig.and_(aig.xor(*pair), checked)
@@ -103,12 +113,12 @@ class Equivalence:
         whole.outputs[Flag.ASSUME] = rules.get(Flag.ASSUME, [TRUE])
         if reads:  # Past an overflow, the circuit no longer drives what the agents do.
             whole.outputs[DIFFERS] = [*whole.outputs[DIFFERS], *rules[Flag.MODEL_OVERFLOW]]
-        if (golden.assume or reads) and interface.registered:
+        if (golden.assume or reads) and interface.registered and not late:
             # Otherwise the next cycle can hold the inputs, and shows the same.
             whole.outputs["@held"] = [wrong.get(name, FALSE) for name in interface.registered]
             whole = with_after_edge(whole, ["@held"])
             whole.outputs[DIFFERS] = [*whole.outputs[DIFFERS], *whole.outputs["after:@held"]]
-        return whole.keeping([DIFFERS, Flag.ASSUME, OURS, THEIRS])
+        return conditioned_circuit(interface, whole.keeping([DIFFERS, Flag.ASSUME, OURS, THEIRS]))
 
 
 def _side_by_side(design: Circuit, mutant: Circuit) -> Circuit:
@@ -143,7 +153,8 @@ def _what_is_checked(model: Circuit) -> Circuit:
     """Its Role.CARE and Flag.ASSUME, which allow all once its state has overflowed."""
     if OBSERVED in model.inputs:
         return model
-    names = [name for name in model.outputs if name.startswith(Role.CARE) or name == Flag.ASSUME]
+    cares = (Role.CARE, AFTER + Role.CARE)
+    names = [name for name in model.outputs if name.startswith(cares) or name == Flag.ASSUME]
     whole = model.keeping(model.outputs)
     aig, (overflow,) = whole.aig, whole.outputs.get(Flag.MODEL_OVERFLOW, [FALSE])
     if overflow != FALSE:

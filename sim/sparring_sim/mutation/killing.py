@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sparring_sim.ir.conditioning import conditioned
 from sparring_sim.ir.ports import put_bits
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Comparison
@@ -72,6 +73,7 @@ def outcomes(
     bench, job = lockstep.bench, lockstep.backend.job
     backend = LanesBackend(job, design.with_faults(mutants))
     backend.seed, offset = unknowns, backend.circuit.input_layout.offsets[SELECTOR.name]
+    sequences = sequences if expected else conditioned(bench.interface, sequences)
     own = Lockstep(bench, lockstep.settings, backend, lockstep.predictor)
     if own.loop and not expected:
         first = own.compare(sequences, draining=True)

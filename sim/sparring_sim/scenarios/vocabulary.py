@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from sparring_sim.ir.interface import Interface
+from sparring_sim.ir.interface import LATE, Interface
 from sparring_sim.ir.ports import Port
 from sparring_sim.scenarios.fields import flag, words
 from sparring_sim.support.errors import InputError, located, quoted, unknown
@@ -45,7 +45,10 @@ def write_value(port: Port, value: int) -> str:
 
 
 class Vocabulary:
-    """Knows `idle`, `reset`, `reset pulse` and `PORT = VALUE`. A subclass adds a module's words."""
+    """Knows `idle`, `reset`, `reset pulse` and `PORT = VALUE`. A subclass adds a module's words.
+
+    Where there are several clocks, a cycle names those that rise. If it names none, they all do.
+    """
 
     first_words: tuple[str, ...] = ("idle", "reset")
     """Suggested for a term that starts with an unknown word."""
@@ -54,10 +57,14 @@ class Vocabulary:
         self, interface: Interface, levels: Collection[str] = (), strobes: Collection[str] = ()
     ) -> None:
         self._interface = interface
-        self._ports = {port.name: port for port in interface.inputs if port.name != interface.pulse}
+        others = (interface.pulse, *interface.ticks)
+        self._ports = {port.name: port for port in interface.inputs if port.name not in others}
         self._levels = set(levels)
-        self._resets = dict(zip(("reset", "reset pulse"), interface.resets, strict=False))
-        self._quiet = dict.fromkeys([*strobes, *interface.resets[:1]], 0)
+        resets = tuple(reset.name for reset in interface.reset_ports)
+        terms = {"reset": resets, "reset pulse": tuple(filter(None, [interface.pulse]))}
+        self._resets = {term: names for term, names in terms.items() if names}
+        self._quiet = dict.fromkeys([*strobes, *resets], 0)
+        self._clocks = {words(name): name for name in interface.ticks}
 
     def read(self, text: str) -> Cycle:
         terms = [" ".join(term.split()) for term in text.split("+")]
@@ -65,7 +72,9 @@ class Vocabulary:
             raise InputError(f"{quoted(text)} has an empty action; a quiet cycle is 'idle'")
         driven: dict[str, int] = {}
         source: dict[str, str] = {}
-        for spelled in terms:
+        if rising := {self._clocks[words(term)] for term in terms if words(term) in self._clocks}:
+            driven = {name: 1 for name in self._interface.ticks if name not in rising}
+        for spelled in (term for term in terms if words(term) not in self._clocks):
             term = words(spelled)
             with located(quoted(term)):
                 inputs = self._read_port(spelled) if "=" in term else self.read_term(term.split())
@@ -79,7 +88,8 @@ class Vocabulary:
 
     def write(self, cycle: Cycle) -> str:
         left = self._significant(cycle)
-        terms = []
+        rising = [name for name in self._interface.ticks if name not in left]
+        terms = rising if len(rising) < len(self._interface.ticks) else []
         for term, inputs in self.terms(left.copy()):
             terms.append(term)
             left = {name: value for name, value in left.items() if name not in inputs}
@@ -91,28 +101,30 @@ class Vocabulary:
         if (said := " ".join(term)) == "idle":
             return self._quiet
         if said in self._resets:
-            return {self._resets[said]: 1}
+            return dict.fromkeys(self._resets[said], 1)
         if term[0] in ("idle", "reset"):
             choices = ", ".join(map(repr, ["idle", *self._resets]))
             raise InputError(f"write one of {choices}; join actions with '+'")
-        raise unknown("action", term[0], self.first_words)
+        raise unknown("action", term[0], [*self.first_words, *self._clocks.values()])
 
     def terms(self, cycle: Cycle) -> Iterator[Term]:
         """The parts of `cycle` that have words of their own."""
-        for term, name in reversed(self._resets.items()):
-            if name in cycle:
-                yield term, (name,)
+        for term, names in reversed(self._resets.items()):
+            if any(name in cycle for name in names):
+                yield term, names
 
     def drive(self, name: str, value: str) -> Cycle:
         number = read_value(self._ports[name], value)
-        reset = self._interface.reset
-        return {name: int(number == reset.active) if reset and name == reset.name else number}
+        active = {reset.name: reset.active for reset in self._interface.reset_ports}
+        return {name: int(number == active[name]) if name in active else number}
 
     def _read_port(self, term: str) -> Cycle:
         spelled, _, value = (
             part.strip() for part in unicodedata.normalize("NFKC", term).partition("=")
         )
         alike = [name for name in self._ports if words(name) == words(spelled)]
+        if not alike and self._clocks and words(spelled).startswith(LATE):
+            return {}  # Once a crossing is mended, that register may not cross at all.
         if not alike:
             raise unknown("input port", spelled, self._ports)
         return self.drive(spelled if spelled in alike else alike[0], value)
@@ -128,6 +140,7 @@ class PortVocabulary(Vocabulary):
     def __init__(self, interface: Interface) -> None:
         super().__init__(interface)
         bits = [port.name for port in interface.data if (port.width, port.signed) == (1, False)]
+        bits = [name for name in bits if not name.startswith(LATE)]
         spelt = Counter(map(words, [*bits, *self.first_words]))
         self._bits = {words(name): name for name in bits if spelt[words(name)] == 1}
         self.first_words = (*self.first_words, *self._bits.values())

@@ -9,6 +9,7 @@ import numpy as np
 
 from sparring_sim.frontend.design import CompileError
 from sparring_sim.ir.aig import FALSE, Circuit
+from sparring_sim.ir.conditioning import conditioned
 from sparring_sim.ir.miter import miter
 from sparring_sim.ir.ports import Layout, Port, Words
 from sparring_sim.ir.sequences import Sequences
@@ -254,9 +255,12 @@ class Engine:
                 sequences, covering=covering, most_stops=1, constraining=True, draining=True
             )
             return played.sequences, played.expected
-        constrained, expected = PythonModel(self.bench.golden, self.bench.interface).constrain(
-            sequences, covering
+        interface = self.bench.interface
+        constrained, expected = PythonModel(self.bench.golden, interface).constrain(
+            conditioned(interface, sequences), covering
         )
+        if interface.is_conditioned and self.bench.golden.assume:  # A reset may have been cut.
+            return conditioned(interface, constrained), None
         return constrained, None if self.bench.reference else expected
 
     def _register_toggles(self, sequences: Sequences) -> dict[str, int]:

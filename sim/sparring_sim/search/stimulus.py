@@ -64,7 +64,7 @@ def _sequence(interface: Interface, rng: np.random.Generator, cycles: int) -> Wo
     for stretch in np.split(sequence, cuts):
         is_quiet = cycles > 100 and rng.random() < 0.1
         made: list[Limbs] = []
-        for port in interface.data if len(stretch) else ():
+        for port in (*map(Port, interface.ticks), *interface.data) if len(stretch) else ():
             values = _values(port, rng, len(stretch), made)
             if is_quiet:
                 values = values[:1].repeat(len(stretch), axis=0) * np.uint64(port.width > 1)

@@ -15,6 +15,7 @@ from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
 from sparring_sim.simulators.samples import Samples, Signals
 from sparring_sim.simulators.sessions import Sample, Session
 from sparring_sim.simulators.timing import HALF_CLOCK_NS, PULSE_NS
+from sparring_sim.simulators.wrapper import NO_LATE_BITS
 from sparring_sim.support.errors import InputError
 
 _NANOSECOND = 1e-9
@@ -25,11 +26,17 @@ class LiveDesign(Session):
 
     def __init__(self, interface: Interface, design: Any) -> None:
         self._interface = interface
-        domain: Any = ClockDomain("sync", async_reset=interface.is_asynchronous)
         top = Module()
-        top.domains += domain
+        self._ports = signals_of(design)
+        # Amaranth names the ports of the domain `read` as `read_clk` and `read_rst`.
+        others = (
+            n.removesuffix("_clk") for n in interface.clocks if n not in ("clk", *self._ports)
+        )
+        for name in ("sync", *others):
+            domain: Any = ClockDomain(name, async_reset=interface.is_asynchronous)
+            top.domains += domain
+            self._ports = {domain.clk.name: domain.clk, domain.rst.name: domain.rst, **self._ports}
         top.submodules[type(design).__name__] = design
-        self._ports = {"clk": domain.clk, "rst": domain.rst, **signals_of(design)}
         self._simulator: Any = Simulator(top)
         self._simulator.add_testbench(self._bench)
         self._row, self._has_edge = 0, True
@@ -39,7 +46,7 @@ class LiveDesign(Session):
         """Back to the initial values, also of registers that reset misses; then a reset."""
         if self._sampled:
             self._simulator.reset()
-        if self._interface.reset:
+        for _ in range(self._interface.hold if self._interface.reset else 0):
             self.cycle(self._interface.reset_bit)
 
     def step(self, row: int, has_edge: bool = True) -> Sample:
@@ -59,11 +66,12 @@ class LiveDesign(Session):
 
     async def _bench(self, sim: Any) -> None:
         interface, ports = self._interface, self._ports
-        clock = ports[interface.clock] if interface.clock else Signal()
+        clocks = Cat(ports[name] for name in interface.clocks)
+        count, first = len(interface.clocks), len(interface.resets)
         pins = (
             ports[p.name] if p in interface.driven else Signal(p.width) for p in interface.inputs
         )
-        inputs = Cat(clock, *pins)
+        inputs = Cat(clocks, *pins)
         outputs = [
             (ports[p.name], p.mask, interface.outputs.offsets[p.name]) for p in interface.outputs
         ]
@@ -75,13 +83,13 @@ class LiveDesign(Session):
             row = self._row
             pulse = interface.reset_bit if row & interface.pulse_bit else 0
             # All at once, with the clock low: the design settles after every `set`.
-            sim.set(inputs, ((row | pulse) ^ interface.inverted) << 1)
+            sim.set(inputs, ((row | pulse) ^ interface.inverted) << count)
             await sim.delay(PULSE_NS * _NANOSECOND)
             if pulse:
-                sim.set(inputs, (row ^ interface.inverted) << 1)
+                sim.set(inputs, (row ^ interface.inverted) << count)
             await sim.delay((HALF_CLOCK_NS - PULSE_NS) * _NANOSECOND)
             before = read()
-            sim.set(clock, self._has_edge)
+            sim.set(clocks, ~((row & interface.clock_bits) >> first) * self._has_edge)
             self._sampled = before, read() if interface.sampled_after else 0
             await sim.delay(HALF_CLOCK_NS * _NANOSECOND)
 
@@ -99,6 +107,7 @@ class AmaranthBackend(Backend):
                 "for Verilog, use --backend icarus or --backend lanes"
             )
         self._make = job.design.amaranth
+        self.caveat = NO_LATE_BITS * bool(job.interface.crossings)
 
     def run(self, sequences: Sequences, most_stops: int = MOST_STOPS) -> Samples:
         return self._play(self._design(), sequences)

@@ -24,6 +24,7 @@ from sparring_sim.simulators.sessions import Session
 from sparring_sim.simulators.timing import CYCLE, POWER_ON
 from sparring_sim.simulators.verilated import Recipe, build
 from sparring_sim.simulators.watchdog import supervise
+from sparring_sim.simulators.wrapper import SKEW, late_port
 from sparring_sim.support import interrupts, tools
 
 # Formatting a line on every cycle takes far longer than the cycle, and nobody reads that many.
@@ -111,7 +112,9 @@ def _pointer(array: NDArray[Any]) -> ctypes.c_void_p:
 
 def _driver(job: Job) -> str:
     members, levels = job.design.top_level.plain_names, job.design.top_level.plain_outputs
-    interface, reset = job.interface, job.interface.reset
+    interface, crossings = job.interface, job.interface.crossings
+    members |= {each.port.name: late_port(number) for number, each in enumerate(crossings)}
+    inputs = [port for port in interface.data if port.name in members]
 
     def pieces(layout: Layout, ports: Sequence[Port]) -> Iterator[tuple[str, int, int]]:
         """Verilator keeps a port of more than 64 bits in words of 32."""
@@ -126,19 +129,21 @@ def _driver(job: Job) -> str:
 
     source = files(__package__).joinpath("batch.cpp.j2").read_text()
     driver: str = jinja2.Template(source, trim_blocks=True).render(
-        inputs=pieces(
-            interface.inputs, [port for port in interface.data if port in interface.driven]
-        ),
+        inputs=pieces(interface.inputs, inputs),
         outputs=pieces(interface.outputs, interface.outputs.ports),
         input_words=interface.inputs.words,
         output_words=interface.outputs.words,
-        clock=interface.clock and members[interface.clock],
-        reset=reset and members[reset.name],
-        active=reset and reset.active,
+        clocks=[
+            (members[name], interface.inputs.mask({name} & {*interface.ticks}))
+            for name in interface.clocks
+        ],
+        resets=[(members[reset.name], reset.active) for reset in interface.reset_ports],
+        hold=interface.hold,
+        skew=crossings and SKEW,
         pulse=interface.pulse_bit,
         cycle=CYCLE,
         power_on=POWER_ON,
         registered=interface.sampled_after,
-        stagger=job.design.heeds_low_clock(interface.clock),
+        stagger=job.design.heeds_low_clock(interface.clocks),
     )
     return driver

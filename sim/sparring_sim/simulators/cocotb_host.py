@@ -22,6 +22,7 @@ from sparring_sim.simulators.remote import remote_session
 from sparring_sim.simulators.samples import Samples
 from sparring_sim.simulators.sessions import Session
 from sparring_sim.simulators.watchdog import supervise
+from sparring_sim.simulators.wrapper import SKEW, late_port
 from sparring_sim.support.errors import ToolError
 
 
@@ -119,7 +120,16 @@ def _plan(job: Job) -> dict[str, object]:
     levels = job.design.top_level.plain_outputs
     offsets, has_strobe = interface.inputs.offsets, STROBE in for_simulator(job.design.unit.text)
     return {
-        "clock": interface.clock and names[interface.clock],
+        "clocks": [
+            (names[name], interface.inputs.mask({name} & {*interface.ticks}))
+            for name in interface.clocks
+        ],
+        "hold": interface.hold,
+        "skew": SKEW,
+        "late": [
+            (late_port(number), offsets[crossing.port.name], crossing.port.mask)
+            for number, crossing in enumerate(interface.crossings)
+        ],
         "running": RUNNING,
         "strobe": has_strobe and STROBE,
         "inputs": [(names[port.name], offsets[port.name], port.mask) for port in interface.driven],
@@ -128,7 +138,7 @@ def _plan(job: Job) -> dict[str, object]:
         "reset": interface.reset_bit,
         "pulse": interface.pulse_bit,
         "inverted": interface.inverted,
-        "stagger": job.design.heeds_low_clock(interface.clock),
+        "stagger": job.design.heeds_low_clock(interface.clocks),
         "input_bytes": 8 * interface.inputs.words,
         "output_bytes": 8 * interface.outputs.words,
     }

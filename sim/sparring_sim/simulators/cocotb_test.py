@@ -17,7 +17,14 @@ from typing import Any
 import cocotb
 from cocotb.triggers import Timer
 
-from sparring_sim.simulators.timing import CYCLE, HALF_CLOCK_NS, POWER_ON, PULSE_NS, STAGGER_NS
+from sparring_sim.simulators.timing import (
+    CYCLE,
+    HALF_CLOCK_NS,
+    POWER_ON,
+    PULSE_NS,
+    SKEW_NS,
+    STAGGER_NS,
+)
 from sparring_sim.support.interrupts import die_with_parent
 
 die_with_parent()
@@ -44,10 +51,14 @@ _UNKNOWNS = str.maketrans("01XZUW-LH", "001111100")
 
 class Pins:
     def __init__(self, dut: Any) -> None:
-        self._clocks = [dut[_plan["clock"]]] if _plan["clock"] else []
+        self._clocks = [(dut[name], stopped) for name, stopped in _plan["clocks"]]
+        """Each with the bit of a row that keeps it from rising."""
         self._strobes = [dut[_plan["strobe"]]] if _plan["strobe"] else []
         self._running = dut[_plan["running"]]
-        self._inputs = [(dut[name], offset, mask) for name, offset, mask in _plan["inputs"]]
+        # A netlist from Yosys has no wrapper that makes bits late.
+        self._skew = getattr(dut, _plan["skew"], None) if _plan["late"] else None
+        inputs = _plan["inputs"] + ([] if self._skew is None else _plan["late"])
+        self._inputs = [(dut[name], offset, mask) for name, offset, mask in inputs]
         outputs = _plan["outputs"][::-1]  # as binary digits, the last port comes first
         self._outputs = [dut[name] for name, _ in outputs]
         self._registered = [dut[n] if n in _plan["registered"] else "0" * w for n, w in outputs]
@@ -58,19 +69,26 @@ class Pins:
     async def power_on(self) -> None:
         """Idle, and then the opening reset: cycle 0."""
         self._running.value = 0
-        self._set_clock(0)
+        if self._skew is not None:
+            self._skew.value = 0
+        self._lower_clocks()
         self._drive(0, everything=True)
         await Timer(PULSE_NS, "ns")
         self._drive(_plan["reset"])
         await Timer(HALF_CLOCK_NS - PULSE_NS, "ns")
-        self._set_clock(1 if _plan["reset"] else 0)
-        await self._half_clock
+        for edge in range(_plan["hold"]):
+            if edge:
+                self._lower_clocks()
+                await self._half_clock
+            for clock, _ in self._clocks if _plan["reset"] else ():
+                clock.value = 1
+            await self._half_clock
         self._running.value = 1
-        self._clocks += self._strobes
+        self._clocks += [(strobe, 0) for strobe in self._strobes]
 
     async def settle(self, row: int) -> str:
         """The first half of a cycle. Gives the outputs as binary digits."""
-        self._set_clock(0)
+        self._lower_clocks()
         if self._stagger:
             await Timer(self._stagger, "ns")
         if row & _plan["pulse"]:
@@ -83,10 +101,18 @@ class Pins:
             await self._rest
         return "".join([str(wire.value) for wire in self._outputs])
 
-    async def edge(self) -> str:
+    async def edge(self, row: int) -> str:
         """The second half. Gives the outputs that are sampled after the edge."""
-        self._set_clock(1)
-        await self._half_clock
+        if self._skew is not None:
+            # The design's combinational assertions are sampled before any bit is changed.
+            for wire in (*self._strobes, self._skew):
+                wire.value = 1
+            await Timer(SKEW_NS, "ns")
+            self._skew.value = 0
+        for clock, stopped in self._clocks:
+            if not row & stopped:
+                clock.value = 1
+        await (self._half_clock if self._skew is None else Timer(HALF_CLOCK_NS - SKEW_NS, "ns"))
         if not _plan["registered"]:
             return "0"
         return "".join([w if type(w) is str else str(w.value) for w in self._registered])
@@ -96,7 +122,7 @@ class Pins:
         for index in range(_starts[sequence], _starts[sequence + 1]):
             row = int.from_bytes(_stimulus[index * size : (index + 1) * size], "little")
             _store(0, index, await self.settle(row))
-            after = await self.edge()
+            after = await self.edge(row)
             if _plan["registered"]:
                 _store(1, index, after)
             _progress[0] = index + 1
@@ -110,12 +136,12 @@ class Pins:
             request = _socket.recv(1 + _plan["input_bytes"], socket.MSG_WAITALL)
             if not request or request[0] == POWER_ON:
                 return bool(request)
-            before = await self.settle(int.from_bytes(request[1:], "little"))
-            after = await self.edge() if request[0] == CYCLE else "0"
+            before = await self.settle(row := int.from_bytes(request[1:], "little"))
+            after = await self.edge(row) if request[0] == CYCLE else "0"
 
-    def _set_clock(self, level: int) -> None:
-        for clock in self._clocks:
-            clock.value = level
+    def _lower_clocks(self) -> None:
+        for clock, _ in self._clocks:
+            clock.value = 0
 
     def _drive(self, row: int, *, everything: bool = False) -> None:
         levels = row ^ _plan["inverted"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from sparring_sim.frontend.checks import for_simulator
 from sparring_sim.frontend.design import CompileError, Design
 from sparring_sim.ir.interface import Interface, Pins
+from sparring_sim.simulators.wrapper import wrapper_of
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.tools import run_tool
 
@@ -15,9 +16,10 @@ COMPILE_TIMEOUT = 300.0
 _MOST_MESSAGE_LINES = 20
 
 
-def stage(design: Design, folder: Path) -> str:
+def stage(design: Design, folder: Path, interface: Interface | None = None) -> str:
     """Write the design and its wrapper for a simulator, and give their file's name."""
-    return design.unit.stage(folder, for_simulator(design.unit.text) + design.top_level.wrapper)
+    text = for_simulator(design.unit.text) + wrapper_of(design, interface)
+    return design.unit.stage(folder, text)
 
 
 def compile_in_some_dialect(

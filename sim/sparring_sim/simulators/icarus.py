@@ -15,6 +15,7 @@ from sparring_sim.frontend.delays import LONGEST_NS, delays_of
 from sparring_sim.frontend.design import CompileError, Design
 from sparring_sim.frontend.top_level import INSTANCE
 from sparring_sim.frontend.unit import spell
+from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.ports import Words
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
@@ -28,6 +29,7 @@ from sparring_sim.simulators.front_end import (
 from sparring_sim.simulators.samples import Samples
 from sparring_sim.simulators.sessions import Session
 from sparring_sim.simulators.vcd import write_vcd
+from sparring_sim.simulators.wrapper import NO_LATE_BITS
 from sparring_sim.support.errors import InputError, SparringError
 from sparring_sim.support.tools import icarus
 
@@ -52,21 +54,24 @@ class CompiledDesign:
     caveat: str = ""
 
 
-def compile_design(design: Design, log: Path | None = None) -> CompiledDesign:
+def compile_design(
+    design: Design, log: Path | None = None, interface: Interface | None = None
+) -> CompiledDesign:
     _refuse_long_delays(design)
     with tempfile.TemporaryDirectory(prefix="sparring-") as name:
         folder = Path(name)
         try:
-            return compile_files(design, [stage(design, folder)], folder, log, f"{TOP}.{INSTANCE}")
+            files = [stage(design, folder, interface)]
+            return compile_files(design, files, folder, log, f"{TOP}.{INSTANCE}")
         except CompileError as refusal:
             from sparring_sim.frontend.synthesis import Unsynthesizable, lower_to_verilog
 
             try:
                 plain = lower_to_verilog(design.unit, design.top, design.parameters)
                 (folder / "lowered.v").write_text(for_simulator(plain), encoding="utf-8")
-                return CompiledDesign(
-                    compile_files(design, ["lowered.v"], folder, log).code, _LOWERED
-                )
+                code = compile_files(design, ["lowered.v"], folder, log).code
+                has_crossings = bool(interface and interface.crossings)
+                return CompiledDesign(code, _LOWERED + f"; {NO_LATE_BITS}" * has_crossings)
             except Unsynthesizable as reason:
                 if design.hierarchy.errors:
                     raise refusal from None
@@ -116,7 +121,7 @@ class IcarusBackend(Backend):
         check_ports(job.design, job.interface)
 
     def _compile(self) -> CompiledDesign:
-        return compile_design(self.job.design, self.job.log)
+        return compile_design(self.job.design, self.job.log, self.job.interface)
 
     def run(self, sequences: Sequences, most_stops: int = MOST_STOPS) -> Samples:
         return self._simulate(sequences, most_stops, None)

@@ -21,8 +21,9 @@ def write_vcd(
         }
 
         def drive(time: int, row: int, level: int) -> None:
-            if interface.clock:
-                writer.change(wires[interface.clock], time, level)
+            stopped = interface.inputs.named(row & interface.clock_bits)
+            for clock in interface.clocks:
+                writer.change(wires[clock], time, level * (clock not in stopped))
             for port in interface.driven:
                 bits = interface.inputs.bits(row ^ interface.inverted, port.name)
                 writer.change(wires[port.name], time, bits)
@@ -34,14 +35,14 @@ def write_vcd(
                 bits, x_or_z = (interface.outputs.bits(each, name) for each in (row, unknown))
                 writer.change(wires[name], time, "xz"[bits & x_or_z == x_or_z] if x_or_z else bits)
 
-        drive(0, interface.reset_bit, 0)
-        drive(HALF_CLOCK_NS, interface.reset_bit, int(bool(interface.reset)))
+        for half in range(2 * interface.hold):
+            drive(half * HALF_CLOCK_NS, interface.reset_bit, half % 2 if interface.reset else 0)
         for index, row in enumerate(rows):
-            time = 2 * HALF_CLOCK_NS * (index + 1)
+            time = 2 * HALF_CLOCK_NS * (index + interface.hold)
             drive(time, row | (interface.reset_bit if row & interface.pulse_bit else 0), 0)
             show(time, samples.before, index, tuple(interface.outputs.offsets))
             drive(time + PULSE_NS, row, 0)
             drive(time + HALF_CLOCK_NS, row, 1)
             if samples.after:
                 show(time + HALF_CLOCK_NS, samples.after, index, interface.sampled_after)
-        writer.close(2 * HALF_CLOCK_NS * (len(rows) + 1))
+        writer.close(2 * HALF_CLOCK_NS * (len(rows) + interface.hold))

@@ -55,7 +55,8 @@ def build(job: Job, tool: Verilator, recipe: Recipe) -> Path:
         scratch = Path(name)
         command = [
             *(tool.program, *_VERILATOR_FLAGS, *recipe.verilator_flags),
-            *("--top-module", TOP, "--Mdir", "model", stage(job.design, scratch)),
+            *("--top-module", TOP, "--Mdir", "model"),
+            stage(job.design, scratch, job.interface),
         ]
         dialects = ([*command, "--default-language", dialect] for dialect in _DIALECTS)
         warnings = compile_in_some_dialect(job.design, dialects, scratch, job.log)

@@ -92,7 +92,7 @@ def behaviour_of(plan: Plan, *, is_plain: bool, is_clocked: bool) -> Behaviour:
     (name, make), source = next(iter(plan.factories.items())), next(iter(plan.sources.values()))
     if plan.is_lone_model and is_clocked and plan.subject and name not in plan.tickers:
         raise InputError(f"{defined_at(make)}: {name} needs a method tick(self, i)")
-    has_more = plan.drivers or plan.latency or plan.survivors or plan.random
+    has_more = plan.drivers or plan.latency or plan.survivors or plan.random or plan.clocks
     if has_more or not (plan.is_lone_model and is_plain):
         make = partial(Environment, plan)
         return Behaviour(make, _outputs, _tick, source, inner=lambda state: state.model, plan=plan)

@@ -8,6 +8,7 @@ from itertools import product, repeat
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.synthesis import Oversized, Unsynthesizable
 from sparring_sim.ir.aig import FALSE, Circuit
+from sparring_sim.ir.conditioning import conditioned
 from sparring_sim.ir.miter import (
     AFTER,
     OBSERVED,
@@ -20,6 +21,7 @@ from sparring_sim.ir.miter import (
 )
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.roles import Flag, Role
+from sparring_sim.ir.sequences import Sequences
 from sparring_sim.ir.wiring import embed, with_inputs
 from sparring_sim.simulators.lanes_backend import gates_of
 from sparring_sim.support.errors import InputError, defined_at
@@ -116,6 +118,7 @@ class Circuits:
         more bits, their circuit has failed where they do not, and is given up.
         """
         interface, before = self._interface, self.model
+        sequence = conditioned(interface, Sequences.of([sequence])).inputs
         shown = repeat(0) if outputs is None else rows_of(outputs)
         self._examples.append(
             [

@@ -7,16 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from sparring_sim.agents.environment import Plan, takes
-from sparring_sim.frontend.clocking import find_interface, with_exact_reset
+from sparring_sim.frontend.clocking import (
+    StatedClocks,
+    StatedResets,
+    with_exact_reset,
+    with_resets,
+)
 from sparring_sim.frontend.design import Design, Verilog, choose_top
 from sparring_sim.frontend.parameters import read_parameter
 from sparring_sim.frontend.sources import Sources
-from sparring_sim.ir.interface import Interface, Pins, Reset
+from sparring_sim.ir.interface import Interface, Pins
 from sparring_sim.ir.values import ANY
 from sparring_sim.scenarios.clocked import BenchNotation, PortNotation
 from sparring_sim.simulators.icarus import compile_design
 from sparring_sim.support.errors import InputError, located, shown, unknown
 from sparring_sim.testbench.behaviour import Behaviour, behaviour_of, waiving
+from sparring_sim.testbench.clocking import Clocking, domains_in
 from sparring_sim.testbench.reference import apart_from
 from sparring_sim.testbench.rules import Predicate, Rule
 from sparring_sim.testbench.testbench import (
@@ -34,8 +40,8 @@ class Description:
 
     design: Any
     model: Any
-    clock: str | None = "auto"
-    reset: Reset | str | None = "auto"
+    clock: StatedClocks = "auto"
+    reset: StatedResets = "auto"
     assume: Predicate | None = None
     covers: Mapping[str, Predicate] = field(default_factory=dict)
     invariants: Mapping[str, Predicate] = field(default_factory=dict)
@@ -65,9 +71,11 @@ class Changes:
     waive: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
     """Each is NAME=VALUE, as it was typed."""
+    clocking: Clocking = field(default_factory=Clocking)
 
     def options(self) -> list[str]:
         options = [word for name in self.waive for word in ("--waive", name)]
+        options += self.clocking.options()
         options += ["--top", self.top] if self.top else []
         options += [f"-I{folder}" for folder in self.includes]
         options += [f"-D{name}={value}" for name, value in self.defines]
@@ -91,8 +99,8 @@ def prepare(
         source = reference or design
         pins = (pins if reference else own_pins) or _pins(source)
         with located(f"{place}: module '{source.top}'"):
-            interface = find_interface(
-                pins, source.top_level.edges, described.clock, described.reset
+            interface = changes.clocking.interface(
+                pins, source.top_level.edges, described.clock, described.reset, bool(described.line)
             )
             interface = replace(interface, registered=tuple(described.registered))
     interface = compared_with(reference, design, interface)
@@ -103,17 +111,20 @@ def prepare(
         if reference and is_found:
             if waived.get(RESET) != REFERENCE_WAIVERS[RESET]:
                 interface = with_exact_reset(interface, reference.top_level.edges)
-            elif interface.reset:
-                interface = replace(interface, reset=replace(interface.reset, asynchronous=None))
+            else:
+                interface = with_resets(interface, asynchronous=None)
         if reference:  # the hooks still work, on a model that leaves every output to it
             if described.latency:
                 raise InputError("latency= delays a Python model, and not reference RTL")
             silent = dict.fromkeys(interface.outputs.offsets, ANY)
             described = replace(described, model=lambda _: silent)
-        golden = _golden(described, interface, waived)
+        domains = domains_in(reference or design, interface)
+        golden = _golden(described, interface, waived, dict(domains.ports))
     if golden.plan and (random := golden.plan.random):
         names = tuple(port.name for port in random)
         interface = replace(interface, data=(*interface.data, *random), random=names)
+    if not reference:
+        interface = interface.with_crossings(domains.crossings)
     summaries = {name: rule.summary for name, rule in described.rules.items()}
     written = described.file.read_bytes() if described.file and described.file.is_file() else b""
     return Testbench(
@@ -133,7 +144,7 @@ def prepare(
 
 def compared_with(reference: Design | None, design: Design, interface: Interface) -> Interface:
     """Seen only before each rising edge, a register on the wrong edge would pass."""
-    if reference and any(each.heeds_low_clock(interface.clock) for each in (design, reference)):
+    if reference and any(each.heeds_low_clock(interface.clocks) for each in (design, reference)):
         return replace(interface, both_phases=True)
     return interface
 
@@ -215,12 +226,17 @@ def _waived(
     return waived
 
 
-def _golden(described: Description, interface: Interface, waived: Mapping[str, str]) -> Behaviour:
+def _golden(
+    described: Description,
+    interface: Interface,
+    waived: Mapping[str, str],
+    domains: Mapping[str, Sequence[str]],
+) -> Behaviour:
     given = described.model
     agents = list(given) if isinstance(given, list | tuple) else [given]
     if not agents or any(map(_is_rtl, agents)):
         raise InputError("a list of agents needs at least one, and cannot hold reference RTL")
-    plan = Plan(agents, interface, described.constants, described.latency, waived)
+    plan = Plan(agents, interface, described.constants, described.latency, waived, domains)
     is_plain = all(takes(cover, 2) for cover in described.covers.values())
     behaviour = replace(
         behaviour_of(plan, is_plain=is_plain, is_clocked=bool(interface.clock)),

@@ -62,7 +62,7 @@ def test_the_examples_pass_under_xdist_from_another_folder(tmp_path):
         *EXAMPLES.glob("*.py"),
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert "3 passed" in done.stdout, done.stdout
+    assert f"{len([*EXAMPLES.glob('*.py')])} passed" in done.stdout, done.stdout
 
 
 def test_a_pass_says_what_was_checked_and_leaves_nothing(verilog, tmp_path):

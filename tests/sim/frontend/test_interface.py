@@ -59,9 +59,6 @@ def test_a_preset_is_no_reset():
 @pytest.mark.parametrize(
     ("inputs", "events", "message"),
     [
-        ("wr_clk rd_clk", "", "several clocks"),
-        ("clk strobe", [[("pos", "strobe")]], "several clocks"),
-        ("clk rst rst_n", "", "reset=Reset"),
         ("clk reset_count", "", "reset=None"),
         ("clk rst", [[("pos", "clk"), ("neg", "rst")]], r'Reset\("rst", active=0\)'),
         ("a b", [[("pos", "a"), ("pos", "b")]], "clock="),
@@ -82,3 +79,49 @@ def test_what_is_stated_overrides_what_would_be_found():
 def test_inout_is_refused_in_one_line():
     with pytest.raises(InputError, match=r"^inout ports are not supported \(sda\)[^\n]*$"):
         find_interface({"sda": Pin("inout", Port("sda"))}, "")
+
+
+def clocked(*blocks):
+    return [[("neg" if n.endswith("_n") else "pos", n) for n in block.split()] for block in blocks]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "events", "clocks", "resets"),
+    [
+        ("wr_clk rd_clk wr_rst rd_rst_n", [], "wr_clk rd_clk", "wr_rst rd_rst_n=0"),
+        ("clk strobe", clocked("strobe"), "clk strobe", ""),
+        ("clk tick rst", clocked("clk", "tick rst"), "clk tick", "rst"),
+        ("clk rst arst_n", clocked("clk arst_n"), "clk", "rst arst_n=0"),
+        ("clk rst fifo_rst", [], "clk", "rst"),
+        ("clk phy_reset_n mac_rst reset_count", [], "clk", "phy_reset_n=0 mac_rst"),
+        ("clk_a clk_b rst_a rst_b", clocked("clk_a", "clk_b"), "clk_a clk_b", "rst_a rst_b"),
+        (
+            "wclk wrst_n rclk rrst_n first wburst",
+            clocked("wclk wrst_n", "rclk rrst_n"),
+            "wclk rclk",
+            "wrst_n=0 rrst_n=0",
+        ),
+        ("s_aclk m_aclk s_aresetn m_aresetn", [], "s_aclk m_aclk", "s_aresetn=0 m_aresetn=0"),
+    ],
+)
+def test_several_clocks_and_resets_are_found(inputs, events, clocks, resets):
+    interface = found(inputs, events)
+    assert interface.clocks == tuple(clocks.split())
+    assert [r.name + "=0" * (not r.active) for r in interface.reset_ports] == resets.split()
+    assert interface.hold == (4 if " " in clocks and resets else 1)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "events", "stated", "cure"),
+    [
+        ("clk reset_count", [], {}, "Say --reset reset_count, or --reset none"),
+        ("clk rst", [[("pos", "clk"), ("neg", "rst")]], {}, "Say --reset rst=0"),
+        ("a b", clocked("a b"), {}, "Say --clock a"),
+        ("a b", clocked("a", "b"), {"clock": ["a"]}, "Say --clock a --clock b"),
+        ("a b", [], {"clock": ["a", "a"]}, "--clock names a twice"),
+        ("clk", [], {"reset": ["rest"]}, "given as --reset: 'rest'"),
+    ],
+)
+def test_the_command_line_is_answered_with_options(inputs, events, stated, cure):
+    with pytest.raises(InputError, match=cure):
+        found(inputs, events, **stated, in_python=False)

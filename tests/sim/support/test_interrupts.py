@@ -45,7 +45,9 @@ def a_yosys(folder):
 def a_simulator(folder):
     source = folder / "toy.v"
     source.write_text("module toy (input clk, rst, a, output y); assign y = a; endmodule\n")
-    interface = Interface("clk", Reset("rst"), (Port("a", 1),), Layout((Port("y", 1),)), ("y",))
+    interface = Interface(
+        ("clk",), (Reset("rst"),), (Port("a", 1),), Layout((Port("y", 1),)), ("y",)
+    )
     design = Design(str(source), Sources((source,)), "toy")
     backend = BatchBackend(Job(design, interface, folder / "log"))
     return lambda: backend.run(Sequences.of([np.zeros((1, 1), np.uint64)]))

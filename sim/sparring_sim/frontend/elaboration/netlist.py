@@ -52,6 +52,8 @@ class Netlist:
     triggers: list[Literal] = field(default_factory=list)
     checks: list[tuple[str, Write]] = field(default_factory=list)
     """The reason for each failure that a clocked block checks, and when it happens."""
+    addressed: set[str] = field(default_factory=set)
+    """The arrays that are read at an address that varies. Any other is a row of registers."""
 
     def mapped(self, logic: Circuit, new: Callable[[Literal], Literal]) -> "Netlist":
         """The same elements around other logic, which has the literal `new(x)` for each x."""
@@ -112,12 +114,15 @@ def one_cycle(netlist: Netlist, clocks: Sequence[str]) -> Circuit:
         outputs[FAILS + reason] = [aig.or_(literal, outputs.get(FAILS + reason, [FALSE])[0])]
     outputs[ASSERTION] = [aig.any(word[0] for n, word in outputs.items() if n.startswith(FAILS))]
     circuit.outputs = {**outputs}
-    # At power-on a trigger that an input makes may have an edge, and one that state makes has none.
     pins = {bit >> 1 for bit in logic.input_bits}
+
+    def starts_high(trigger: Literal) -> bool:
+        """So that it has no edge at power-on. Only one that data or a reset makes may have one."""
+        sources = pins.intersection(logic.aig.cone([trigger]))
+        return not sources or any(2 * node in low for node in sources)
+
     names = [(each.name, each.bit, each.initial) for each in netlist.elements]
-    names += (
-        ("@trigger", n, int(pins.isdisjoint(logic.aig.cone([netlist.triggers[n]])))) for n in inner
-    )
+    names += (("@trigger", n, int(starts_high(netlist.triggers[n]))) for n in inner)
     circuit.registers = [
         Register(name, bit, current, following, initial, None if early == current else early)
         for (name, bit, initial), current, early, following in zip(

@@ -136,6 +136,8 @@ class Builder(Logic):
             self.drivers.open(storage)
             self._contents[storage] = yield from self._initial_contents(storage)
         address = yield from self._address(cell, storage)
+        if max(address) > TRUE:
+            self._netlist.addressed.add(storage.memory.name[1:])
         fixed = sum(1 << place for place, bit in enumerate(address) if bit <= TRUE)
         high = sum(1 << place for place, bit in enumerate(address) if bit == TRUE)
         base = addresses.start >> (low := (addresses.start ^ addresses[-1]).bit_length()) << low

@@ -1,0 +1,82 @@
+"""Which clock each register and port of a netlist belongs to, and which registers cross."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sparring_sim.frontend.elaboration.netlist import Element, Netlist
+from sparring_sim.ir.aig import Literal
+from sparring_sim.ir.interface import Crossing
+from sparring_sim.ir.late_bits import array_of
+
+Clocks = tuple[str, ...]
+
+
+class Domains(NamedTuple):
+    ports: tuple[tuple[str, Clocks], ...] = ()
+    """For an input, the clocks that sample it. For an output, those of the registers behind it."""
+    crossings: tuple[Crossing, ...] = ()
+
+
+def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
+    """A word of a memory is no crossing, and nor is a bit that is used as a clock or a reset."""
+    logic, aig = netlist.logic, netlist.logic.aig
+    elements = {each.current >> 1: each for each in netlist.elements}
+    pins = {logic.inputs[name][0] >> 1: name for name in clocks}
+    known: dict[Literal, set[str]] = {}
+
+    def ordered(names: Iterable[str]) -> Clocks:
+        return tuple(sorted(set(names), key=clocks.index))
+
+    def clocks_of(element: Element) -> set[str]:
+        """A gated clock is its input's, and a divided clock is its divider's."""
+        if not element.writes:
+            return set()
+        first = element.writes[0]
+        edge = first.enable if first.trigger is None else netlist.triggers[first.trigger]
+        if edge not in known:
+            cone = aig.cone([edge])
+            known[edge] = {pins[node] for node in cone if node in pins}
+            known[edge] = known[edge] or behind(cone)
+        return known[edge]
+
+    def behind(cone: Iterable[int]) -> set[str]:
+        return {name for node in cone if node in elements for name in clocks_of(elements[node])}
+
+    sampled: dict[tuple[str, Clocks], list[Literal]] = defaultdict(list)
+    controls = list(netlist.triggers)
+    for element in netlist.elements:
+        name = array_of(element.name)
+        for write in element.writes:
+            sampled[name, ordered(clocks_of(element))] += (write.enable, write.data)
+            controls += [write.enable] * (write.trigger is None)
+    control_nodes = set(aig.cone(controls))
+    samplers: dict[int, set[str]] = defaultdict(set)
+    found: dict[tuple[str, Clocks], list[tuple[int, str, set[str]]]] = defaultdict(list)
+    for (reader, its_clocks), roots in sampled.items():
+        for node in (node for node in aig.cone(roots) if not aig.gates[node]):
+            samplers[node].update(its_clocks)
+            source = elements.get(node)
+            if not source or node in control_nodes or not clocks_of(source):
+                continue
+            if array_of(source.name) in netlist.addressed:
+                continue
+            if others := set(its_clocks) - clocks_of(source):
+                found[source.name, ordered(clocks_of(source))].append((source.bit, reader, others))
+    crossings: list[Crossing] = []
+    for (name, source_clocks), uses in sorted(found.items()):
+        is_taken = any(each.register == name for each in crossings)
+        crossings.append(
+            Crossing(
+                name,
+                sum({1 << bit for bit, _, _ in uses}),
+                source_clocks,
+                ordered(clock for _, _, others in uses for clock in others),
+                tuple(dict.fromkeys(reader for _, reader, _ in uses)),
+                f" of {' '.join(source_clocks)}" * is_taken,
+            )
+        )
+    inputs = {n: {c for bit in w for c in samplers[bit >> 1]} for n, w in logic.inputs.items()}
+    outputs = {n: behind(aig.cone(word)) for n, word in logic.outputs.items() if n[0] != "@"}
+    ports = tuple((name, ordered(its)) for name, its in (inputs | outputs).items() if its)
+    return Domains(ports, tuple(crossings))
