@@ -13,6 +13,8 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from sparring_grading.assignment import (
     Assignment,
     BenchFault,
@@ -98,10 +100,10 @@ def _key(submission: Submission, setting: Sequence[str], caps: Caps) -> str:
 
 
 def _stored(path: Path, caps: Caps) -> Checked | None:
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, msgspec.MsgspecError):
         document = json.loads(path.read_text("utf-8"))
         if caps.seconds <= document.get("overdue", caps.seconds):
-            return Checked.from_document(document["checked"])
+            return msgspec.convert(document["checked"], Checked)
     return None
 
 
@@ -160,4 +162,4 @@ def _kept(ended: Ended, caps: Caps, path: Path) -> Checked:
         raise SparringError(answer["fault"])
     if "may_differ" not in answer:
         write_whole(path, json.dumps(answer))
-    return Checked.from_document(answer["checked"])
+    return msgspec.convert(answer["checked"], Checked)

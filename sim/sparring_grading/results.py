@@ -1,19 +1,18 @@
 """A graded class: all that its pages need, stored as one JSON file."""
 
-import json
 import math
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sparring_sim.report.outcome import FILE_NAME, FoundFailure, Wave
+import msgspec
+
+from sparring_sim.report.outcome import FoundFailure, stored_document
 from sparring_sim.support.errors import InputError
-from sparring_sim.support.files import MEGABYTE, read_text
 
 FORMAT = 1
 _KIND = "class"
-_LARGEST_FILE = 500 * MEGABYTE
 
 BROKEN, NOT_SEEN, LATE, PARTLY_SEEN, HELD = "broken", "not seen", "mistimed", "partly seen", "held"
 
@@ -88,23 +87,6 @@ class Checked:
     def passed(self) -> bool:
         return self.verdict in ("proved", "tested")
 
-    @classmethod
-    def from_document(cls, document: Mapping[str, Any]) -> "Checked":
-        return cls(
-            document["verdict"],
-            document["reason"],
-            list(document["files"]),
-            list(document["notes"]),
-            [Mark(**mark) for mark in document["marks"]],
-            [
-                FoundFailure(**{**failure, "waves": [Wave(**wave) for wave in failure["waves"]]})
-                for failure in document["failures"]
-            ],
-            int(document["failures_not_shown"]),
-            list(document["warnings"]),
-            list(document["evidence"]),
-        )
-
 
 @dataclass(frozen=True)
 class GradedClass:
@@ -132,36 +114,16 @@ class GradedClass:
         return {"format": FORMAT, "kind": _KIND, **asdict(self), "submissions": submissions}
 
 
-def _document_in(path: Path) -> Any:
-    return json.loads(read_text(path / FILE_NAME if path.is_dir() else path, _LARGEST_FILE))
-
-
 def holds_a_class(path: Path) -> bool:
-    try:
-        return bool(_document_in(path)["kind"] == _KIND)
-    except (InputError, ValueError, KeyError, TypeError, RecursionError):
-        return False
+    with suppress(InputError), stored_document(path, "grade") as document:
+        return bool(document["kind"] == _KIND)
+    return False
 
 
 def load_class(path: Path) -> GradedClass:
-    """From results.json or the folder that holds it."""
-    try:
-        document = _document_in(path)
-        if document["format"] != FORMAT:
-            raise InputError(
-                f"{path}: has format {document['format']}; upgrade Sparring to read it"
-            )
-        shard, shards = map(int, document["shard"])
-        graded = GradedClass(
-            document["title"],
-            document["assignment"],
-            Rubric(**document["rubric"]),
-            dict(document["waived"]),
-            list(document["roster"]),
-            (shard, shards),
-            {each["name"]: Checked.from_document(each) for each in document["submissions"]},
-        )
-        graded.document()  # so that what cannot be scored is refused here
+    """Reads results.json, given that file or the folder that holds it."""
+    with stored_document(path, "grade") as document:
+        by_name = {each["name"]: each for each in document["submissions"]}
+        graded = msgspec.convert({**document, "submissions": by_name}, GradedClass)
+        graded.document()  # This refuses marks that the rubric cannot score.
         return graded
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path}: not the results of `sparring grade` ({error!r})") from None

@@ -1,5 +1,6 @@
 """Which rule governs which outputs of `game_top` on which cycles, and what may be waived."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sparring_games.fighter.adapter import RULES as GAME_RULES
@@ -9,7 +10,6 @@ from sparring_games.shop.adapter import RULES as SHOP_RULES
 from sparring_golden.fighter import Move, Phase
 from sparring_golden.fighter.game import LARGEST_COUNT
 from sparring_sim import Rule
-from sparring_sim.testbench.rules import Predicate
 
 _CREDITS = ("p1_credit", "p2_credit")
 _SLIPS = ("err_no_inventory", "err_wrong_distance")
@@ -70,7 +70,7 @@ def _nothing_to_play(m: FighterModel, i: Any) -> bool:
 
 
 def _rule(
-    name: str, outputs: tuple[str, ...], when: Predicate, weight: float = 1
+    name: str, outputs: tuple[str, ...], when: Callable[[Any, Any], object], weight: float = 1
 ) -> tuple[str, Rule]:
     return name, Rule((GAME_RULES | SHOP_RULES)[name], outputs, when, weight=weight)
 

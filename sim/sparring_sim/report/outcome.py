@@ -1,16 +1,20 @@
 """The result of a regression or a check: all that its reports need, stored as one JSON file."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.files import MEGABYTE, read_text
 
 FORMAT = 1
 FILE_NAME = "results.json"
-_LARGEST_FILE = 50 * MEGABYTE
+_LARGEST_FILE = 500 * MEGABYTE
 
 
 WRONG, WRONG_LATER, RIGHT, WAIVED, NEVER_COMPARED = OUTPUT_VERDICTS = (
@@ -200,32 +204,21 @@ class Outcome:
 
 
 def load_outcome(path: Path) -> Outcome:
-    """From results.json or the folder that holds it."""
+    """Reads results.json, given that file or the folder that holds it."""
+    with stored_document(path, "regress") as document:
+        return msgspec.convert(document, Outcome)
+
+
+@contextmanager
+def stored_document(path: Path, command: str) -> Iterator[Any]:
+    """The JSON that a command stored. What the block cannot convert becomes an InputError."""
     path = path / FILE_NAME if path.is_dir() else path
     try:
+        # msgspec's own parser refuses the escapes that stand for a file name that is not UTF-8.
         document = json.loads(read_text(path, _LARGEST_FILE))
-        if document["format"] != FORMAT:
-            raise InputError(
-                f"{path}: has format {document['format']}; upgrade Sparring to read it"
-            )
-        return Outcome(
-            RunIdentity(**document["run"]),
-            [int(shard) for shard in document["shards_done"]],
-            float(document["seconds"]),
-            bool(document["complete"]),
-            {name: SearchOutcome(**game) for name, game in document["games"].items()},
-            [
-                FoundFailure(**{**failure, "waves": [Wave(**wave) for wave in failure["waves"]]})
-                for failure in document["failures"]
-            ],
-            int(document["groups_not_shown"]),
-            dict(document["left_out"]),
-            {
-                name: BenchOutcome(
-                    **{**bench, "proof": bench["proof"] and ProofOutcome(**bench["proof"])}
-                )
-                for name, bench in document.get("benches", {}).items()
-            },
-        )
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path}: not the results of `sparring regress` ({error!r})") from None
+        if (found := document["format"]) != FORMAT:
+            raise InputError(f"{path}: has format {found}; upgrade Sparring to read it")
+        yield document
+    except (msgspec.ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
+        why = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path}: not the results of `sparring {command}` ({why})") from None

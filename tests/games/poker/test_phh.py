@@ -1,10 +1,10 @@
 """Reading hand histories, and checking what they record."""
 
-import tomllib
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
+import tomli
 
 from sparring_cli.bundled import load_scenarios
 from sparring_games.poker.phh import read_entries
@@ -27,7 +27,7 @@ def replays(path):
 @pytest.mark.parametrize("path", sorted(HANDS.glob("cases/*.phh")), ids=lambda path: path.stem)
 def test_each_case_gives_its_stacks(path):
     (result,) = replays(path)
-    recorded = tomllib.loads(path.read_text())["finishing_stacks"]
+    recorded = tomli.loads(path.read_text())["finishing_stacks"]
     assert list(result.state.finishing_stacks) == recorded
     checked = check_scenario(*load_scenarios(path))
     assert (checked.failures, checked.notes) == ([], [])
@@ -36,7 +36,7 @@ def test_each_case_gives_its_stacks(path):
 @pytest.mark.parametrize("path", sorted(HANDS.glob("illegal/*.phh")), ids=lambda path: path.stem)
 def test_each_illegal_hand_is_refused_at_its_last_action(path):
     (result,) = replays(path)
-    last = len(tomllib.loads(path.read_text())["actions"])
+    last = len(tomli.loads(path.read_text())["actions"])
     assert (result.status, result.refusal.number) == (ReplayStatus.ILLEGAL, last)
     assert [failure.count for failure in check_scenario(*load_scenarios(path)).failures] == [last]
 
@@ -207,7 +207,7 @@ def test_a_raked_record_fails_with_a_hint(phh, saved):
 
 
 def test_a_history_may_stop_after_any_action(phh, saved):
-    actions = tomllib.loads(phh(UNSHOWN_25))["actions"]
+    actions = tomli.loads(phh(UNSHOWN_25))["actions"]
     for count in range(len(actions)):
         path = saved(phh(actions=actions[:count]))
         assert replays(path)[0].error is None

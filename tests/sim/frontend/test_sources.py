@@ -1,9 +1,9 @@
 import pickle
 import shutil
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomli
 
 from sparring_sim.frontend.design import choose_top
 from sparring_sim.frontend.sources import Sources
@@ -11,7 +11,7 @@ from sparring_sim.support.errors import InputError
 from sparring_sim.support.tools import icarus, run_tool
 
 LAYOUTS = Path(__file__).parent / "layouts"
-NAMED = tomllib.loads((LAYOUTS / "right.toml").read_text())
+NAMED = tomli.loads((LAYOUTS / "right.toml").read_text())
 SELLS_OUT = """
 module buyer;
   reg clk = 0, rst = 0; wire success; integer sold = 0;

@@ -1,13 +1,13 @@
 """Verilog as projects lay it out: every backend reads the same design."""
 
 import shutil
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomli
 
 LAYOUTS = Path(__file__).parents[1] / "frontend" / "layouts"
-RIGHT = tomllib.loads((LAYOUTS / "right.toml").read_text())
+RIGHT = tomli.loads((LAYOUTS / "right.toml").read_text())
 
 
 def backends(*slow):
