@@ -66,6 +66,33 @@ class Wave:
     differs: bool = False
 
 
+@dataclass(frozen=True)
+class Suspect:
+    """A line of the user's own source that may cause a failure."""
+
+    file: str
+    line: int
+    text: str
+    context: dict[str, str] = field(default_factory=dict)
+    """That line and its neighbours as they are indented, by their numbers."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.text}"
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A small edit with which the design passes the whole check."""
+
+    patch: str
+    """The path of the unified diff."""
+    verdict: str
+    """Of the patched design: "proved" or "tested"."""
+    statement: str
+    """What is proved of the patched design, or why nothing is."""
+    diff: str
+
+
 @dataclass
 class FoundFailure:
     game: str
@@ -84,6 +111,8 @@ class FoundFailure:
     """All that this cause was seen to make wrong first."""
     kind: str | None = None
     rule: str | None = None
+    suspects: list[Suspect] = field(default_factory=list)
+    """The likeliest first."""
 
 
 @dataclass
@@ -146,6 +175,9 @@ class Outcome:
     groups_not_shown: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
     benches: dict[str, BenchOutcome] = field(default_factory=dict)
+    fix: Fix | None = None
+    no_fix: str | None = None
+    """Why there is no fix, if one was looked for."""
 
     @property
     def cycles(self) -> int:

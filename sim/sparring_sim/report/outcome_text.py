@@ -24,6 +24,10 @@ def replay_command(failure: FoundFailure) -> str:
     return shlex.join(["sparring", "run", failure.scenario, *failure.replay_options])
 
 
+def suspect_lines(failure: FoundFailure) -> str:
+    return "".join(f"suspect: {suspect}\n" for suspect in failure.suspects)
+
+
 def covered(game: SearchOutcome) -> str:
     return f"{len(game.coverage) - len(game.holes)}/{len(game.coverage)}"
 
@@ -105,7 +109,7 @@ def outcome_cases(outcome: Outcome, *, must_prove: bool = False) -> Iterator[JUn
     for name, game in outcome.games.items():
         failures = [failure for failure in outcome.failures if failure.game == name]
         for failure in failures:
-            details = f"{failure.report}replay: {replay_command(failure)}"
+            details = f"{failure.report}{suspect_lines(failure)}replay: {replay_command(failure)}"
             yield JUnitCase(name, Path(failure.scenario).stem, "failure", failure.summary, details)
         if not failures and game.amount:
             checked = f"{game.amount:,} {game.unit} against {game.checked_against}"
@@ -138,13 +142,13 @@ def _finding(failure: FoundFailure) -> tuple[RenderableType, RenderableType]:
     headline = text.verdict(False, f"{failure.game}: {failure.summary} ({seen})")
     replay = f"replay: {replay_command(failure)}"
     also = [name for name in failure.outputs if name not in failure.signature]
-    details = (
-        failure.report + (f"the same cause shows in {text.listed(also)}\n" if also else "") + replay
-    )
+    details = failure.report + (f"the same cause shows in {text.listed(also)}\n" if also else "")
+    details += suspect_lines(failure) + replay
+    first_suspect = suspect_lines(failure).splitlines()[:1]
     details += f"\nwaveform: {failure.waveform}" if failure.waveform else ""
     return (
         Group(headline, Padding(text.line(details), (0, 0, 1, 2), expand=False)),
-        Group(headline, text.line(f"  {replay}")),
+        Group(headline, *(text.line(f"  {line}") for line in [*first_suspect, replay])),
     )
 
 
@@ -181,6 +185,11 @@ def _summary(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:
     ]
     rows += [[name, "-", "-", f"nothing: {reason}"] for name, reason in outcome.left_out.items()]
     yield text.table(["name", "played", "coverage", "checked against"], rows)
+    if fix := outcome.fix:
+        yield text.line(f"\n{fix.diff}\nfix ({fix.verdict}): {fix.statement}")
+        yield text.line(f"apply it: patch -p0 -i {shlex.quote(fix.patch)}")
+    elif outcome.no_fix:
+        yield text.line(f"no fix: {outcome.no_fix}")
     if outcome.interrupted:
         yield Text(f"NO VERDICT {conclusion(outcome)}")
     else:
