@@ -12,7 +12,6 @@ from sparring_games.fighter.settling import Settling
 from sparring_games.shop.clocked import PricedNotation
 from sparring_sim import Bench
 from sparring_sim.check.targets import Targets
-from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.sources import Sources
 from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.scenarios.notation import ReferenceGame
@@ -67,8 +66,7 @@ class Hardware:
         bench = replace(prepare(described, changes), must_cover_from=None)
         tuned = tuned and not self.minor_part
         if changes.files:
-            ours = Sources(exported(game=self.export))
-            return replace(bench, stand_in=Design("Sparring's export", ours, self.module))
+            return bench
 
         def make() -> object:
             options = {"tuned": True} if tuned and self.module == "game_top" else {}

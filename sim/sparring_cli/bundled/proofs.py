@@ -31,7 +31,7 @@ from sparring_sim.testbench.testbench import Testbench
 DEFAULT_TIMEOUT = 900
 _RULED = ("fighter", "shop")
 _SAVED = ("cover-fighter-*", "counterexample-fighter-*", "counterexample-shop-*")
-_TUNED_CLAIM = "the tuned build equals the default export at every port, on every cycle"
+_TUNED_CLAIM = "the tuned build equals the Python model at its ports"
 
 
 @dataclass(frozen=True)
@@ -151,8 +151,7 @@ def _at_ports(bench: Testbench, out: Path, limits: Limits) -> Proofs:
 
 def _tuned(out: Path, limits: Limits) -> Proofs:
     fighter = next(each for each in HARDWARE if each.game == "fighter")
-    default = replace(fighter.testbench().design, name="the default export")
-    proofs = _at_ports(replace(fighter.testbench(tuned=True), stand_in=default), out, limits)
+    proofs = _at_ports(fighter.testbench(tuned=True), out, limits)
     return replace(proofs, findings=[replace(proofs.findings[0], claim=_TUNED_CLAIM)])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sparring_sim.formal.engine import Proof, Status, prove
 from sparring_sim.ir.aig import Circuit
-from sparring_sim.ir.miter import goals_of, miter
+from sparring_sim.ir.miter import goals_of
 from sparring_sim.ir.ports import Words
 from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.report.outcome import ProofOutcome
@@ -34,21 +34,17 @@ class Attempt:
 def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
     """The model's circuit is widened whenever the prover finds a state that it cannot hold."""
     bench, circuits, started = engine.bench, engine.circuits, time.monotonic()
-    through = None if bench.golden.plan else bench.stand_in
     while True:
         if reason := why_unprovable(engine):
             return Attempt(ProofOutcome(False, reason))
         whole = circuits.miter
-        if through:
-            model = circuits.less_waived_outputs(circuits.of_reference(through))
-            whole = miter(circuits.views, model, bench.interface)
         assert whole is not None
         proof = attempt(
             whole, goals_of(whole), seconds - (time.monotonic() - started), jobs, bench.name
         )
         spent = time.monotonic() - started
         if proof.status is Status.PROVED:
-            return Attempt(ProofOutcome(True, _statement(engine, bool(through)), seconds=spent))
+            return Attempt(ProofOutcome(True, _statement(engine), seconds=spent))
         if proof.trace is None or proof.goal is None:
             reach = f"no failure exists up to a depth of {proof.depth:,} cycles"
             if proof.crash:
@@ -60,9 +56,6 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
                     f"the budget of {seconds:g} s ran out; {reach}. --budget gives the proof longer"
                 )
             return Attempt(ProofOutcome(False, reason, proof.depth, spent))
-        if through and set(bench.waived) - set(bench.unchecked):
-            through = None  # the difference may be a waived ruling, which only the model knows
-            continue
         counterexamples = {
             _FAILURES.get(proof.goal, proof.goal.removeprefix(Role.DIFFERS)): Counterexample(
                 proof.trace
@@ -99,11 +92,9 @@ def why_unprovable(engine: Engine) -> str | None:
     return None
 
 
-def _statement(engine: Engine, is_indirect: bool) -> str:
+def _statement(engine: Engine) -> str:
     bench = engine.bench
     model = f"the reference {bench.reference}" if bench.reference else "the Python model"
-    if is_indirect:
-        model = f"{bench.stand_in}, which `sparring prove` proves equal to the Python model,"
     start = "after reset" if bench.interface.reset else "from power-on"
     inputs = f"every input sequence {start}" if bench.interface.clock else "every input"
     if bench.interface.ticks:

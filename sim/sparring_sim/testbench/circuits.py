@@ -72,12 +72,12 @@ class Circuits:
             circuit = self._traced(bench.golden)
             if bench.reference:
                 circuit.outputs |= embed(
-                    circuit, self.of_reference(bench.reference), circuit.inputs
+                    circuit, self._of_reference(bench.reference), circuit.inputs
                 )
         except (Untraceable, Unsynthesizable) as reason:
             self.unsupported["model"] = str(reason)
             return None
-        return self.less_waived_outputs(circuit)
+        return self._less_waived_outputs(circuit)
 
     @cached_property
     def miter(self) -> Circuit | None:
@@ -88,12 +88,12 @@ class Circuits:
             return miter(self.views, self.model, self._interface)
         return None
 
-    def of_reference(self, reference: Design) -> Circuit:
+    def _of_reference(self, reference: Design) -> Circuit:
         """Its model circuit. Raises Unsynthesizable."""
         gates = gates_of(reference, reference.unit, self._interface)
         return reference_model(gates, self._interface)
 
-    def less_waived_outputs(self, model: Circuit) -> Circuit:
+    def _less_waived_outputs(self, model: Circuit) -> Circuit:
         """The same model circuit, changed so that it checks no output that is waived whole."""
         for name in self._bench.unchecked:
             for moment in ("", AFTER):

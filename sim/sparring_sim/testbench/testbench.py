@@ -55,8 +55,6 @@ class Testbench:
     must_cover_from: int | None = 0
     """A coverage hole fails a search of this many cycles or more; None never does."""
     transactor: Transactor | None = None
-    stand_in: Design | None = None
-    """RTL that is proved equal to the model elsewhere, so that a proof may go through it."""
 
     @property
     def name(self) -> str:
