@@ -1,4 +1,8 @@
-"""The `sparring` command: finds the subcommands and turns errors into exit statuses."""
+"""The `sparring` command. Arguments go in, and reports and an exit status come out.
+
+Each module of `commands` is one subcommand. `targets` turns the shared options into benches, and
+`verdicts` publishes the result. Start with `commands/check.py`.
+"""
 
 import importlib
 import os

@@ -71,34 +71,15 @@ class GivesVerdict(click.Command):
             else describe_failure(error)
         )
         if self._junit:
-            with suppress(OSError, InputError):  # that may be the very error
-                write_junit(
-                    self._junit,
-                    [
-                        JUnitCase(
-                            "input",
-                            "could be checked",
-                            "error",
-                            message.partition("\n")[0],
-                            message,
-                        )
-                    ],
-                )
+            case = JUnitCase("input", "could be checked", "error", message.split("\n")[0], message)
+            with suppress(OSError, InputError):  # The error may be about that very file.
+                write_junit(self._junit, [case])
         if self._wants_json:
-            counts = (
-                {"passed": 0, "failed": 0, "scenarios": []}
-                if self.name == "run"
-                else {"passed": False}
-            )
-            console.print_json(
-                {
-                    "format": FORMAT,
-                    "verdict": "error",
-                    **counts,
-                    "failures": [],
-                    "errors": [message],
-                }
-            )
+            counts: dict[str, object] = {"passed": False}
+            if self.name == "run":
+                counts = {"passed": 0, "failed": 0, "scenarios": []}
+            rest = {"failures": [], "errors": [message]}
+            console.print_json({"format": FORMAT, "verdict": "error", **counts, **rest})
 
 
 def _value(args: list[str], option: str) -> Path | None:

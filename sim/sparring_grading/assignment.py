@@ -32,7 +32,7 @@ SECONDS_A_CYCLE = 5.0
 _FOUR_STATE_SEQUENCES = 8
 _MOST_NOTES = 20
 _SHARE_FOR_COMPILING = 0.2
-"""Of a submission's time. It takes milliseconds, unless it never ends."""
+"""The part of a submission's time that compiling may take. It usually needs milliseconds."""
 
 
 class BenchFault(SparringError):
@@ -55,7 +55,7 @@ class Assignment:
 
     @property
     def summaries(self) -> dict[str, str]:
-        """Of everything that is graded."""
+        """The summary of each rule or output that is graded."""
         return {
             name: rule.summary or (name if name in exam.bench.rules else "")
             for exam in self.exams
@@ -64,7 +64,7 @@ class Assignment:
 
     @property
     def weights(self) -> dict[str, float]:
-        """Those that the benches give."""
+        """The weights that the benches give."""
         rules = (pair for exam in self.exams for pair in criteria(exam).items())
         return {name: rule.weight for name, rule in rules}
 
@@ -237,7 +237,7 @@ def _joined(marks: Sequence[Mark]) -> list[Mark]:
 
 
 def _for_its_author(failure: FoundFailure) -> FoundFailure:
-    """Without the teacher's files and options."""
+    """The failure without the teacher's files and options."""
 
     def told(text: str) -> str:
         return re.sub(r", or raise --timeout|\.? See \S+\.log", "", text)

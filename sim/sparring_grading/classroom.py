@@ -108,7 +108,7 @@ def _stored(path: Path, caps: Caps) -> Checked | None:
 
 
 def _answer(assignment: Assignment, submission: Submission, folder: Path) -> str:
-    """In the submission's own process."""
+    """Checks a submission in its own process, and returns the result as JSON."""
     more: dict[str, object] = {}
     try:
         checked = check_submission(assignment, submission, folder)

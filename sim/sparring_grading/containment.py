@@ -34,9 +34,9 @@ Task = Callable[[Path], str]
 @dataclass(frozen=True)
 class Caps:
     seconds: float = 300
-    """By the clock."""
+    """The limit on wall-clock time."""
     memory_mb: int = 2000
-    """Of each of its processes."""
+    """The limit for each of a task's processes."""
     unpacked_mb: int = 100
 
 
@@ -62,7 +62,7 @@ class Overdue(Exception):
 
 @contextmanager
 def time_limit(seconds: float, doing: str) -> Iterator[None]:
-    """For one step of a task, in the task's own process."""
+    """Limits one step of a task, in the task's own process."""
 
     def give_up(*_: object) -> None:
         raise Overdue(f"{doing} did not end within the time limit of {seconds:g} s")

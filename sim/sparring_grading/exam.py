@@ -37,14 +37,14 @@ Cycles = NDArray[np.bool_]
 @dataclass(frozen=True)
 class Exam:
     bench: Testbench
-    """With the teacher's own design."""
+    """The bench with the teacher's own design."""
     sequences: Sequences
     expected: Expected | None
     """None where agents react to the design."""
     in_force: dict[str, Cycles]
-    """By rule, in the bench's order."""
+    """The cycles on which each rule applies, in the bench's order."""
     reset_rules: list[str]
-    """Those in force under reset, and not on an idle cycle."""
+    """The rules that apply under reset, and not on an idle cycle."""
     outputs: list[str]
     """The outputs that are compared on some cycle."""
     own_design_passes: bool

@@ -56,7 +56,7 @@ class Found:
 
 @dataclass(frozen=True)
 class _Module:
-    """Or a package, an interface or the like."""
+    """A module, a package, an interface or the like."""
 
     name: str
     file: Path
@@ -184,7 +184,7 @@ class Project:
         )
 
     def _with_its_ports(self, wanted: RequiredModule) -> list[_Module]:
-        """Of those that are alike, not one that another holds."""
+        """The modules with the right ports, except any that another of them instantiates."""
         alike = [
             module
             for module in self._modules
@@ -253,5 +253,5 @@ def _lacking(text: str, top: str) -> set[str]:
 
 
 def _header(code: str) -> str:
-    """Up to the end of its list of ports."""
+    """A module's text up to the end of its list of ports."""
     return "".join(re.split(r"(?<=\))\s*;", code, maxsplit=1)[:1])

@@ -45,7 +45,7 @@ class _Output:
     """The model's value moves, whether or not the design got that far."""
     checked: Cycles
     was_right: Cycles
-    """On the cycle before."""
+    """Whether it was right on the cycle before."""
     shift: int
     """The cycles by which it is late. The rest is as if it were not."""
     is_dead: bool

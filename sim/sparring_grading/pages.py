@@ -34,7 +34,7 @@ class _Difficulty:
     name: str
     summary: str
     broken: int
-    """By how many."""
+    """The number of submissions that broke it."""
     unseen: int
     counted: int
 

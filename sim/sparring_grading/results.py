@@ -44,7 +44,7 @@ class Rubric:
         return self.weights.get(name, 1.0)
 
     def earned(self, mark: Mark) -> float:
-        """From 0 to 1."""
+        """The part of its weight that a mark earns, from 0 to 1."""
         weights = {name: self.weight(name) for name in mark.shares}
         if not sum(weights.values()):
             weights = dict.fromkeys(weights, 1.0)

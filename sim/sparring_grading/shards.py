@@ -15,7 +15,7 @@ _MUST_AGREE = {
 
 
 def merge_class(paths: Sequence[Path]) -> GradedClass:
-    """As one run would have graded it."""
+    """The class as one run would have graded it."""
     shards = [(path, load_class(path)) for path in paths]
     first_path, first = shards[0]
     seen: dict[int, Path] = {}

@@ -157,7 +157,7 @@ def publish_class(graded: GradedClass, out: Path, junit: Path | None, *, as_json
 
 
 def _benches(choice: TargetOptions) -> list[Testbench]:
-    """With the teacher's own design, whose ports every submission must have."""
+    """The benches with the teacher's own design, whose ports every submission must have."""
     if choice.rtl or choice.tuned:
         raise InputError("--rtl and --tuned name a design; grade takes its designs from CLASS")
     changes = replace(choice.changes, top=None)

@@ -28,17 +28,21 @@ _MOST_DRAWN_SIGNALS = 40
 
 def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
     symptom, lockstep = finding.symptom, finding.lockstep
-    bench, mismatch, game = lockstep.bench, symptom.mismatch, lockstep.bench.notation
-    setup, cycles = game.cycles(symptom.case.sequence)
+    bench, mismatch, notation = lockstep.bench, symptom.mismatch, lockstep.bench.notation
+    setup, cycles = notation.cycles(symptom.case.sequence)
     play = narrate(bench, symptom.comparison, symptom.number, setup, cycles)
     failure = failure_of(bench, symptom)
     summary = "; ".join(filter(None, [failure.summary, finding.caveat]))
     # What the RTL missed is the last step's expectation, unless the design chooses the timing.
-    view = game.view(play.observations[-1])
+    view, fields = notation.view(play.observations[-1]), notation.fields
     missed = () if bench.golden.plan and bench.golden.plan.observes else mismatch.differences
-    expect = {n: _as_written(game.fields[n].show(view[n])) for n in missed if view[n] is not ANY}
+    expect = {
+        n: _as_written(notation.fields[n].show(view[n])) for n in missed if view[n] is not ANY
+    }
     steps = (*(Step((cycle,)) for cycle in cycles[:-1]), Step((cycles[-1],), expect))
-    scenario = Scenario(game, "random", setup, steps, summary, tuple(filter(None, [symptom.rule])))
+    scenario = Scenario(
+        notation, "random", setup, steps, summary, tuple(filter(None, [symptom.rule]))
+    )
     result = ScenarioResult(scenario, play, [replace(failure, summary=summary)])
     path = _saved(scenario, mismatch.signature, lockstep.settings.out)
     sequence = recordable(symptom.driven, mismatch)
@@ -73,7 +77,7 @@ def save_broken_play(
 
 
 def _saved(scenario: Scenario, signature: Sequence[str], out: Path) -> Path:
-    """Named by content, so that no run overwrites what another found."""
+    """Saves it under a name made from its content, so that no run overwrites what another found."""
     digest = hashlib.sha256(repr((scenario.setup, scenario.actions)).encode()).hexdigest()
     about = "-".join([scenario.notation.name, *(signature[1:3] or signature)])
     path = (

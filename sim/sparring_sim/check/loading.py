@@ -17,7 +17,7 @@ from sparring_sim.testbench.description import Description
 
 
 def load_bench(label: str) -> Description:
-    """From FILE or FILE:NAME."""
+    """Loads the bench that FILE or FILE:NAME names."""
     file, _, name = label.rpartition(":") if re.search(r":\w+$", label) else (label, "", "bench")
     if Path(label).is_file():
         file, name = label, "bench"

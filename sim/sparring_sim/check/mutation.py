@@ -11,7 +11,7 @@ from sparring_sim.report.outcome import Outcome
 
 
 def failed_control(failure: ControlFailure, request: Request) -> Outcome:
-    """Shrunk, replayed on the reference simulator and saved, as `regress` would have it."""
+    """The failure, shrunk, replayed and saved as `regress` would report it."""
     benches = [bench for bench in request.targets.benches if bench.name == failure.bench]
     request = replace(request, targets=replace(request.targets, benches=benches, games=[]))
     (engine,) = elaborate(request, patient=False)

@@ -257,7 +257,7 @@ def _record_waveforms(
 
 
 def recordable(sequence: Words, mismatch: Mismatch | None) -> Words:
-    """Up to a hang, and not into it again."""
+    """The sequence up to any hang, so that recording it does not hang again."""
     return sequence[: max(0, mismatch.cycle - 1)] if mismatch and _is_costly(mismatch) else sequence
 
 

@@ -12,7 +12,7 @@ from sparring_sim.testbench.testbench import Testbench
 @dataclass(frozen=True)
 class Targets:
     design: str
-    """For the head of a report."""
+    """The name at the head of a report."""
     benches: list[Testbench] = field(default_factory=list)
     games: list[ReferenceGame[Any, Any, Any]] = field(default_factory=list)
     """Golden models whose generated games are checked against their invariants."""

@@ -21,7 +21,7 @@ class Worked:
 
     sequence: Words
     mismatch: Mismatch | None
-    """With the bench's model."""
+    """The first mismatch with the bench's model."""
     answers: list[dict[str, int]] = field(default_factory=list)
     """The RTL's outputs for each task, as far as it got."""
     failure: Failure | None = None
@@ -58,7 +58,7 @@ async def _transactions(workload: Workload, tb: Sequencer) -> None:
 def _answers(
     comparison: Comparison, number: int, mismatch: Mismatch | None, handshake: Handshake | None
 ) -> list[dict[str, int]]:
-    """Those before any mismatch."""
+    """The RTL's answers before any mismatch."""
     samples, layout = comparison.samples, comparison.interface.outputs
     shown = samples.before if handshake else samples.after or samples.before
     rows = rows_of(shown.values[comparison.sequences.span(number)])

@@ -1,4 +1,11 @@
-"""Which symptoms share a cause. This is a heuristic, and not a proof."""
+"""Groups symptoms that seem to share a cause. This is a heuristic, and not a proof.
+
+Two symptoms are joined if they look alike: they share an output, or have the same kind on outputs
+that differ only by a number, such as `p1_credit` and `p2_credit`. The rest are crossed. Suppose
+that "fill, push" fails in `count` and "fill, pop" fails in `data`. If each last cycle also fails in
+its own way after the other's earlier cycles, the fault lies in the state that both reached, and the
+two are reported as one.
+"""
 
 import re
 from collections.abc import Sequence
@@ -16,11 +23,11 @@ _DEEP_CYCLES, _ALIKE_DEPTH = 8, 0.85
 _SHARED_KINDS = ("late", "early", "reset kind", "never reset")
 
 Cause = list[Symptom]
-"""Shortest first."""
+"""The symptoms of one cause, shortest first."""
 
 
 def by_cause(symptoms: Sequence[Symptom], lockstep: Lockstep) -> list[Cause]:
-    """The simplest cause first."""
+    """Groups the symptoms, and returns the simplest cause first."""
     causes = [[symptom] for symptom in symptoms]
 
     def join(a: Symptom, b: Symptom) -> None:
@@ -83,7 +90,7 @@ def _without_port(symptom: Symptom) -> list[str]:
 def _interchangeable(
     symptoms: Sequence[Symptom], lockstep: Lockstep
 ) -> list[tuple[Symptom, Symptom]]:
-    """Pairs in which each one's last cycle fails alike after the other's lead-up."""
+    """The pairs that still fail in the same ways when their last cycles are swapped."""
     chosen = [
         symptom
         for symptom in symptoms

@@ -1,4 +1,4 @@
-"""A symptom as a report tells it: a sentence, the fields, and the cycles around it."""
+"""Formats a symptom for a report: a sentence, the fields, and the cycles around it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby

@@ -1,4 +1,11 @@
-"""From what a search found to its causes: shrunk, grouped and replayed."""
+"""From the counterexamples of a search to one finding for each cause.
+
+`investigate` shrinks the counterexample of each failure signature, and groups the results by cause.
+One fault can hide others, as a stuck output does by failing first in every sequence. So the search
+is repeated with such outputs ignored, and what it finds joins the groups. The shortest case of each
+cause is then replayed on the reference simulator. If it passes there, the finding says that the two
+simulators disagree.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,13 +28,13 @@ from sparring_sim.testbench.testbench import Testbench
 
 MOST_SHRUNK, MOST_SLOWLY_SHRUNK = 16, 3
 MOST_CAUSES = 8
-"""A design wrong in more ways than that is mended in turns."""
+"""Further causes are only counted, and show once these are fixed."""
 _HIDING_CYCLES = 2
 _LOOKS_PAST = 2
 _THOROUGH_CYCLES = 10_000_000
 _NEARLY_AS_SHORT = 1.5
 _WIDEST_SELECTOR, _MOST_CLEARED = 4, 24
-_MOST_CYCLES_TOLD = 12
+_MOST_CYCLES_SHOWN = 12
 
 AS_SYNTHESISED = (
     "a difference between synthesis and simulation: the gates fail here and Icarus does not. Look "
@@ -41,10 +48,10 @@ class Finding:
 
     symptom: Symptom
     lockstep: Lockstep
-    """On which it shows."""
+    """The simulator on which it shows."""
     count: int
     outputs: Sequence[str]
-    """All that it was seen to make wrong first."""
+    """Every output that it was seen to make wrong first."""
     caveat: str = ""
 
 
@@ -69,7 +76,7 @@ def model_error(bench: Testbench, sequence: Words, mismatch: Mismatch) -> InputE
     cycles = list(enumerate(notation.cycles(sequence[: mismatch.cycle])[1], start=1))
     lines = [
         f"  {number:>5}  {notation.write_action(cycle)}"
-        for number, cycle in cycles[-_MOST_CYCLES_TOLD:]
+        for number, cycle in cycles[-_MOST_CYCLES_SHOWN:]
     ]
     heading = "This is a fault of the model, not of the RTL. The inputs that led there:"
     return InputError("\n".join([mismatch.remark, heading, "  cycle  do", *lines]))
@@ -98,16 +105,12 @@ def investigate(engine: Engine, stats: SearchStats, *, in_a_hurry: bool = False)
             Slice(engine.bench.name, (0, 0, 0), cycles), LONGEST_SEQUENCE, False, ignoring
         )
         known = {name for cause in causes for symptom in cause for name in symptom.outputs}
-        counterexamples = {
-            name: counterexample
-            for name, counterexample in past.first.items()
-            if name not in known and name[0] != "@"
-        }
+        counterexamples = {n: c for n, c in past.first.items() if n not in known and n[0] != "@"}
         if counterexamples:
             cases += _shrunk(engine, counterexamples, ignoring, in_a_hurry)
             causes, comparison = _causes(engine, cases, probes)
     done.causes_left = max(0, len(causes) - MOST_CAUSES)
-    done.findings = _checked(engine, causes[:MOST_CAUSES], probes, in_a_hurry or stats.hung)
+    done.findings = _replayed(engine, causes[:MOST_CAUSES], probes, in_a_hurry or stats.hung)
     done.wrong = {name for cause in causes for symptom in cause for name in symptom.outputs}
     done.wrong.update(name for finding in done.findings for name in finding.outputs)
     broken = {symptom.rule for cause in causes for symptom in cause}
@@ -118,20 +121,14 @@ def investigate(engine: Engine, stats: SearchStats, *, in_a_hurry: bool = False)
 
 
 def _untangled(engine: Engine, stats: SearchStats) -> dict[str, Counterexample]:
-    """Outputs that differed only after another, shown to do so alone."""
+    """Counterexamples in which an output fails alone, if so far it only followed another."""
     layout, data = engine.bench.interface.inputs, engine.bench.interface.data
     if engine.explores and stats.later and stats.cycles < _THOROUGH_CYCLES:
         # A short search that fails has few lanes left that are still right.
         cycles = min(_THOROUGH_CYCLES, engine.default_cycles // 16)
         longer = engine.search(Slice(engine.bench.name, (0, 0, 1), cycles), LONGEST_SEQUENCE, False)
-        return {
-            name: counterexample for name, counterexample in longer.first.items() if name[0] != "@"
-        }
-    hidden = [
-        counterexample.sequence
-        for name, counterexample in stats.later.items()
-        if name not in stats.first
-    ]
+        return {name: found for name, found in longer.first.items() if name[0] != "@"}
+    hidden = [found.sequence for name, found in stats.later.items() if name not in stats.first]
     if not hidden or not engine.lockstep.backend.is_fast:
         return {}
     wide = [port.name for port in data if port.width > _WIDEST_SELECTOR]
@@ -175,19 +172,12 @@ def _shrunk(
     shown: dict[str, int] = {}
     effort = 0
     simulators = list(filter(None, [engine.lockstep, engine.as_synthesised, engine.reference_sim]))
-    for what, counterexample in sorted(
-        counterexamples.items(), key=lambda pair: len(pair[1].sequence)
-    ):
-        if what in shown:  # an earlier case already fails on that output
-            cases[shown[what]] = replace(
-                cases[shown[what]], count=max(cases[shown[what]].count, counterexample.count)
-            )
+    for what, found in sorted(counterexamples.items(), key=lambda pair: len(pair[1].sequence)):
+        if (at := shown.get(what)) is not None:  # An earlier case already fails on that output.
+            cases[at] = replace(cases[at], count=max(cases[at].count, found.count))
             continue
-        signature, sequence, lockstep = (
-            FailureSignature(what, ignoring),
-            counterexample.sequence,
-            engine.lockstep,
-        )
+        signature = FailureSignature(what, ignoring)
+        sequence, lockstep = found.sequence, engine.lockstep
         for lockstep in () if as_found and what == STOP else simulators:  # a hang is costly
             rested = engine.bench.notation.followed_by_rest(sequence, 1)
             comparison = lockstep.compare(Sequences.of([rested]), most_stops=1)
@@ -206,14 +196,8 @@ def _shrunk(
                     )
                     shown |= dict.fromkeys(mismatch.differences if mismatch else (), len(cases))
                 break
-        cases.append(
-            FailingSequence(
-                sequence,
-                counterexample.count,
-                ignoring,
-                _Origin(signature, lockstep, effort <= MOST_SHRUNK),
-            )
-        )
+        origin = _Origin(signature, lockstep, effort <= MOST_SHRUNK)
+        cases.append(FailingSequence(sequence, found.count, ignoring, origin))
     return cases
 
 
@@ -228,12 +212,12 @@ def _causes(
         symptoms += filter(None, found)
         comparisons.append(comparison)
     if not symptoms:
-        symptoms = _by_any_means(engine, cases)
+        symptoms = _with_other_unknowns(engine, cases)
     return by_cause(symptoms, engine.lockstep), comparisons[0]
 
 
-def _by_any_means(engine: Engine, cases: Sequence[FailingSequence]) -> list[Symptom]:
-    """For failures that need particular values of X, which a replay draws anew."""
+def _with_other_unknowns(engine: Engine, cases: Sequence[FailingSequence]) -> list[Symptom]:
+    """Replays with other values for X, since a failure may need particular ones."""
     backend = engine.lockstep.backend
     for seed in range(1, 200 if isinstance(backend, LanesBackend) else 1):
         assert isinstance(backend, LanesBackend)
@@ -280,7 +264,7 @@ def _hiding(engine: Engine, causes: Sequence[Cause], stats: SearchStats) -> froz
     return frozenset(hiding)
 
 
-def _checked(
+def _replayed(
     engine: Engine, causes: Sequence[Cause], probes: Sequence[Words], as_found: bool
 ) -> list[Finding]:
     cases = [cause[0].case if as_found else _plainest(engine.bench, cause) for cause in causes]
@@ -295,7 +279,7 @@ def _checked(
         if not symptom:
             lockstep = _origin(case).lockstep
             symptom = cause[0]
-            _vouch_for_the_model(engine.bench, reference_sim, symptom)
+            _confirm_the_model(engine.bench, reference_sim, symptom)
             is_late = symptom.kind and symptom.kind.name == "crossing"
             is_gates = lockstep.backend.name == "lanes" and not is_late
             caveat = (
@@ -317,7 +301,7 @@ def _checked(
 
 
 def _plainest(bench: Testbench, cause: Cause) -> FailingSequence:
-    """The shortest that its symptoms come to; of equals, the one with least to say."""
+    """The shortest case of a cause after more shrinking. Fewer inputs break a tie."""
     editor = Editor(bench.interface, bench.notation.read_setup({}))
     near = [
         s.case
@@ -333,13 +317,11 @@ def _plainest(bench: Testbench, cause: Cause) -> FailingSequence:
     return cases[editor.plainest([case.sequence for case in cases])]
 
 
-def _vouch_for_the_model(bench: Testbench, reference_sim: Lockstep, symptom: Symptom) -> None:
+def _confirm_the_model(bench: Testbench, reference_sim: Lockstep, symptom: Symptom) -> None:
     if bench.reference:
         return
-    comparison, mismatch = (
-        reference_sim.compare(Sequences.of([symptom.case.sequence])),
-        symptom.mismatch,
-    )
+    mismatch = symptom.mismatch
+    comparison = reference_sim.compare(Sequences.of([symptom.case.sequence]))
     for name, value in mismatch.differences.items():
         moments = (False, True) if name in bench.interface.sampled_after else (False,)
         checked = [comparison.value(mismatch.cycle - 1, name, after=after) for after in moments]

@@ -31,7 +31,7 @@ class Kind:
 
     @property
     def accounts_for_the_output(self) -> bool:
-        """Then what else differs need not follow from it."""
+        """Whether the fault is in this output alone, so that other differences are separate."""
         return self.name in ("floating", "stuck", "inverted", "late", "early")
 
 
@@ -54,18 +54,11 @@ class Trace:
 
 
 def trace_of(comparison: Comparison, name: str) -> Trace:
-    """Over all its sequences."""
-    layout, wanted, shown = (
-        comparison.interface.outputs,
-        comparison.expected.before,
-        comparison.samples.before,
-    )
-    planes = (
-        wanted.values,
-        wanted.care,
-        shown.values,
-        shown.values * 0 if shown.unknown is None else shown.unknown,
-    )
+    """One output over all the sequences of a comparison."""
+    layout = comparison.interface.outputs
+    wanted, shown = comparison.expected.before, comparison.samples.before
+    x_or_z = shown.values * 0 if shown.unknown is None else shown.unknown
+    planes = (wanted.values, wanted.care, shown.values, x_or_z)
     golden, care, rtl, unknown = (column(plane, layout, name) for plane in planes)
     care = care.copy()
     for rows in comparison.stopped_rows():

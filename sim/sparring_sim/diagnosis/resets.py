@@ -58,7 +58,7 @@ def experiments(interface: Interface, sequence: Words) -> list[Experiment]:
 def opening_kind(
     bench: Testbench, name: str, idle: Trace, whole: Trace, show: Callable[[int], str]
 ) -> Kind | None:
-    """From `idle`, one cycle with nothing asked after the opening reset."""
+    """The kind that shows in `idle`, which is one idle cycle after the opening reset."""
     if not bench.interface.reset or not idle.wrong[0]:
         return None
     if idle.unknown[0]:

@@ -26,11 +26,11 @@ _LONGEST_EXPERIMENT = 20_000
 
 @dataclass(frozen=True, eq=False)
 class FailingSequence:
-    """A sequence that is said to fail."""
+    """A sequence that failed once, and is to be examined."""
 
     sequence: Words
     count: int = 1
-    """Of sequences that failed like it."""
+    """The number of sequences that failed like it."""
     ignoring: frozenset[str] = frozenset()
     """Outputs whose differences are looked past."""
     origin: object = None
@@ -43,7 +43,7 @@ class Symptom:
     mismatch: Mismatch
     comparison: Comparison = field(repr=False)
     number: int
-    """Of the sequence in `comparison`, where idle cycles follow it."""
+    """The index of the sequence in `comparison`, where idle cycles follow it."""
     kind: Kind | None = None
     rule: str | None = None
 

@@ -56,17 +56,10 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
                     f"the budget of {seconds:g} s ran out; {reach}. --budget gives the proof longer"
                 )
             return Attempt(ProofOutcome(False, reason, proof.depth, spent))
-        counterexamples = {
-            _FAILURES.get(proof.goal, proof.goal.removeprefix(Role.DIFFERS)): Counterexample(
-                proof.trace
-            )
-        }
+        what = _FAILURES.get(proof.goal, proof.goal.removeprefix(Role.DIFFERS))
+        found = {what: Counterexample(proof.trace)}
         what, counterexample = next(
-            iter(
-                (
-                    engine.confirmed(counterexamples) if bench.golden.plan else counterexamples
-                ).items()
-            )
+            iter((engine.confirmed(found) if bench.golden.plan else found).items())
         )
         if what != OVERFLOW:
             outcome = ProofOutcome(False, "the proof found a failure", seconds=spent)

@@ -23,7 +23,7 @@ from sparring_sim.testbench.circuits import Circuits
 from sparring_sim.testbench.testbench import Testbench
 
 _FEWEST_TERMS = 10
-"""Of a conjunction that random inputs will seldom make true."""
+"""The size of a conjunction that random inputs will seldom make true."""
 _CONDITIONS = "@conditions"
 
 

@@ -40,7 +40,7 @@ _VARIANTS, _MOST_VARIED, _MOST_FLIPS = 8, 24, 1024
 @dataclass(frozen=True)
 class Witnesses:
     sequences: list[Words]
-    """To be replayed on the reference simulators."""
+    """The sequences to replay on the reference simulator."""
     missed: list[Target]
     """Those that no sequence reaches, and that were not shown to be unreachable."""
     never_compared: list[Target]

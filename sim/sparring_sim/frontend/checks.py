@@ -98,7 +98,7 @@ _NOTHING = "begin end"
 
 @lru_cache(maxsize=8)
 def for_circuit(text: str) -> str:
-    """With nothing printed but failures. Every line stays where it was."""
+    """The text with nothing printed but failures. Every line stays where it was."""
     return _Checks(parse(text), is_simulated=False).text()
 
 

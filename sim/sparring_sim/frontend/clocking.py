@@ -102,7 +102,7 @@ def _words_like(pattern: re.Pattern[str], name: str) -> list[str]:
 
 
 def _plain(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
-    """Those that say no more than "clock" or "reset"."""
+    """The names that say no more than "clock" or "reset"."""
     return [n for n in names if all(w in _PLAIN_WORDS or pattern.fullmatch(w) for w in _words(n))]
 
 

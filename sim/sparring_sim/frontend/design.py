@@ -89,7 +89,7 @@ class CompileError(InputError):
 @dataclass(frozen=True)
 class Design:
     name: str
-    """For messages."""
+    """What messages call it."""
     sources: Sources
     top: str
     parameters: Parameters = field(default_factory=dict)
@@ -101,7 +101,7 @@ class Design:
 
     @cached_property
     def unit(self) -> Unit:
-        """As a simulator reads it."""
+        """The design as a simulator reads it."""
         return self._unit("simulation")
 
     @cached_property

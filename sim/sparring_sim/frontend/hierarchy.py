@@ -59,7 +59,7 @@ class Hierarchy:
         return processes_of(self.members, unrolling=False)
 
     def line(self, node: Node) -> int:
-        """Of a symbol, a statement or an expression."""
+        """The line of a symbol, a statement or an expression."""
         location = node.location if isinstance(node, ast.Symbol) else node.sourceRange.start
         return self.source.line(location.offset)
 

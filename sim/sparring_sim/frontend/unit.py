@@ -44,7 +44,7 @@ class Unit:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the text and the data, wherever their files lie."""
+        """A hash of the text and the data, wherever their files lie."""
         digest = hashlib.sha256(self.text.encode())
         for name, content in sorted(self.data.items()):
             digest.update(b"\0" + name.encode() + hashlib.sha256(content).digest())
@@ -76,7 +76,7 @@ class Unit:
         return "".join(self.originals.get(path, "").split("\n")[number - 1 : number]).strip()
 
     def appending(self, text: str, name: str) -> "Unit":
-        """With generated Verilog after the design. Messages call it `name`."""
+        """This unit with generated Verilog after the design. Messages call it `name`."""
         lines = text.rstrip("\n").split("\n")
         return replace(
             self,

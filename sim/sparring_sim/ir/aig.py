@@ -101,7 +101,7 @@ class Register:
     """One bit of state."""
 
     name: str
-    """Of the word that it belongs to."""
+    """The name of the word that it belongs to."""
     bit: int
     current: Literal
     """A variable: what the last edge stored."""
@@ -126,7 +126,7 @@ class Circuit:
 
     @property
     def input_bits(self) -> list[Literal]:
-        """In the order of a row."""
+        """Every input bit, in the order of a row."""
         return [bit for word in self.inputs.values() for bit in word]
 
     @property
@@ -139,7 +139,7 @@ class Circuit:
 
     @property
     def size(self) -> int:
-        """In AND gates and variables."""
+        """The number of AND gates and variables."""
         return len(self.aig.gates)
 
     def keeping(self, outputs: Iterable[str]) -> "Circuit":

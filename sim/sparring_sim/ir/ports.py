@@ -130,10 +130,10 @@ def put_bits(words: Words, offset: int, width: int, bits: NDArray[np.uint64]) ->
 
 
 def any_bit(words: Words) -> NDArray[np.bool_]:
-    """For each cycle."""
+    """Whether any bit is set, for each cycle."""
     return np.asarray(words[:, 0] != 0 if words.shape[1] == 1 else words.any(axis=1))
 
 
 def row_of(cycle: Words) -> int:
-    """Of one cycle's words."""
+    """One cycle's words as an integer."""
     return int.from_bytes(cycle.astype("<u8", copy=False).tobytes(), "little")

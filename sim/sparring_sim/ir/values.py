@@ -94,7 +94,7 @@ def port_named(key: object, names: Container[str]) -> str | None:
 
 
 def with_aliases(values: Mapping[str, T]) -> dict[str, T]:
-    """With `in_` beside `in`, and so for each of Python's keywords."""
+    """The values with `in_` beside `in`, and so for each of Python's keywords."""
     return {f"{name}_": values[name] for name in values if keyword.iskeyword(name)} | dict(values)
 
 

@@ -31,7 +31,7 @@ from sparring_sim.support.watchdog import watchdog
 from sparring_sim.testbench.behaviour import Behaviour
 
 _MOST_ILLEGAL_CYCLES = 1000
-"""In a row, after which a directed sequence is given up."""
+"""A directed sequence is given up after this many illegal cycles in a row."""
 
 
 class Sequencer:

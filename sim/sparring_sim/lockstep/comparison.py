@@ -95,13 +95,13 @@ class Comparison:
         return wrong
 
     def stopped_rows(self) -> Iterator[slice]:
-        """Of each sequence that ended early, those whose samples mean nothing."""
+        """The rows after each early end, whose samples mean nothing."""
         for sequence, stop in self.samples.stops.items():
             span = self.sequences.span(sequence)
             yield slice(span.start + max(0, stop.cycle - 1), span.stop)
 
     def checked_outputs(self) -> list[str]:
-        """Those that the model gave a value for, on some cycle."""
+        """The outputs that the model gave a value for, on some cycle."""
         care, floats = self.expected.before.care, self.expected.floats_before
         checked = care if floats is None else care | floats
         return self.interface.outputs.named(
@@ -109,7 +109,7 @@ class Comparison:
         )
 
     def wrong_outputs(self, ignoring: Collection[str] = ()) -> list[str]:
-        """Those that differ on some cycle."""
+        """The outputs that differ on some cycle."""
         layout = self.interface.outputs
         return layout.named(row_of(np.bitwise_or.reduce(self.wrong)) & ~layout.mask(ignoring))
 

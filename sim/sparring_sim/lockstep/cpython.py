@@ -23,7 +23,7 @@ from sparring_sim.tracer.program import NOT_RESET
 
 ENOUGH_HITS = 1000
 _WATCHED_CYCLES = 300
-"""Of each call, on which `outputs` is seen to change nothing."""
+"""For this many cycles of each run, `outputs` is checked to leave the model unchanged."""
 _LARGEST_WATCHED_STATE = 20_000
 _REPEATED_CYCLES = 48
 _UNCHECKED = 0

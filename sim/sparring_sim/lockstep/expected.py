@@ -23,7 +23,7 @@ class Wanted(NamedTuple):
 class Expected:
     before: Wanted
     after: Wanted | None = None
-    """If the interface has registered outputs."""
+    """It is set only if the interface has registered outputs."""
     illegal: dict[int, int] = field(default_factory=dict)
     """Sequence to the cycle that `assume` forbids. Nothing is checked from there on."""
     faults: dict[int, tuple[int, str]] = field(default_factory=dict)
@@ -33,7 +33,7 @@ class Expected:
     remarks: dict[int, str] = field(default_factory=dict)
     """By row: what a difference there means."""
     hits: Counter[str] = field(default_factory=Counter)
-    """Of coverage points; lower bounds."""
+    """A lower bound on the hits of each coverage point."""
     floats_before: Words | None = None
     """The bits that must be Z. They are outside `care`, since only four states can show them."""
     floats_after: Words | None = None

@@ -76,7 +76,7 @@ class Lockstep:
 
     @property
     def replay_options(self) -> list[str]:
-        """With which `sparring run` checks the same thing."""
+        """The options with which `sparring run` checks the same thing."""
         return ["--backend", self.backend.name, *self.bench.options]
 
     def compare(

@@ -1,4 +1,9 @@
-"""One mutation run: the cheapest way to settle a mutant first, and only the rest go on."""
+"""One mutation run, which tries the cheapest way to decide each mutant first.
+
+All mutants play the scenarios and a short search together, one in each lane. Those still alive get
+a quick proof that their fault cannot reach an output, then a search of their own, a full proof of
+equivalence, and a long search. Last, the prover's traces are replayed against the bench.
+"""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +29,7 @@ T = TypeVar("T")
 DEFAULT_COUNT = 500
 MOST_MUTANTS = 4000
 PROOF_SECONDS = 60.0
-"""For each mutant that needs one."""
+"""The budget of each mutant that needs a proof."""
 
 _SLICES_BEFORE_THE_PROOF = 3
 _FILE_STEMS = {

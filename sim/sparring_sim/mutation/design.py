@@ -48,7 +48,7 @@ class MutableDesign:
         return bool(marked.logic.free) or any(each.initial is None for each in marked.elements)
 
     def sites_outside(self, others: Sequence[Design]) -> list[Site]:
-        """Those that lie in none of these designs' top modules."""
+        """The sites that lie in none of these designs' top modules."""
         source, lines = parse(self._unit.text), set[int]()
         tops = {other.top for other in others} - {self._design.top}
         for module in (each for each in source.definitions if each.name in tops):

@@ -107,7 +107,7 @@ def _fails(comparison: Comparison) -> bool:
 
 
 def _played(backend: LanesBackend, sequences: Sequences, selections: int) -> Iterator[Samples]:
-    """For each value of SELECTOR in turn."""
+    """The samples for each value of SELECTOR in turn."""
     interface, layout = backend.job.interface, backend.circuit.input_layout
     cycles, count = len(sequences.inputs), len(sequences)
     rows = layout.zeros(cycles)

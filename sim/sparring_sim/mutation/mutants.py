@@ -70,7 +70,7 @@ def planted(marked: Netlist, mutant: Mutant | None) -> Netlist:
 
 
 def switchable(marked: Netlist, mutants: Sequence[Mutant]) -> Netlist:
-    """With SELECTOR as one more input."""
+    """The design with all these faults, and SELECTOR as one more input to choose among them."""
 
     def is_on(circuit: Circuit, number: int) -> Literal:
         if SELECTOR.name not in circuit.inputs:

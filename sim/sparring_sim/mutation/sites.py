@@ -43,7 +43,7 @@ class Bus:
     title: str
     width: int
     line: int | None
-    """In the design's unit."""
+    """Its line in the design's unit."""
     is_named: bool = False
 
 
@@ -206,7 +206,7 @@ class _Marker(Builder):
 
 
 def _live_nodes(netlist: Netlist, outputs: list[str]) -> set[int]:
-    """Those with a path to an output that no constant blocks."""
+    """The nodes with a path to an output that no constant blocks."""
     circuit = netlist.logic
     gates, constants = circuit.aig.gates, {FALSE: FALSE, TRUE: TRUE}
     for node, gate in enumerate(gates):

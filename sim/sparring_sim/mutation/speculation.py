@@ -1,4 +1,4 @@
-"""Smaller claims that imply a mutant's equivalence, since most faults fade close to their site."""
+"""Speculative reduction for mutants, since most harmless faults fade close to their site."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence

@@ -31,7 +31,7 @@ _FIRST_ROUNDS = (2_000, 20_000, 100_000)
 """Cycles that all the mutants share. Most die in the first few, and are spared the rest."""
 _CONTROL_SHARE = 100
 _OWN_SEARCH_SHARE = 10
-"""Of a default regression."""
+"""A default regression is this many times as long as a mutant's own search."""
 _OWN_SLICE = 2_000_000
 _SHARED_SLICE = 200_000
 _DRAWS_OF_X = 8
@@ -52,7 +52,7 @@ class Subject:
 
     @property
     def meaning(self) -> str:
-        """Of "equivalent", for this bench."""
+        """What "equivalent" means for this bench."""
         golden = self.bench.golden
         if not self._equivalence.rules:
             return "the same as the design at every output, for every input sequence"
@@ -127,7 +127,7 @@ class Subject:
         return self._equivalence.fades_at_once(self.design.with_fault(mutant))
 
     def compare(self, mutant: Mutant, seconds: float) -> Proof:
-        """That no checked output differs from the design's."""
+        """Tries to prove that no checked output differs from the design's."""
         return self._equivalence.prove(self.design.with_fault(mutant), seconds)
 
     def _stimulus(self, piece: plan.Slice) -> tuple[Sequences | None, Expected | None]:

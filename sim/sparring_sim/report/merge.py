@@ -32,7 +32,7 @@ def merge(paths: Sequence[Path], out: Path) -> Outcome:
         shards_done=list(range(1, first.run.shards + 1)),
         seconds=sum(outcome.seconds for outcome in outcomes),
         complete=all(outcome.complete for outcome in outcomes),
-        games={name: _merge_game([each.games[name] for each in outcomes]) for name in first.games},
+        games={name: _summed([each.games[name] for each in outcomes]) for name in first.games},
         failures=_merge_failures(shards, out / "failures"),
         groups_not_shown=max(outcome.groups_not_shown for outcome in outcomes),
         left_out=first.left_out,
@@ -72,7 +72,7 @@ def _check_whole(shards: Shards) -> None:
         raise InputError(f"the run is not whole: no results for shard {', '.join(missing)}")
 
 
-def _merge_game(parts: list[SearchOutcome]) -> SearchOutcome:
+def _summed(parts: list[SearchOutcome]) -> SearchOutcome:
     coverage: Counter[str] = Counter()
     for part in parts:
         coverage.update(part.coverage)

@@ -29,7 +29,7 @@ WRONG, WRONG_LATER, RIGHT, WAIVED, NEVER_COMPARED = OUTPUT_VERDICTS = (
 
 @dataclass(frozen=True)
 class RunIdentity:
-    """What makes one run another; its shards agree on all of it."""
+    """What identifies a run. Its shards agree on all of it."""
 
     design: str
     design_hash: str
@@ -37,7 +37,7 @@ class RunIdentity:
     seed: int
     settle: int
     planned: dict[str, int]
-    """Game to its cycles or games, over all shards."""
+    """The cycles of each bench and the plays of each game, over all shards."""
     shards: int
 
 
@@ -46,10 +46,14 @@ class SearchOutcome:
     checked_against: str
     amount: int
     unit: str
-    """Either "clocks" or "games"."""
+    """Format 1 stores "clocks" for cycles, and otherwise "games"."""
     coverage: dict[str, int]
     must_cover: bool
     """Whether a hole fails the run once all its shards are in."""
+
+    @property
+    def played(self) -> str:
+        return f"{self.amount:,} {self.unit.replace('clocks', 'cycles')}"
 
     @property
     def holes(self) -> list[str]:
@@ -108,7 +112,7 @@ class FoundFailure:
     report: str
     waves: list[Wave]
     outputs: list[str] = field(default_factory=list)
-    """All that this cause was seen to make wrong first."""
+    """Every output that this cause was seen to make wrong first."""
     kind: str | None = None
     rule: str | None = None
     suspects: list[Suspect] = field(default_factory=list)
@@ -129,17 +133,17 @@ class ProofOutcome:
 
 @dataclass
 class BenchOutcome:
-    """What more is known of a game that has RTL, or of a bench."""
+    """What was checked of one bench, besides the amount and the coverage of its search."""
 
     interface: str
     longest: int = 0
-    """Sequence, in cycles."""
+    """The cycles of the longest sequence."""
     sampled: int = 0
     """Cycles that were also played through cocotb on Icarus, against CPython."""
     outputs: dict[str, str] = field(default_factory=dict)
-    """To one of OUTPUT_VERDICTS."""
+    """One of OUTPUT_VERDICTS for each output."""
     rules: dict[str, str] = field(default_factory=dict)
-    """To "held", "broken" or "not seen"."""
+    """Each rule is "held", "broken" or "not seen"."""
     toggles: dict[str, int] = field(default_factory=dict)
     """For each bit of an output or a register: 1 if it rose, plus 2 if it fell."""
     waived: dict[str, str] = field(default_factory=dict)
@@ -148,7 +152,7 @@ class BenchOutcome:
     problems: list[str] = field(default_factory=list)
     """What fails the run and has no scenario."""
     scenarios: int = 0
-    """That were played."""
+    """The number of scenarios that were played."""
     proof: ProofOutcome | None = None
     changed: bool = True
     """Whether some output that is not waived took more than one value."""
@@ -167,7 +171,7 @@ class Outcome:
     run: RunIdentity
     shards_done: list[int]
     seconds: float
-    """Of checking the RTL: no build, no shrinking, no game without RTL."""
+    """The time spent searching the benches, without building or shrinking."""
     complete: bool
     """False after Ctrl-C or a hang."""
     games: dict[str, SearchOutcome]
@@ -181,7 +185,7 @@ class Outcome:
 
     @property
     def cycles(self) -> int:
-        return sum(game.amount for game in self.games.values() if game.unit == "clocks")
+        return sum(search.amount for search in self.games.values() if search.unit == "clocks")
 
     @property
     def interrupted(self) -> bool:
@@ -190,9 +194,9 @@ class Outcome:
 
     @property
     def uncovered(self) -> list[str]:
-        """The games whose holes fail the run."""
+        """The benches and games whose holes fail the run."""
         games = self.games if self._is_whole else {}
-        return [name for name, game in games.items() if game.must_cover and game.holes]
+        return [name for name, search in games.items() if search.must_cover and search.holes]
 
     @property
     def _is_whole(self) -> bool:
@@ -225,7 +229,7 @@ class Outcome:
         return "proved" if len(proofs) == len(self.games) and all(proofs) else "tested"
 
     def document(self) -> dict[str, Any]:
-        holes = {name: game.holes for name, game in self.games.items()}
+        holes = {name: search.holes for name, search in self.games.items()}
         derived = {
             "verdict": self.verdict,
             "passed": self.passed,

@@ -28,8 +28,8 @@ def suspect_lines(failure: FoundFailure) -> str:
     return "".join(f"suspect: {suspect}\n" for suspect in failure.suspects)
 
 
-def covered(game: SearchOutcome) -> str:
-    return f"{len(game.coverage) - len(game.holes)}/{len(game.coverage)}"
+def covered(search: SearchOutcome) -> str:
+    return f"{len(search.coverage) - len(search.holes)}/{len(search.coverage)}"
 
 
 def conclusion(outcome: Outcome) -> str:
@@ -40,13 +40,8 @@ def conclusion(outcome: Outcome) -> str:
         rate = outcome.cycles / outcome.seconds
         parts.append(f"{outcome.cycles:,} cycles in {outcome.seconds:.1f} s ({rate:,.0f} a second)")
     count = len(outcome.failures)
-    parts.append(
-        f"{count} kind{'' if count == 1 else 's'} of failure"
-        if count
-        else "no difference"
-        if outcome.problems or outcome.uncovered
-        else "no failure"
-    )
+    none = "no difference" if outcome.problems or outcome.uncovered else "no failure"
+    parts.append(f"{count} kind{'s' * (count != 1)} of failure" if count else none)
     if outcome.groups_not_shown:
         parts.append(f"{outcome.groups_not_shown} more not shown (mend these first)")
     if outcome.uncovered:
@@ -106,18 +101,18 @@ def print_outcome(
 
 
 def outcome_cases(outcome: Outcome, *, must_prove: bool = False) -> Iterator[JUnitCase]:
-    for name, game in outcome.games.items():
+    for name, search in outcome.games.items():
         failures = [failure for failure in outcome.failures if failure.game == name]
         for failure in failures:
             details = f"{failure.report}{suspect_lines(failure)}replay: {replay_command(failure)}"
             yield JUnitCase(name, Path(failure.scenario).stem, "failure", failure.summary, details)
-        if not failures and game.amount:
-            checked = f"{game.amount:,} {game.unit} against {game.checked_against}"
+        if not failures and search.amount:
+            checked = f"{search.played} against {search.checked_against}"
             yield JUnitCase(name, "random regression", details=checked)
         if name in outcome.uncovered:
-            yield JUnitCase(name, "coverage", "failure", covered(game), "\n".join(game.holes))
-        elif game.coverage and not game.holes:
-            yield JUnitCase(name, "coverage", details=covered(game))
+            yield JUnitCase(name, "coverage", "failure", covered(search), "\n".join(search.holes))
+        elif search.coverage and not search.holes:
+            yield JUnitCase(name, "coverage", details=covered(search))
     for name, bench in outcome.benches.items():
         yield from (
             JUnitCase(name, "something was compared", "failure", each)
@@ -134,7 +129,7 @@ def outcome_cases(outcome: Outcome, *, must_prove: bool = False) -> Iterator[JUn
 
 
 def _finding(failure: FoundFailure) -> tuple[RenderableType, RenderableType]:
-    """In full and in brief."""
+    """The failure in full and in brief."""
     length = f"{failure.cycles:,} cycle{'s' * (failure.cycles != 1)}" if failure.waves else ""
     seen = ", ".join(
         filter(None, [failure.rule, length, f"shortest of {failure.occurrences:,} like it"])
@@ -160,12 +155,12 @@ def _lines(outcome: Outcome, verbose: bool) -> list[RenderableType]:
 def _summary(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:
     for name, bench in outcome.benches.items():
         yield from text.bench_verdicts(name, bench)
-    for name, game in outcome.games.items() if verbose or not outcome.failures else ():
-        listed = game.holes if name in outcome.uncovered else game.holes[:MOST_HOLES_LISTED]
+    for name, search in outcome.games.items() if verbose or not outcome.failures else ():
+        listed = search.holes if name in outcome.uncovered else search.holes[:MOST_HOLES_LISTED]
         if listed:
             yield Text(f"Coverage holes in {name}:")
             yield from (text.line(f"  {hole}") for hole in listed)
-        if unlisted := len(game.holes) - len(listed):
+        if unlisted := len(search.holes) - len(listed):
             yield Text(f"  and {unlisted} more, named in the report")
     said = list(
         dict.fromkeys(f for name, bench in outcome.benches.items() for f in facts(bench, name))
@@ -180,8 +175,8 @@ def _summary(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:
         yield Text(f"and {len(unsaid)} more warnings; -v shows them")
     yield from (text.verdict(False, problem) for problem in outcome.problems)
     rows = [
-        [name, f"{game.amount:,} {game.unit}", covered(game), game.checked_against]
-        for name, game in outcome.games.items()
+        [name, search.played, covered(search), search.checked_against]
+        for name, search in outcome.games.items()
     ]
     rows += [[name, "-", "-", f"nothing: {reason}"] for name, reason in outcome.left_out.items()]
     yield text.table(["name", "played", "coverage", "checked against"], rows)

@@ -12,7 +12,7 @@ class MutantStatus(Enum):
     PROVER = "killed only by the prover's trace"
     EQUIVALENT = "proved equivalent"
     RETIMED = "only retimed, as far as tested"
-    """Of a Stream, whose latency is free. That cannot be proved."""
+    """It changes only the latency, which a Stream leaves free. That cannot be proved."""
     SURVIVED = "survived"
 
 
@@ -47,7 +47,7 @@ class MutantOutcome:
 class Score:
     seed: int
     modules: Mapping[str, str]
-    """Each one under test, to what "equivalent" means for it."""
+    """What "equivalent" means for each module under test."""
     mutants: Sequence[MutantOutcome]
     notes: Sequence[str] = ()
 

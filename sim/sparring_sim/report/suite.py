@@ -17,7 +17,7 @@ class SharedCause:
     results: list[ScenarioResult]
     """The one that fails soonest is first."""
     failure: Failure
-    """Of that one."""
+    """The failure of that first one."""
     outputs: list[str]
     kind: str | None
     rule: str | None
@@ -27,15 +27,15 @@ class SharedCause:
 class Suite:
     results: list[ScenarioResult] = field(default_factory=list)
     against: dict[str, str] = field(default_factory=dict)
-    """Game to what a pass of it means."""
+    """What a pass means, for each bench or game."""
     causes: list[SharedCause] = field(default_factory=list)
     benches: dict[str, BenchOutcome] = field(default_factory=dict)
     hardware: dict[str, HardwareShare] = field(default_factory=dict)
-    """By game, over all its scenarios."""
+    """What each game's module did, over all its scenarios."""
     unchecked: list[tuple[Scenario, str]] = field(default_factory=list)
     """Scenarios that these options would make empty, each with the reason."""
     left_out: dict[str, str] = field(default_factory=dict)
-    """Game to the reason why none of its scenarios could run."""
+    """For a bench or game, the reason why none of its scenarios could run."""
     errors: list[str] = field(default_factory=list)
     """Files that could not be read."""
 

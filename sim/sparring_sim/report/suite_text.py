@@ -33,7 +33,7 @@ def print_suite(screen: Console, suite: Suite, *, trace: bool, verbose: bool) ->
 
 
 def _finding(cause: SharedCause) -> tuple[RenderableType, RenderableType]:
-    """In full and in brief."""
+    """The cause in full and in brief."""
     first, *others = cause.results
     names = text.listed([result.scenario.name for result in others], 3)
     also = [text.line(f"{len(others)} more fail from the same cause: {names}")] * bool(others)

@@ -24,7 +24,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _UNLIMITED = 10_000
 _INDENT = _GAP = 2
 _LINES_AFTER = 4
-"""That a command adds, about its report and its logs."""
+"""The lines that a command adds, about its report and its logs."""
 
 
 def printable(text: str) -> str:
@@ -198,16 +198,8 @@ def bench_verdicts(name: str, bench: BenchOutcome) -> Iterator[Text]:
         }
         parts = [f"{kind}: {listed(groups[kind])}" for kind in kinds if groups[kind]]
         rest = groups[good]
-        return (
-            "; ".join(
-                [
-                    *parts,
-                    *([f"{good}: {listed(rest) if len(rest) < 5 else len(rest)}"] * bool(rest)),
-                ]
-            )
-            if parts
-            else ""
-        )
+        others = [f"{good}: {listed(rest) if len(rest) < 5 else len(rest)}"] if rest else []
+        return "; ".join([*parts, *others]) if parts else ""
 
     if outputs := by_verdict(bench.outputs, (WRONG, WRONG_LATER, NEVER_COMPARED), RIGHT):
         always_any = " (always ANY)" * (NEVER_COMPARED in outputs and WRONG not in outputs)

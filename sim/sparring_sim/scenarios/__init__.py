@@ -1,5 +1,6 @@
 """Scenario files: directed tests in TOML, and the form in which every failure is saved.
 
-`file` reads and writes them, `vocabulary` gives the words of a cycle, and `checker` plays a
-scenario against its own expectations. Start with `file`.
+A file goes in, and a `Scenario` comes out. A `Notation` gives its words, and is the adapter that a
+client implements to have words of its own. `checker` plays a scenario against its expectations.
+Start with `file`, and then `notation`.
 """

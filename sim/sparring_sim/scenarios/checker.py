@@ -34,7 +34,7 @@ class History:
 @dataclass(frozen=True)
 class Failure:
     count: int
-    """Of the actions played up to and with the failing one; 0 is the opening reset."""
+    """The number of actions played, including the failing one; 0 is the opening reset."""
     summary: str
     rows: tuple[FieldRow, ...] = ()
     history: History | None = None
@@ -49,9 +49,9 @@ class HardwareShare:
     unit: str
     checked: int
     left_out: dict[str, int]
-    """By the reason."""
+    """How many were left out, for each reason."""
     outputs: dict[str, int] = field(default_factory=dict)
-    """Of one play: the RTL's last answer before any difference."""
+    """For a single play, the RTL's last answer before any difference."""
 
 
 @dataclass

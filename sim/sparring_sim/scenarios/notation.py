@@ -1,4 +1,9 @@
-"""What scenarios are about: a game, or a bench, as words, fields and a golden model."""
+"""The adapter between scenario files and a golden model.
+
+A `Notation` reads and writes the setup and the actions of a scenario, and names the fields that a
+step may expect. A bench has a `BenchNotation`, whose actions are cycles. A `ReferenceGame` is a
+model with no ports, such as a card game, which is checked against its own invariants.
+"""
 
 import random
 from abc import ABC, abstractmethod
@@ -59,7 +64,7 @@ class PartlyReadError(InputError):
 
 @dataclass(frozen=True)
 class Play(Generic[Setup, Action, Observation]):
-    """A game as the golden model played it: one observation for each action."""
+    """A scenario as the golden model played it: one observation for each action."""
 
     setup: Setup
     actions: Sequence[Action]
@@ -71,7 +76,7 @@ class Violation:
     """An invariant that failed."""
 
     index: int
-    """Of the action after which it failed, from 0."""
+    """The index of the action after which it failed, from 0."""
     invariant: str
     """The same words for every violation of it, so that failures can be grouped."""
     detail: str = ""
@@ -82,7 +87,7 @@ class Task:
     """One cycle of a module, or one transaction if it is a stream."""
 
     count: int
-    """Of the actions played up to and with the one that asks for it."""
+    """The number of actions played, including the one that asks for it."""
     inputs: Mapping[str, int]
     outputs: Mapping[str, int]
     """What the play says that the module must answer."""
@@ -116,7 +121,7 @@ class Notation(ABC, Generic[Setup, Action, Observation]):
 
     name: str
     key = "game"
-    """Under which a scenario file gives that name."""
+    """The key under which a scenario file gives that name."""
     unit: str
     """What one action is called in reports: "cycle", "action", ..."""
     rules: Mapping[str, str]
@@ -126,7 +131,7 @@ class Notation(ABC, Generic[Setup, Action, Observation]):
     coverage_points: Mapping[str, str]
     """Situation that random play must reach, to the ID of the rule that it exercises."""
     suffixes: tuple[str, ...] = ()
-    """Of the game's own file formats, which `read_file` opens."""
+    """The suffixes of its own file formats, which `read_file` opens."""
 
     @abstractmethod
     def read_setup(self, table: Mapping[str, object]) -> Setup: ...

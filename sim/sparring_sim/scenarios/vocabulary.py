@@ -130,7 +130,7 @@ class Vocabulary:
         return self.drive(spelled if spelled in alike else alike[0], value)
 
     def _significant(self, cycle: Cycle) -> dict[str, int]:
-        """Without the zeros that go without saying."""
+        """The cycle without the inputs that are 0 by default."""
         return {name: value for name, value in cycle.items() if value or name in self._levels}
 
 

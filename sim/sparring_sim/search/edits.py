@@ -17,7 +17,7 @@ _LONGEST_TIDIED = 64
 
 class Edit(NamedTuple):
     rows: Words
-    """As many as the sequence has."""
+    """The edited rows, of which only the `kept` ones are played."""
     kept: NDArray[np.bool_]
 
     def applied(self) -> Words:
@@ -59,7 +59,7 @@ class Editor:
         return finalists[int(np.lexsort((sizes + zeros, bits, terms + zeros))[0])]
 
     def edits(self, sequence: Words) -> Iterator[Edit]:
-        """Boldest first."""
+        """The edits to try, with those that remove most first."""
         length = len(sequence)
         for reset in np.flatnonzero(sequence[:, 0] & self._resetting)[::-1][:8].tolist():
             yield _without(sequence, 0, min(reset + 1, length - 1))

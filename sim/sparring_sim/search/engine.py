@@ -1,9 +1,16 @@
-"""The fastest way to search one bench, and the simulator that confirms what it finds."""
+"""Chooses the fastest way to search one bench, and the simulator that confirms its findings.
+
+If the design and the model both have gates, their miter runs on lanes, where stimulus and
+comparison never leave C. Otherwise the sequences are made first, played on the fastest simulator
+that takes the design, and compared with the model's circuit or with CPython. Either way, Icarus
+with the model on CPython is the reference simulator, which has the last word.
+"""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -118,7 +125,7 @@ class Engine:
         return min(BATCH_CYCLES, rate * DEFAULT_SECONDS)
 
     def largest_slice(self, cycles: int) -> int:
-        """Long enough for a deep search, short enough for the memory and for many shards."""
+        """A size that allows a deep search, yet fits the memory and gives many shards."""
         if self.explores:
             return min(_LARGEST_LANES_SLICE, max(_LARGEST_BATCH_SLICE, -(-cycles // _USUAL_SLICES)))
         interface = self.bench.interface
@@ -138,7 +145,7 @@ class Engine:
         self._use_model_circuit()
 
     def prepare(self, ignoring: frozenset[str] = frozenset()) -> CircuitSearch | None:
-        """Done before workers are forked, so that each need not do it."""
+        """Builds the circuit's search. Call it before forking, so that workers share it."""
         if self._model and ignoring not in self._searches:
             whole = (
                 self.circuits.miter
@@ -152,7 +159,7 @@ class Engine:
     def search(
         self, piece: Slice, longest: int, sampling: bool, ignoring: frozenset[str] = frozenset()
     ) -> SearchStats:
-        """With `sampling`, the result has sequences for the reference simulator."""
+        """Searches one slice. With `sampling`, it keeps sequences for the reference simulator."""
         search = self.prepare(ignoring if self.explores else frozenset())
         rng = np.random.default_rng(piece.seed)
         if search and self.explores:
@@ -169,14 +176,11 @@ class Engine:
             if self.lockstep.loop:  # The cycles that drain a test sequence come on top.
                 stats.cycles = min(stats.cycles, piece.size)
             stats.toggles |= self._register_toggles(compared.driven)
-            stats.samples = (
-                for_reference_sim([sequences[n] for n in range(min(len(sequences), 200))])
-                * sampling
-            )
+            if sampling:
+                stats.samples = for_reference_sim(list(islice(sequences, 200)))
         if sampling:
-            stats.samples += self._constrained(
-                probes(self.bench.interface, rng, piece.size), False
-            )[0]
+            probing = probes(self.bench.interface, rng, piece.size)
+            stats.samples += self._constrained(probing, False)[0]
             if not stats.hung and (directed := self.lockstep.direct()):
                 stats.add(replace(stats_of(directed), cycles=0, toggles={}))
         return stats
@@ -191,17 +195,11 @@ class Engine:
         """
         found = SearchStats()
         for counterexample in counterexamples.values():
-            all_stats = (
-                stats_of(each, 1, ignoring) for each in self._replays(counterexample.sequence)
-            )
-            first = next(
-                (each.first for each in all_stats if each.first), {OVERFLOW: counterexample}
-            )
-            found.add(
-                SearchStats(
-                    first={w: replace(new, count=counterexample.count) for w, new in first.items()}
-                )
-            )
+            replays = self._replays(counterexample.sequence)
+            firsts = (stats_of(each, 1, ignoring).first for each in replays)
+            first = next(filter(None, firsts), {OVERFLOW: counterexample})
+            counted = {w: replace(new, count=counterexample.count) for w, new in first.items()}
+            found.add(SearchStats(first=counted))
         return found.first
 
     def _replays(self, sequence: Words) -> Iterator[Comparison]:
@@ -286,11 +284,8 @@ class Engine:
         return True
 
     def _chosen(self, patient: bool) -> Lockstep | None:
-        bench, settings, reference_sim = (
-            self.bench,
-            self.settings,
-            self.reference_sim,
-        )  # its complaints are the best
+        bench, settings = self.bench, self.settings
+        reference_sim = self.reference_sim  # It is built first, because its errors are clearest.
         if not self._has_compiler:
             return reference_sim
         with ThreadPoolExecutor(1) as pool:  # Yosys works while the model is traced

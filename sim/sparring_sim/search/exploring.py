@@ -69,7 +69,7 @@ class CircuitSearch:
         self._explorer = Explorer(circuit, self._goals)
 
     def expect(self, cycles: int) -> None:
-        """That each process is to search."""
+        """Announces the cycles that each process will search, which may be worth compiling for."""
         self._explorer.expect(cycles)
 
     def explore(self, piece: Slice, longest: int, sampling: bool) -> SearchStats:
@@ -78,11 +78,7 @@ class CircuitSearch:
         hits = +Counter(found.hits)
         rarest = sorted(found.witnesses, key=found.hits.__getitem__)[:_RAREST_WITNESSES]
         sequences = [*(found.witnesses[name] for name in rarest), *found.samples]
-        later = {
-            name: bad_state
-            for name, bad_state in found.later.items()
-            if name not in _OTHER_BAD_STATES
-        }
+        later = {n: each for n, each in found.later.items() if n not in _OTHER_BAD_STATES}
         # The model's own trouble counts even where the design went wrong before it.
         first = {
             n: a for n, a in found.later.items() if n in _OTHER_BAD_STATES and n != Flag.ASSERTION

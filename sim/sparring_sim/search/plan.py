@@ -20,7 +20,7 @@ FEWEST_SLICES = 2
 @dataclass(frozen=True)
 class Slice:
     name: str
-    """Of its bench or its game."""
+    """The name of its bench or its game."""
     seed: tuple[int, int, int]
     size: int
     """Cycles of a bench, or whole games."""

@@ -1,4 +1,11 @@
-"""Cutting a failure down to the few cycles that show it."""
+"""Cuts a failing sequence down to the few cycles that show the failure.
+
+The technique is delta debugging. Each round simulates many edits of the sequence at once, such as
+deleting a run of cycles or making an input 0, and keeps the simplest result that still has the same
+failure signature. Rounds repeat until no edit helps. That is a local minimum, so on a fast
+simulator `polish` follows with a small genetic search, in which failing sequences drift at random
+until a shorter one turns up.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -38,7 +38,7 @@ class SearchStats:
     """The counterexample for each failure signature. Only a sequence's first mismatch counts,
     because later ones may follow from it."""
     later: dict[str, Counterexample] = field(default_factory=dict)
-    """By output, in sequences where another had."""
+    """For each output, a counterexample in which another output differed first."""
     samples: list[Words] = field(default_factory=list)
     """Sequences that exercise the design, for the reference simulator."""
     hung: bool = False
@@ -67,11 +67,8 @@ class SearchStats:
 def stats_of(
     comparison: Comparison, stretch: int = 1, ignoring: Collection[str] = ()
 ) -> SearchStats:
-    sequences, expected, layout = (
-        comparison.sequences,
-        comparison.expected,
-        comparison.interface.outputs,
-    )
+    sequences, expected = comparison.sequences, comparison.expected
+    layout = comparison.interface.outputs
     lengths = np.diff(sequences.starts)
     for sequence, stop in comparison.samples.stops.items():  # count only what was simulated
         lengths[sequence] = max(0, stop.cycle - 1)
@@ -92,12 +89,8 @@ def stats_of(
         comparison.first_differences(ignoring) if wrong else (lengths * 0, layout.zeros(0))
     )
     for what in (STOP, MODEL, OVERFLOW):
-        _note(
-            stats.first,
-            what,
-            sequences,
-            FailureSignature(what).cycles(comparison) * (firsts == 0 if what == STOP else 1),
-        )
+        cycles = FailureSignature(what).cycles(comparison)
+        _note(stats.first, what, sequences, cycles * (firsts == 0 if what == STOP else 1))
     for name in wrong:
         is_first = any_bit(bits & comparison.mask([name]))
         _note(stats.first, name, sequences, firsts * is_first)

@@ -1,4 +1,8 @@
-"""The simulators. Each plays sequences on one module and reports what its ports showed."""
+"""The simulators, which drive a design and sample it but compare nothing.
+
+A design and test sequences go in, and `Samples` of its outputs come out. A `Session` does the same
+one cycle at a time. Start with `base`, which is the interface that every backend implements.
+"""
 
 import pkgutil
 from typing import TYPE_CHECKING

@@ -113,7 +113,7 @@ class AmaranthBackend(Backend):
         return self._play(self._design(), sequences)
 
     def record(self, sequence: Words, waveform: Path) -> Samples:
-        """With every inner signal."""
+        """Records every inner signal too."""
         design = self._design()
         with design.recording(waveform):
             return self._play(design, Sequences.of([sequence]))

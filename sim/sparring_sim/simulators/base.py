@@ -55,7 +55,7 @@ class Backend(ABC):
 
     @abstractmethod
     def session(self) -> AbstractContextManager[Session]:
-        """For playing one cycle at a time."""
+        """Opens a session, which plays one cycle at a time."""
 
     def record(self, sequence: Words, waveform: Path) -> Samples:
         """Run one sequence and write its VCD: the ports, unless overridden."""

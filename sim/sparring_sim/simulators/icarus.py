@@ -127,7 +127,7 @@ class IcarusBackend(Backend):
         return self._simulate(sequences, most_stops, None)
 
     def record(self, sequence: Words, waveform: Path) -> Samples:
-        """With every inner signal."""
+        """Records every inner signal too."""
         waveform.unlink(missing_ok=True)
         samples = self._simulate(Sequences.of([sequence]), 1, waveform)
         # A simulator that was killed has flushed nothing, and a design may dump elsewhere.
@@ -145,7 +145,7 @@ class IcarusBackend(Backend):
 
     @contextmanager
     def _command(self) -> Iterator[tuple[list[str], Path]]:
-        """With the path that a waveform may be dumped to."""
+        """Yields the command, and the path that a waveform may be dumped to."""
         with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
             program = Path(scratch, "sim.vvp")
             program.write_bytes(self._program.code)

@@ -32,8 +32,8 @@ class Signals:
 @dataclass(frozen=True)
 class Samples:
     before: Signals
-    """Just before the edge."""
+    """The outputs just before the edge."""
     after: Signals | None = None
-    """After it, of the outputs that the interface has sampled then."""
+    """The outputs after the edge, for those that are sampled then."""
     stops: dict[int, Stop] = field(default_factory=dict)
-    """By sequence. Its samples from that cycle on mean nothing."""
+    """The early end of each sequence that has one. Its later samples mean nothing."""

@@ -107,13 +107,13 @@ def blamed_on_the_user(doing: str) -> Iterator[None]:
 
 
 def shown(path: Path | str) -> Path:
-    """As a person in the working folder would name it."""
+    """The path as a person in the working folder would name it."""
     path = Path(path)
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def describe_failure(error: Exception) -> str:
-    """Of a SparringError or an OSError, as a command reports it."""
+    """The text of a SparringError or an OSError, as a command reports it."""
     if isinstance(error, OSError):
         return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
     return str(error)

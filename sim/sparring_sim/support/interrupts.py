@@ -15,7 +15,7 @@ _SECONDS_TO_LEAVE_A_FINALIZER = 0.1
 
 
 def ignored() -> AbstractContextManager[None]:
-    """For work that saves what an interrupt would otherwise lose."""
+    """Ignores interrupts, for work that saves what an interrupt would otherwise lose."""
     return _handled_by(signal.SIG_IGN)  # even an empty handler would cut a write to a pipe short
 
 

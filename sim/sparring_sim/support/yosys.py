@@ -43,7 +43,7 @@ class YosysError(ToolError):
 
 
 def tool_versions() -> list[str]:
-    """For the key of anything cached that these tools made."""
+    """The versions, for the key of anything cached that these tools made."""
     return [_version(package) for package in _PACKAGES]
 
 

@@ -89,7 +89,7 @@ class Circuits:
         return None
 
     def _of_reference(self, reference: Design) -> Circuit:
-        """Its model circuit. Raises Unsynthesizable."""
+        """The model circuit of reference RTL. Raises Unsynthesizable."""
         gates = gates_of(reference, reference.unit, self._interface)
         return reference_model(gates, self._interface)
 

@@ -152,7 +152,7 @@ def compared_with(reference: Design | None, design: Design, interface: Interface
 def _design(
     given: Any, changes: Changes, preferred: str | None = None, reference: Design | None = None
 ) -> tuple[Design, Pins | None]:
-    """With its ports, if they are known without a compiler."""
+    """The design, and its ports if they are known without a compiler."""
     if not isinstance(given, Verilog):
         if not hasattr(given, "elaborate") or isinstance(given, type):
             raise InputError(f'a design is Verilog("file.v") or an Amaranth object, not {given!r}')

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Predicate = Callable[[Any, Any], object]
-"""Of the model and this cycle's inputs."""
+"""A function of the model and this cycle's inputs."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Rule:
     when: Predicate | None = None
     clocks: int | None = 1
     weight: float = 1
-    """In `sparring grade`, unless --weight says otherwise."""
+    """Its weight in `sparring grade`, unless --weight says otherwise."""
 
     def governs(self, output: str) -> bool:
         return not self.outputs or output in self.outputs

@@ -50,7 +50,7 @@ class Testbench:
     """A summary of each ruling, output, assertion or reference waiver that is not checked."""
     scenarios: Path | None = None
     options: Sequence[str] = ()
-    """With which a command checks the same thing."""
+    """The options with which a command checks the same thing."""
     model_hash: str = ""
     must_cover_from: int | None = 0
     """A coverage hole fails a search of this many cycles or more; None never does."""

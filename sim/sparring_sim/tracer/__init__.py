@@ -1,7 +1,9 @@
-"""A plain Python model as gates.
+"""Turns a plain Python model into gates, by symbolic execution.
 
-The model's source is interpreted on symbols: both sides of each test are followed, and joined by
-multiplexers where they meet. Anything that the interpreter has no exact model of is refused.
+A `Program` goes in, and a `Circuit` or an `Untraceable` error comes out. The model's source is
+interpreted on symbols: both sides of each test are followed, and joined by multiplexers where they
+meet. Anything that the interpreter has no exact model of is refused. Start with `tracer`, and then
+`machine`.
 """
 
 from sparring_sim.tracer.program import Function, Monitor, Program, Untraceable

@@ -56,7 +56,7 @@ _MADE_BY_THE_TRACE = (Partial, Closure, PushIterator, View, Span, Text)
 
 
 def equal(m: Machine, a: Value, b: Value) -> Literal:
-    """As containers compare their items: an object is equal to itself."""
+    """Equality as containers compare their items: an object is equal to itself."""
     if a is b and type(a) is not Choice:
         return TRUE
     return truth(m, compare(m, "eq", a, b))

@@ -82,7 +82,7 @@ class Part(ABC):
     """The registers for one kind of value."""
 
     cls: Any = None
-    """Of the objects that `observe` takes."""
+    """The class of the objects that `observe` takes."""
 
     def admit(self, walk: Walk, value: Value, guard: Literal) -> None:  # noqa: B027
         """Grows to hold a traced value."""

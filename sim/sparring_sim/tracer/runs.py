@@ -28,7 +28,7 @@ class ReferenceRun:
 
     inputs: list[Row] = field(default_factory=list)
     outputs: list[dict[str, int]] = field(default_factory=list)
-    """Those that have a meaning on each cycle."""
+    """The outputs that have a meaning on each cycle."""
 
 
 class OutOfTime(Exception):

@@ -36,7 +36,7 @@ MOST_POSSIBILITIES = 1024
 
 
 def class_of(m: Machine, value: Value) -> type:
-    """Of anything but a `Choice`. A `Number` counts as an int."""
+    """The class of anything but a `Choice`. A `Number` counts as an int."""
     cls = type(value)
     if cls is Ref:
         return value.cls  # type: ignore[no-any-return]

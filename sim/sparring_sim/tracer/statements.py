@@ -23,7 +23,7 @@ from sparring_sim.tracer.values import (
 )
 
 MOST_WHILE_ROUNDS = 256
-"""Of those that may or may not be the last."""
+"""The limit counts only the rounds that may or may not be the last."""
 MOST_CERTAIN_ROUNDS = 70_000
 
 

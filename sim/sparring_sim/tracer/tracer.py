@@ -1,4 +1,12 @@
-"""Finds a layout that the state fits, builds the circuit, and checks it against CPython."""
+"""Finds a layout that the state fits, builds the circuit, and checks it against CPython.
+
+Python's integers and lists have no fixed size, so the registers that hold them are found by
+iterating to a fixed point. One cycle is traced from the present layout, the layout grows to hold
+what that cycle may store, and this repeats until nothing grows. Random runs on CPython give
+realistic widths to counters, which would otherwise grow for ever. A guess that is too narrow is
+safe, because the circuit has an output that rises when the state overflows. Last, the circuit
+replays those runs, and is refused unless it agrees with them.
+"""
 
 import sys
 import time

@@ -26,7 +26,7 @@ class Extent:
     sources: set[object] = field(default_factory=set)
     computed_from: set[object] = field(default_factory=set)
     seen: Range | None = None
-    """On CPython."""
+    """The range that runs on CPython have shown."""
     landmark: Range = (0, 0)
     growths: int = 0
     has_headroom: bool = False

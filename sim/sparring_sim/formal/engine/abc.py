@@ -74,7 +74,7 @@ def reduce(
 def decide(
     circuit: Circuit, is_wanted: Callable[[], bool], command: str = "pdr"
 ) -> Waiting[Answer]:
-    """By property-directed reachability (`pdr` or `pdr2`), which may never end."""
+    """Decides it by property-directed reachability (`pdr` or `pdr2`), which may never end."""
     goal = circuit.aig.any(circuit.outputs[GOALS])
     with _abc(circuit, [goal], [command, "write_status status"]) as (run, folder):
         while not run.is_over and is_wanted():

@@ -17,7 +17,7 @@ _WIDEST_SELECTOR = 4
 _MOST_SELECTORS, _MOST_TRIED = 2, 12
 _FEWEST_VARIABLES, _MOST_VARIABLES = 11, 20
 _FEWEST_GATES = 150
-"""Of arithmetic that is worth a truth table."""
+"""The least arithmetic that is worth a truth table."""
 _MOST_TABLES = 4
 _LARGEST_CIRCUIT = 60_000
 _WORD_VARIABLES = 6

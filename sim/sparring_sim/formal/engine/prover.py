@@ -34,7 +34,7 @@ class Proof:
     trace: Words | None = None
     """The miter's inputs, up to and with the failing cycle. Its free values are not given."""
     goal: str | None = None
-    """One that fires on that cycle."""
+    """A goal that is high on that cycle."""
     depth: int = 0
     """If undecided: no trace of up to this many cycles exists."""
     seconds: float = 0
@@ -51,7 +51,7 @@ def prove(
     jobs: int = 2,
     progress: Callable[[str], None] | None = None,
 ) -> Proof:
-    """That no bit of these outputs is ever high, whatever the inputs and the free values.
+    """Proves that no bit of these outputs is ever high, whatever the inputs and the free values.
 
     If the miter has an output "assume", only runs count on which it has been high on every cycle
     so far. A trace has been replayed on the circuit before it is returned.

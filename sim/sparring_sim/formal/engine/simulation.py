@@ -22,7 +22,7 @@ class Simulator:
         self._circuit = circuit
         self._gates = [(2 * n, *gate) for n, gate in enumerate(circuit.aig.gates) if gate]
         self.values = [0, self._ones] * circuit.size
-        """By literal."""
+        """The value of each literal."""
         self.state = [self._ones * (register.initial or 0) for register in circuit.registers]
 
     def step(self, inputs: Mapping[Literal, int]) -> None:

@@ -1,4 +1,12 @@
-"""Ways to settle a problem, which run side by side."""
+"""A portfolio of ways to decide a problem, which race each other.
+
+The main one is speculative reduction. Registers that never differed in simulation are merged, with
+a new goal that they really are equal, so that most logic of the design and the model becomes
+shared. Property-directed reachability (PDR) then proves what is left, and a trace that only refutes
+a guess removes that guess. The other strategies start later, each for one way in which this gets
+stuck. Bounded model checking and random search look for failures meanwhile. Any strategy may work
+on an abstraction, because a trace counts only once it has failed on the original circuit.
+"""
 
 import math
 import time

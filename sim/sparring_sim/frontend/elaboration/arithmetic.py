@@ -30,7 +30,7 @@ def choose(aig: Aig, select: Literal, if_true: Word, if_false: Word) -> list[Lit
 
 
 def add(aig: Aig, a: Word, b: Word, carry: Literal = FALSE) -> list[Literal]:
-    """One bit wider than `a` and `b`."""
+    """The sum, which is one bit wider than `a` and `b`."""
     total = []
     for x, y in zip(a, b, strict=True):
         both = aig.and_(x, y)
@@ -61,7 +61,7 @@ def less(aig: Aig, a: Word, b: Word, signed: bool = False) -> Literal:
 
 
 def multiply(aig: Aig, a: Word, b: Word, width: int) -> list[Literal]:
-    """Of unsigned words, cut to `width`."""
+    """The product of unsigned words, cut to `width`."""
     a, b = significant(a[:width]), significant(b[:width])
     if (max(a, default=0) > TRUE, len(a)) < (max(b, default=0) > TRUE, len(b)):
         a, b = b, a  # a row for each bit of the constant, or else of the shorter

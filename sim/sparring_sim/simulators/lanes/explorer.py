@@ -1,4 +1,11 @@
-"""Searches a circuit for bad states and covers, with no knowledge of what it is."""
+"""Searches a circuit for bad states and covers, with no knowledge of what it is.
+
+The technique is coverage-guided fuzzing with snapshots. Each lane draws random inputs from a
+distribution of its own, so some inputs are rare, held or equal to another. The search counts how
+often it sees each value of a few register bits, and each combination of such values. When a lane
+reaches a seldom seen one, its state is saved with the inputs that led there, and other lanes later
+restart from it. A state behind a chain of unlikely steps is thus reached one step at a time.
+"""
 
 import ctypes
 import hashlib
@@ -42,7 +49,7 @@ class Goals:
 @dataclass
 class BadState:
     count: int
-    """Of sequences."""
+    """The number of sequences that reached it."""
     sequences: list[Words]
     """A few of the shortest, shortest first. Each ends on the bad state's cycle."""
 
@@ -58,7 +65,7 @@ class Exploration:
     later: dict[str, BadState]
     """The bad states that first fired after another one had."""
     hits: dict[str, int]
-    """By cover. Counting stops past 250; 0 is exact."""
+    """The hits of each cover. Counting stops past 250; 0 is exact."""
     witnesses: dict[str, Words]
     """By cover that was hit: a sequence that ends on a hit. Empty unless samples were asked for."""
     rose: NDArray[np.bool_]

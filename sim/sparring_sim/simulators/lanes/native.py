@@ -45,7 +45,7 @@ def address(array: NDArray[np.generic]) -> int:
 
 
 def members(numbers: str, pointers: str) -> list[tuple[str, type]]:
-    """Of a C structure: so many int64_t, then so many pointers."""
+    """The fields of a C structure: so many int64_t, then so many pointers."""
     fields: list[tuple[str, type]] = [(name, _NUMBER) for name in numbers.split()]
     return fields + [(name, _POINTER) for name in pointers.split()]
 

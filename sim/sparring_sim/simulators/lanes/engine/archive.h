@@ -43,7 +43,7 @@ INLINE bool count_hits(Shelf *shelf, uint32_t number, uint32_t hits, uint64_t *d
 }
 
 /* Where to put a state that hit a bin after `cycles`, or NULL if what is there is better. */
-static Snapshot *make_room(Shelf *shelf, uint32_t number, int64_t cycles, uint64_t *dice) {
+static Snapshot *claim_slot(Shelf *shelf, uint32_t number, int64_t cycles, uint64_t *dice) {
     Bin *bin = &shelf->bins[number];
     if (bin->snapshot) {
         Snapshot *snapshot = &shelf->snapshots[bin->snapshot - 1];

@@ -44,7 +44,7 @@ static void take_snapshot(Search *search, int kind, uint32_t bin, int lane, int 
     Trail trail = trail_of(search, lane, steps);
     if (trail.cycles >= search->request->longest) return;
     Shelf *shelf = &search->shelves[has_lane(search->failed, lane)][kind];
-    Snapshot *snapshot = make_room(shelf, bin, trail.cycles, &search->dice);
+    Snapshot *snapshot = claim_slot(shelf, bin, trail.cycles, &search->dice);
     if (!snapshot) return;
     replace_trail(&search->history, &snapshot->trail, trail);
     for (int word = 0; word < search->state_words; word++) {
