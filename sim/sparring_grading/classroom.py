@@ -30,7 +30,6 @@ from sparring_sim.search.engine import Engine
 from sparring_sim.support import console
 from sparring_sim.support.errors import SparringError, describe, describe_failure
 from sparring_sim.support.files import MEGABYTE, write_whole
-from sparring_sim.support.yosys import prepare
 from sparring_sim.testbench.testbench import Testbench
 
 _STORE = ".checked"
@@ -40,7 +39,6 @@ _OUT_OF_MEMORY = re.compile(r"bad_alloc|MemoryError|(?:out of|allocate) memory|m
 
 def set_exams(benches: Sequence[Testbench], seed: int) -> list[Exam]:
     """Also builds all that submissions share, so that none pays for it under its caps."""
-    prepare("yosys")
     with tempfile.TemporaryDirectory(prefix="sparring-") as name:
         settings = settings_in(Path(name))
         exams = [set_exam(Engine(bench, settings, patient=False), seed) for bench in benches]

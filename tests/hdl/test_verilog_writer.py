@@ -4,9 +4,9 @@ import pytest
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.back import rtlil, verilog
 
+from sparring_games.fighter.fpga.yowasp import run_yosys
 from sparring_hdl.verilog.netlist import read_netlists
 from sparring_hdl.verilog.writer import write_module
-from sparring_sim.support.yosys import run_yosys
 
 SHAPES = {
     "a carry that is read alone": lambda a, b, c: (a + b)[-1],

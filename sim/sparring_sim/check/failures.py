@@ -36,9 +36,7 @@ def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
     # What the RTL missed is the last step's expectation, unless the design chooses the timing.
     view, fields = notation.view(play.observations[-1]), notation.fields
     missed = () if bench.golden.plan and bench.golden.plan.observes else mismatch.differences
-    expect = {
-        n: _as_written(notation.fields[n].show(view[n])) for n in missed if view[n] is not ANY
-    }
+    expect = {n: _as_written(fields[n].show(view[n])) for n in missed if view[n] is not ANY}
     steps = (*(Step((cycle,)) for cycle in cycles[:-1]), Step((cycles[-1],), expect))
     scenario = Scenario(
         notation, "random", setup, steps, summary, tuple(filter(None, [symptom.rule]))

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from sparring_games.fighter.fpga.yowasp import run_yosys
 from sparring_sim.support.errors import ToolError
-from sparring_sim.support.yosys import run_yosys
 
 ON_THE_NETLIST = ("run", "--backend", "netlist", "--game", "fighter")
 

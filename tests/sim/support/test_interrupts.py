@@ -38,8 +38,7 @@ def a_submission(folder):
 
 
 def a_yosys(folder):
-    yosys.prepare("yosys")
-    return lambda: yosys.run_yosys("help", folder)
+    return lambda: yosys.run_native_yosys("help", folder, 60)
 
 
 def a_simulator(folder):

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from sparring_games.exports import exported
 from sparring_games.fighter.fpga.nextpnr import REPORTING, read_report
+from sparring_games.fighter.fpga.yowasp import run_yosys, run_yowasp, tool_versions
 from sparring_sim.support.cache import cached
 from sparring_sim.support.console import notice
 from sparring_sim.support.outputs import write_output
 from sparring_sim.support.verdict import Check
-from sparring_sim.support.yosys import run_yosys, run_yowasp, tool_versions
 
 BASELINE = Path(__file__).with_name("baseline.json")
 SEEDS = (1, 2, 3)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from sparring_games.fighter.fpga.boards import Board
 from sparring_games.fighter.fpga.nextpnr import REPORTING, read_report
+from sparring_games.fighter.fpga.yowasp import run_yowasp, tool_versions
 from sparring_hdl.board.pins import BoardTop
 from sparring_sim.support.cache import cached
 from sparring_sim.support.console import notice
 from sparring_sim.support.outputs import free_name, write_output
 from sparring_sim.support.verdict import Check
-from sparring_sim.support.yosys import run_yowasp, tool_versions
 
 _TOP = "top"
 _LOGS = {".rpt": "yosys", ".tim": "nextpnr"}
