@@ -63,6 +63,7 @@ class TargetOptions:
     defines: tuple[str, ...] = ()
     parameters: tuple[str, ...] = ()
     waive: tuple[str, ...] = ()
+    assume: tuple[str, ...] = ()
     clock: tuple[str, ...] = ()
     reset: tuple[str, ...] = ()
     reset_hold: int | None = None
@@ -94,9 +95,10 @@ class TargetOptions:
     def changes(self) -> Changes:
         files = tuple({file.resolve(): file for file in self.rtl}.values())
         waived = tuple(name.strip() for names in self.waive for name in names.split(","))
+        assumed = tuple(name.strip() for names in self.assume for name in names.split(","))
         defines = tuple(map(read_define, self.defines))
         return Changes(
-            files, self.top, self.includes, defines, waived, self.parameters, self.clocking
+            files, self.top, self.includes, defines, waived, self.parameters, self.clocking, assumed
         )
 
     @functools.cached_property
@@ -198,9 +200,15 @@ _OPTIONS = (
         "--waive",
         multiple=True,
         metavar="NAME",
-        help="Do not check this ruling, output or skipped assertion. Against a reference: reset, "
+        help="Do not check this ruling, output or assertion. Against a reference: reset, "
         "undefined. The fighter's rulings: "
         "SHOP-RESET, GAME-SPEND, GAME-COUNT, GAME-STOCK, GAME-DRAW.",
+    ),
+    click.option(
+        "--assume",
+        multiple=True,
+        metavar="LABEL",
+        help="Take this assertion of the design as a rule that the inputs keep to.",
     ),
     click.option("--game", "games", multiple=True, help="Only this bundled game; may be repeated."),
     click.option("--tuned", is_flag=True, help="Check our tuned build instead of the default."),

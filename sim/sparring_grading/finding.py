@@ -12,6 +12,7 @@ from pyslang.syntax import SyntaxKind
 from sparring_grading.copies import copy_words, is_scratch
 from sparring_grading.guard import GuardedSources
 from sparring_grading.submissions import DESIGN_SUFFIXES
+from sparring_sim.frontend.assertions.records import Policy
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.file_lists import HEADER_SUFFIXES, LIST_SUFFIXES, Listing
 from sparring_sim.frontend.finder import MOST_BYTES, Finder
@@ -139,7 +140,9 @@ class Project:
                 break
             files.append(copies[0].file)
         name = ", ".join(str(path.relative_to(self._folder)) for path in files)
-        design = Design(name, sources, top.name, wanted.parameters)
+        design = Design(
+            name, sources, top.name, wanted.parameters, policy=Policy(is_bystander=True)
+        )
         if top.name not in design.unit.modules or top.name not in design.synthesis_unit.modules:
             raise InputError(f"{top.file}: an `ifdef leaves the module {top.name} out")
         compile_design(design)

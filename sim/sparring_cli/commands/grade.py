@@ -160,10 +160,13 @@ def _benches(choice: TargetOptions) -> list[Testbench]:
     """The benches with the teacher's own design, whose ports every submission must have."""
     if choice.rtl or choice.tuned:
         raise InputError("--rtl and --tuned name a design; grade takes its designs from CLASS")
-    changes = replace(choice.changes, top=None)
+    if choice.assume:
+        raise InputError("--assume cannot narrow a grade; give the bench an assume= hook")
+    stated = replace(choice.changes, outputs_only=True)
+    changes = replace(stated, top=None)
     if not choice.is_bundled:
         try:
-            return [prepare(choice.description, choice.changes)]
+            return [prepare(choice.description, stated)]
         except InputError:
             if not choice.top:
                 raise

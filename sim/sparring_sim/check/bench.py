@@ -66,12 +66,14 @@ class Bench:
     The hooks each take the model and this cycle's inputs, `lambda m, i: ...`:
 
     assume      Inputs that the design may rely on. Stimulus, shrinking and proofs keep to it.
+                It may also be the label of an assertion in the design, or a list of both kinds.
     covers      By name, situations that a run must reach. One may take the outputs too: `m, i, o`.
     invariants  By name, what must always be true of the model.
     steer       Gives a dict of inputs to drive in place of the random ones. It acts on part of the
                 stimulus only, so it can hide no fault.
 
     clock, reset  A port's name or a `Reset`, a list of them, or None. By default they are found.
+    waive         Names to leave unchecked, as `--waive` takes them.
     constants     Inputs that hold still: each an int, or a range or list to draw from.
     latency       The cycles by which the design's outputs follow the model's.
     registered    Outputs that depend on no input. They are also compared right after the edge.
@@ -93,7 +95,8 @@ class Bench:
         *,
         clock: StatedClocks = "auto",
         reset: StatedResets = "auto",
-        assume: Predicate | None = None,
+        assume: Predicate | str | Sequence[Predicate | str] | None = None,
+        waive: str | Sequence[str] = (),
         covers: Mapping[str, Callable[..., object]] | None = None,
         invariants: Mapping[str, Predicate] | None = None,
         steer: Callable[[Any, Any], Mapping[str, Any]] | None = None,
@@ -110,7 +113,15 @@ class Bench:
         caller = frame and frame.f_back
         self._namespace = caller.f_globals if caller else {}
         file = Path(name).absolute() if (name := self._namespace.get("__file__")) else None
-        hooks = {"assume": assume, "steer": steer}
+        assumed: list[Any] = (
+            list(assume) if isinstance(assume, list | tuple) else [assume] * bool(assume)
+        )
+        labels = tuple(each for each in assumed if isinstance(each, str))
+        allows, *more = [each for each in assumed if not isinstance(each, str)] or [None]
+        waived = tuple(waive) if isinstance(waive, list | tuple) else (waive,)
+        if more or not all(isinstance(name, str) for name in waived):
+            raise InputError("assume takes labels and at most one hook, and waive takes names")
+        hooks = {"assume": allows, "steer": steer}
         for kind, table in (("covers", covers), ("invariants", invariants)):
             if not isinstance(table, Mapping | None):
                 raise InputError(f'{kind} is a dict, as in {kind}={{"name": lambda m, i: ...}}')
@@ -127,7 +138,7 @@ class Bench:
             model,
             clock,
             reset,
-            assume,
+            allows,
             dict(covers or {}),
             dict(invariants or {}),
             steer,
@@ -141,6 +152,8 @@ class Bench:
             caller.f_lineno if caller else 0,
             dict(constants or {}),
             latency,
+            waive=waived,
+            assumed=labels,
         )
 
     def check(

@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from sparring_sim.diagnosis.rules import rule_verdicts
+from sparring_sim.formal.reach import Reach
+from sparring_sim.frontend.assertions.records import Assertion
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.report.outcome import FoundFailure, ProofOutcome
 from sparring_sim.search.stats import SearchStats, stats_of
@@ -31,6 +34,12 @@ class Evidence:
     causes_left: int = 0
     wrong: frozenset[str] = frozenset()
     """The outputs that some cause makes wrong first."""
+    reached: Reach = field(default_factory=Reach)
+    broken: Reach = field(default_factory=Reach)
+    """These two say which of the design's own covers can be reached, and which assertions fail."""
+    cover_scenarios: Mapping[str, Path] = field(default_factory=dict)
+    holding: frozenset[Assertion] = frozenset()
+    """The design's own assertions that are proved."""
 
     @property
     def is_failing(self) -> bool:

@@ -17,7 +17,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from sparring_sim.check import searching
+from sparring_sim.check import assertions, searching
 from sparring_sim.check.evidence import Evidence
 from sparring_sim.check.failures import save_broken_play, save_finding
 from sparring_sim.check.proving import prove
@@ -34,6 +34,8 @@ from sparring_sim.support.console import notice
 
 _PART_OF_A_REGRESSION = 3
 """A check searches a third of a default regression, because the proof does the rest."""
+_SECONDS_AFTER_A_FAILURE = {False: 10.0, True: 120.0}
+"""For the design's other assertions. A brief search is one whose point is the proof."""
 _INTERRUPTED = "Interrupted: keeping what was found so far."
 
 
@@ -64,11 +66,18 @@ def check(
             deadline = time.monotonic() + budget
             for engine in engines:
                 found[engine] = searching.solve_holes(engine, found[engine], deadline, request.jobs)
+                left = deadline - time.monotonic()
+                found[engine] = assertions.reach_covers(engine, found[engine], left, request.jobs)
                 found[engine] = searching.demand_a_comparison(engine, found[engine])
             for engine in engines:
                 if not any(evidence.is_failing for evidence in found.values()):
                     seconds = budget and max(0.001, round(deadline - time.monotonic(), 1))
                     found[engine] = prove(engine, found[engine], seconds, request)
+                    found[engine] = assertions.qualify_proof(engine, found[engine])
+                left = min(deadline - time.monotonic(), _SECONDS_AFTER_A_FAILURE[brief])
+                found[engine] = assertions.decide_the_rest(
+                    engine, found[engine], left, request.jobs
+                )
     except KeyboardInterrupt:
         notice(_INTERRUPTED)
         return conclude(request, planned, found, interrupted=True)
@@ -151,9 +160,10 @@ def _search(
 
 def _explained(engine: Engine, evidence: Evidence, in_a_hurry: bool) -> Evidence:
     done = investigate(engine, evidence.stats, in_a_hurry=in_a_hurry)
-    return replace(
+    evidence = replace(
         evidence.with_rules(done.rules),
         failures=tuple(save_finding(each, recording=not in_a_hurry) for each in done.findings),
         causes_left=done.causes_left,
         wrong=frozenset(done.wrong),
     )
+    return evidence if in_a_hurry else assertions.explain_the_rest(engine, evidence)

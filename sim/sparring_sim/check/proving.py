@@ -5,7 +5,6 @@ source. So a proof counts only if the source has no known hazard, and if traces 
 design's rare behaviour also pass on the reference simulator.
 """
 
-import shlex
 import time
 from dataclasses import replace
 
@@ -21,7 +20,7 @@ from sparring_sim.report.text import listed
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.stats import Counterexample, SearchStats
 from sparring_sim.support.console import status
-from sparring_sim.testbench.testbench import UNDEFINED, skipped_assertion
+from sparring_sim.testbench.testbench import UNDEFINED
 
 
 def prove(engine: Engine, evidence: Evidence, seconds: float, request: Request) -> Evidence:
@@ -54,9 +53,6 @@ def _why_inconclusive(engine: Engine, evidence: Evidence) -> str | None:
         if view in unsupported:
             return f"the design has no circuit as {view} reads it: {unsupported[view]}"
     for hazard in engine.bench.hazards:
-        if label := skipped_assertion(hazard):
-            waiver = shlex.join(["--waive", label])
-            return f"the assertion at {hazard.place} was not checked; {waiver} accepts that"
         if hazard.unsound:
             return f"a simulator may do otherwise: {hazard.place}: {hazard.text}"
     return None

@@ -1,11 +1,14 @@
 """The last stage: from the evidence about each bench to one `Outcome`."""
 
 import hashlib
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from sparring_sim.check.assertion_results import assertion_results
 from sparring_sim.check.evidence import Evidence
 from sparring_sim.check.request import Request
+from sparring_sim.frontend.unit import SKIPS_FORMAL
 from sparring_sim.report.outcome import (
     NEVER_COMPARED,
     RIGHT,
@@ -21,6 +24,9 @@ from sparring_sim.search.engine import Engine
 from sparring_sim.search.plan import Slice
 from sparring_sim.testbench.clocking import clocking_notes
 from sparring_sim.testbench.testbench import Testbench
+
+_OURS = re.compile(r"sparring_|@(?!trigger)")
+"""Finds the registers of the assertions' monitors among the design's own."""
 
 
 def outcome_of(
@@ -85,6 +91,7 @@ def _details(engine: Engine, evidence: Evidence) -> BenchOutcome:
             "outputs were compared only before each rising edge, which hides a register on "
             "the falling one; registered=[...] also compares them after it"
         )
+    notes += [SKIPS_FORMAL] * bench.design.unit.skips_formal
     if transactor := bench.transactor:
         notes.append(f"under {transactor.name}, what happens on consecutive cycles is not checked")
     outcome = bench_outcome(bench, stats.compared, evidence.wrong, {*stats.first, *stats.later})
@@ -95,10 +102,11 @@ def _details(engine: Engine, evidence: Evidence) -> BenchOutcome:
         sampled=evidence.sampled,
         outputs=outcome.outputs if has_run else {},
         rules=dict(evidence.rules),
-        toggles=stats.toggles,
+        toggles={name: seen for name, seen in stats.toggles.items() if not _OURS.search(name)},
         notes=[*outcome.notes, *notes],
         warnings=[f"{hazard.place}: {hazard.text}" for hazard in bench.hazards],
         problems=list(evidence.problems),
+        assertions=assertion_results(bench, evidence),
         scenarios=evidence.scenarios,
         proof=evidence.proof,
         changed=bool(stats.changed.difference(bench.unchecked)),

@@ -89,7 +89,8 @@ def investigate(engine: Engine, stats: SearchStats, *, in_a_hurry: bool = False)
         raise _model_fault(engine, reference_sim, stats.first[MODEL].sequence)
     if not stats.first:
         return done
-    probes = [] if stats.hung else stats.samples
+    # Probes help to describe a wrong output, and each one that stops a simulator costs a restart.
+    probes = [] if stats.hung or stats.first.keys() == {STOP} else stats.samples
     counterexamples = (
         stats.first if in_a_hurry or stats.hung else _untangled(engine, stats) | stats.first
     )

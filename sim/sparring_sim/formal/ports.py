@@ -94,6 +94,8 @@ def _statement(engine: Engine) -> str:
         late = ", with late bits" * bool(bench.interface.crossings)
         inputs = f"every order of clock edges{late}{',' * bool(late)} and {inputs}"
     allowed = " that assume allows" if bench.golden.assume else ""
+    if labels := [each.label for each in bench.design.assumptions]:
+        allowed += f"{' and' * bool(allowed)} that keeps to {', '.join(labels)}"
     allowed += ", wherever the reference is not X" if bench.reference else ""
     allowed += ", but for what is waived" if bench.waived else ""
     traced = "" if bench.reference else ", the tracer's of the model,"

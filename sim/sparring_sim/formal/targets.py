@@ -13,8 +13,9 @@ from itertools import groupby
 
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, lenient
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register
+from sparring_sim.ir.assertions import ASSERTION, LEGAL, possibly_legal
 from sparring_sim.ir.conditioning import conditioned_circuit
-from sparring_sim.ir.miter import ASSERTION, BRANCHES, checked_now, miter, reset_literals
+from sparring_sim.ir.miter import BRANCHES, checked_now, miter, reset_literals
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import embed, with_inputs, with_unknowns
@@ -83,7 +84,10 @@ def targets_of(bench: Testbench, circuits: Circuits) -> tuple[Circuit, list[Targ
         bits = embed(whole, certain, inputs, f"{side}.")
         found += [(Target(Event.BRANCH, side), bit) for bit in bits[BRANCHES]]
         found += [(Target(Event.CONDITION, side), bit) for bit in bits[_CONDITIONS]]
-    whole.outputs = {ASSUME: model.get(ASSUME, [TRUE]), GOALS: [bit for _, bit in found]}
+    legal = list(model.get(ASSUME, ()))
+    if LEGAL in circuits.views[0].outputs:
+        legal += embed(whole, possibly_legal(circuits.views[0]), inputs, "assumptions.")[LEGAL]
+    whole.outputs = {ASSUME: [whole.aig.all(legal)], GOALS: [bit for _, bit in found]}
     return lenient(conditioned_circuit(bench.interface, whole)), [target for target, _ in found]
 
 

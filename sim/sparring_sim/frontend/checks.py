@@ -1,9 +1,9 @@
-"""A design's assertions and system tasks, rewritten so that every tool treats them alike.
+"""A design's system tasks, rewritten so that every tool treats them alike.
 
-A failed immediate assertion, $error, $fatal, $stop and $finish are all failures. For a circuit,
-each becomes a $display of its reason, and Yosys says when that would print. A simulator prints the
-reason and finishes, but only at the moments that the circuit checks too: not before the opening
-reset is over, when most state is X, and not on a glitch of combinational logic.
+$error, $fatal, $stop and $finish are all failures. For a circuit, each becomes a $display of its
+reason, as `assertions` has made of every assertion already, and Yosys says when that would print.
+A simulator prints the reason and finishes, but only at the moments that the circuit checks too: not
+before the opening reset is over, when most state is X, and not on a glitch of combinational logic.
 """
 
 from collections.abc import Iterator
@@ -26,6 +26,7 @@ from sparring_sim.frontend.syntax import (
     span,
 )
 from sparring_sim.frontend.unit import STAGED_NAME
+from sparring_sim.ir.assertions import ASSUMES, AT_POWER_ON, COVERS
 
 TOP = "sparring_top"
 """The module that wraps every design."""
@@ -33,8 +34,8 @@ RUNNING, STROBE = "running", "strobe"
 """Inputs of the wrapper. One is high after the opening reset, and one rises as each cycle ends."""
 FAILURE = "sparring: "
 """Begins the line that a design prints as one of its own checks fails."""
-UNCHECKED = "sparring skips: "
-"""Begins the text of a $display that stands for an assertion which is not checked."""
+ACTION = "sparring_action_"
+"""Begins the name of the block that was the `else` of an assertion."""
 
 _FAILING = {"$error", "$fatal", "$stop", "$finish", "$exit"}
 _PRINTING = (
@@ -55,30 +56,7 @@ _PRINTING = (
     "$printtimescale",
 )
 _PLUSARGS = {"$test$plusargs", "$value$plusargs"}
-_SAMPLED = {"$past", "$rose", "$fell", "$stable", "$changed", "$sampled", "$initstate"}
-_IMMEDIATE = (
-    Kind.ImmediateAssertStatement,
-    Kind.ImmediateAssumeStatement,
-    Kind.ImmediateCoverStatement,
-)
-_CONCURRENT = (
-    Kind.AssertPropertyStatement,
-    Kind.ExpectPropertyStatement,
-    Kind.AssumePropertyStatement,
-    Kind.CoverPropertyStatement,
-    Kind.CoverSequenceStatement,
-    Kind.RestrictPropertyStatement,
-)
-_ASSERTING = (Kind.ImmediateAssertStatement, *_CONCURRENT[:2])
-_UNUSED_MEMBERS = (
-    Kind.PropertyDeclaration,
-    Kind.SequenceDeclaration,
-    Kind.DefaultDisableDeclaration,
-    Kind.DefaultClockingReference,
-    Kind.FinalBlock,
-    Kind.SpecifyBlock,
-)
-_MEMBERS = (Kind.ImmediateAssertionMember, Kind.ConcurrentAssertionMember)
+_UNUSED_MEMBERS = (Kind.FinalBlock, Kind.SpecifyBlock)
 _ALWAYS = (Kind.AlwaysBlock, Kind.AlwaysCombBlock, Kind.AlwaysLatchBlock, Kind.AlwaysFFBlock)
 _LISTS = (
     Kind.ModuleDeclaration,
@@ -108,6 +86,11 @@ def for_simulator(text: str) -> str:
     return _Checks(parse(text), is_simulated=True).text()
 
 
+def printing(reason: str) -> str:
+    """The statement that reports the outcome of one of the design's own checks."""
+    return f'$display("{FAILURE}{reason}");'
+
+
 def system_calls(root: Node) -> Iterator[tuple[str, Node, list[Node]]]:
     """The name, the expression and the arguments of each call of a system task or function."""
     for name in find(root, Kind.SystemName):
@@ -133,20 +116,14 @@ class _Checks:
 
     def text(self) -> str:
         root = self._source.tree.root
-        # Where edits fall at one spot, the inner construct's must come first.
         edits = [edit for call in system_calls(root) for edit in self._call(*call)]
-        for assertion in reversed(find(root, *_IMMEDIATE, *_CONCURRENT)):
-            edits += self._assertion(assertion)
         for block, flags in self._flags.items():
             edits += self._sampling(block, flags)
-        for member in find(root, Kind.ImmediateAssertionMember):
-            edits += [] if member in self._flags else [before(member, "always @*")]
         edits += (replacing(each, "") for each in find(root, Kind.AttributeInstance))
         for node in find(root, Kind.ConditionalStatement, Kind.CaseStatement):
             # These promise something to synthesis, and a simulator only warns if it is broken.
             edits += [replacing(node.uniqueOrPriority, "")] if node.uniqueOrPriority else []
-        clocking = [each for each in find(root, Kind.ClockingDeclaration) if not len(each.items)]
-        for member in (*find(root, *_UNUSED_MEMBERS), *clocking):
+        for member in find(root, *_UNUSED_MEMBERS):
             is_listed = member.parent.kind in (*_LISTS, Kind.PackageDeclaration, root.kind)
             edits.append(replacing(member, "" if is_listed else _NOTHING))
         return self._source.edited(edits)
@@ -163,49 +140,31 @@ class _Checks:
             message = texts[texts[0].isdecimal() :] if texts else []
             said = f"$display({', '.join(message)});" if message and self._is_simulated else ""
             reason = f"the design called {name} at {self._place(call)}"
-            failure = "" if _is_action(statement) else self._failure(statement, reason)
+            failure = "" if is_action(statement) else self._failure(statement, reason)
             yield replacing(statement, f"begin {said} {failure} end")
-        elif texts and texts[0].startswith(f'"{FAILURE}'):  # Yosys wrote this text from ours.
+        elif texts and texts[0].startswith(f'"{FAILURE}'):  # This text is ours.
             reason = texts[0][1 + len(FAILURE) : -1].removesuffix("\\n")
             yield replacing(statement, self._failure(statement, reason))
         elif name.startswith(_PRINTING) and not self._is_simulated and not find(call, *_CHANGES):
             yield replacing(statement, _NOTHING)
 
-    def _assertion(self, node: Node) -> Iterator[Edit]:
-        label = node.label.name.valueText if node.label else ""
-        member = node.parent if node.parent.kind in _MEMBERS else None
-        if node.kind in _CONCURRENT or any(call[0] in _SAMPLED for call in system_calls(node.expr)):
-            is_marked = node.kind in _ASSERTING and not self._is_simulated
-            marker = f'$display("{UNCHECKED}{label}");' if is_marked else _NOTHING
-            is_bare = member and member.kind == Kind.ConcurrentAssertionMember
-            yield replacing(node, f"initial {marker}" if is_bare else marker)
-            return
-        failure = ""
-        if node.kind in _ASSERTING:
-            reason = f"its own assertion {label} at {self._place(node)} failed".replace("  ", " ")
-            failure = self._failure(node, reason)
-        # An X does not fail an assertion, so that one may watch state which is not yet written.
-        condition = ("((|", ") !== 1'b0)") if self._is_simulated else ("(", ")")
-        yield span(node)[0], span(node.expr)[0], f"begin if {condition[0]}"
-        yield after(node.expr, f"{condition[1]} begin")
-        if otherwise := node.action.elseClause:
-            yield replacing(otherwise.elseKeyword, "end else begin")
-            yield after(node, f"{failure} end end")
-        else:
-            yield after(node, f"end else begin {failure} end end")
-
     def _failure(self, statement: Node, reason: str) -> str:
-        printed = f'$display("{FAILURE}{reason}");'
         if not self._is_simulated:
-            return printed
-        kinds = (*_ALWAYS, Kind.InitialBlock, Kind.ImmediateAssertionMember)
+            return printing(reason)
+        if reason.startswith((ASSUMES, COVERS)):  # Only the circuit evaluates these.
+            return _NOTHING
+        kinds = (*_ALWAYS, Kind.InitialBlock)
         block = next((each for each in ancestors(statement) if each.kind in kinds), None)
-        stop = f"begin {printed} $finish; end"
+        stop = f"begin {printing(reason.removesuffix(AT_POWER_ON))} $finish; end"
         if block is not None and block.kind == Kind.InitialBlock:
             return stop
+        if reason.endswith(AT_POWER_ON):  # Verilator would take each X for a 0.
+            stop = f"begin `ifndef VERILATOR if (!{TOP}.{RUNNING}) {stop} `endif end"
+        else:
+            stop = f"begin if ({TOP}.{RUNNING}) {stop} end"
         if block is None or not _is_combinational(block):
-            return f"begin if ({TOP}.{RUNNING}) {stop} end"
-        self._flags.setdefault(block, {})[flag := f"sparring_{next(self._numbers)}"] = stop
+            return stop
+        self._flags.setdefault(block, {})[flag := f"sparring_flag_{next(self._numbers)}"] = stop
         return f"{flag} = 1;"
 
     def _sampling(self, block: Node, flags: dict[str, str]) -> Iterator[Edit]:
@@ -215,21 +174,22 @@ class _Checks:
         stops = " ".join(f"if ({flag}) {stop}" for flag, stop in flags.items())
         sampler = f"always @(posedge {TOP}.{STROBE}) begin {stops} end"
         opening, closing = as_items(block, f"reg {', '.join(flags)};", sampler)
-        cleared = "begin " + " ".join(f"{flag} = 0;" for flag in flags)
-        if block.kind == Kind.ImmediateAssertionMember:
-            cleared = f"always @* {cleared}"
+        # Reading RUNNING wakes a block whose signals have all kept their initial values.
+        cleared = "begin " + " ".join(f"{flag} = {TOP}.{RUNNING} & 0;" for flag in flags)
         yield from (opening, before(body, cleared), after(body, "end"), closing)
 
     def _place(self, node: Node) -> str:
         return f"{STAGED_NAME}:{self._source.line(span(node)[0])}"
 
 
-def _is_action(statement: Node) -> bool:
+def is_action(statement: Node) -> bool:
     """Whether it only reports the outcome of an assertion, in that assertion's `else`."""
-    return any(
-        each.kind == Kind.ElseClause and each.parent.kind == Kind.ActionBlock
-        for each in ancestors(statement)
-    )
+    for each in ancestors(statement):
+        name = each.blockName if each.kind == Kind.SequentialBlockStatement else None
+        is_else = each.kind == Kind.ElseClause and each.parent.kind == Kind.ActionBlock
+        if is_else or (name and name.name.valueText.startswith(ACTION)):
+            return True
+    return False
 
 
 def _is_combinational(block: Node) -> bool:

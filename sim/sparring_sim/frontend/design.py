@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from sparring_sim.frontend.assertions.lowering import lowered
+from sparring_sim.frontend.assertions.records import Assertion, Policy
 from sparring_sim.frontend.checks import for_circuit
 from sparring_sim.frontend.clocking import is_reset_name
 from sparring_sim.frontend.hierarchy import Hierarchy, elaborate
@@ -95,6 +97,7 @@ class Design:
     parameters: Parameters = field(default_factory=dict)
     amaranth: Callable[[], object] | None = None
     """Gives the Amaranth design that the Verilog was made from."""
+    policy: Policy = field(default_factory=Policy)
 
     def __str__(self) -> str:
         return self.name
@@ -128,7 +131,13 @@ class Design:
 
     @property
     def pins(self) -> Pins:
-        return self.top_level.pins
+        free = {port.name for port in self.top_level.free}
+        return {name: pin for name, pin in self.top_level.pins.items() if name not in free}
+
+    @property
+    def assumptions(self) -> list[Assertion]:
+        """Those of its own that are in force."""
+        return [each for each in self.unit.assertions if each.role == "assume"]
 
     def heeds_low_clock(self, clocks: Sequence[str]) -> bool:
         """Whether inputs that change as a clock falls could race it."""
@@ -138,7 +147,10 @@ class Design:
         return bool(clocks and (is_read or not all(map(is_reset_name, falling))))
 
     def _unit(self, view: View) -> Unit:
-        return self.sources.unit_of(self.top, self.parameters, view)
+        if view == "synthesis" and self.sources.unit(view) is self.sources.unit():
+            return self.unit
+        unit = self.sources.unit_of(self.top, self.parameters, view)
+        return lowered(unit, self.top, self.parameters, self.policy)
 
 
 def choose_top(sources: Sources, stated: str | None, preferred: str | None = None) -> str:

@@ -13,13 +13,12 @@ from pyslang.ast import StatementKind as Statement
 from sparring_sim.frontend.accesses import (
     Access,
     Process,
-    bare,
     constant,
     process_of,
     processes_of,
     signal_of,
 )
-from sparring_sim.frontend.checks import UNCHECKED
+from sparring_sim.frontend.assertions.records import SAMPLED, UNKNOWN
 from sparring_sim.frontend.delays import BRIEF_NS, delays_of
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.hierarchy import Hierarchy
@@ -42,8 +41,6 @@ class Hazard:
     text: str
     unsound: bool
     """A simulator may do what the circuit does not, so a proof of the circuit is not enough."""
-    label: str = ""
-    """For an assertion that is not checked, the name under which it can be waived."""
 
 
 _Found = tuple[str, Node, str, bool]
@@ -58,12 +55,7 @@ def hazards(design: Design) -> list[Hazard]:
         flows = list(_Flows(hierarchy, processes_of(hierarchy.members, unrolling=True)).found())
     placed = []
     for kind, node, text, unsound in sorted(found + flows, key=lambda f: hierarchy.line(f[1])):
-        file, line = unit.place(hierarchy.line(node))
-        label = ""
-        if kind == "assertion":
-            label = text or f"{file.name}:{line}"
-            text = f"the assertion {label} is not checked, since it spans cycles"
-        placed.append(Hazard(kind, spell((file, line)), text, unsound, label))
+        placed.append(Hazard(kind, spell(unit.place(hierarchy.line(node))), text, unsound))
     return list(dict.fromkeys([*placed, *_of_the_text(unit)]))
 
 
@@ -100,6 +92,8 @@ def _constructs(process: Process, hierarchy: Hierarchy) -> Iterator[_Found]:
         spelled = (str(value).partition("'")[2].lower() for value in values if value.hasUnknown())
         return any(digit in text for text in spelled for digit in digits)
 
+    if any(write.symbol.name.startswith(UNKNOWN) for write in process.writes):
+        return  # The circuit knows where an X can reach the argument of an $isunknown.
     for delay in delays_of(process):
         is_harmless = delay.is_inertial and delay.nanoseconds <= BRIEF_NS
         written = hierarchy.source.text(delay.node)
@@ -109,11 +103,7 @@ def _constructs(process: Process, hierarchy: Hierarchy) -> Iterator[_Found]:
     for node in process.nodes:
         kind = node.kind
         if kind == Expression.Call and node.isSystemCall:
-            name, first = node.subroutineName, bare(node.arguments[0]) if node.arguments else None
-            text = first.value if first and first.kind == Expression.StringLiteral else ""
-            if text.startswith(UNCHECKED):
-                yield "assertion", node, text.removeprefix(UNCHECKED), True
-            elif name in _UNREPEATABLE:
+            if (name := node.subroutineName) in _UNREPEATABLE:
                 yield "system function", node, f"{name} has a value only in a simulator", True
         elif kind == Expression.BinaryOp:
             is_exact = node.op in (BinaryOperator.CaseEquality, BinaryOperator.CaseInequality)
@@ -242,6 +232,7 @@ class _Flows:
                             (each, True)
                             for each in reader.writes
                             if not at_once or each.bits & reader.assigned.get(each.symbol, 0)
+                            if not each.symbol.name.startswith(SAMPLED)
                         )
 
     def _races(self, process: Process) -> Iterator[_Found]:

@@ -9,6 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Literal
 
+from sparring_sim.frontend.assertions.binding import with_binds_in_place
 from sparring_sim.frontend.data_files import with_data_files
 from sparring_sim.frontend.file_lists import LIST_SUFFIXES, VERILOG_SUFFIXES, Listing
 from sparring_sim.frontend.finder import Finder, identity, is_file
@@ -32,6 +33,7 @@ __all__ = ["LIST_SUFFIXES", "VERILOG_SUFFIXES", "Sources", "Unit", "View"]
 
 View = Literal["simulation", "synthesis"]
 
+_DEFINE = re.compile(r"^\s*`define\s+(\w+)", re.MULTILINE)
 _MOST_REORDERINGS = 50
 _MOST_SECONDS, _MOST_BYTES = 120, 1000 * MEGABYTE
 
@@ -110,11 +112,14 @@ class Sources:
             listing, Preprocessor(finder, [*defines.items()], obey_translate_off=obeys)
         )
         lines = _arranged([line for lines in read.lines.values() for line in lines])
+        lines = with_binds_in_place(lines)
         originals = {identity(path): path for path in finder.texts}.values()
+        defined = (name for path in originals for name in _DEFINE.findall(finder.read(path)))
         unit = Unit(
             joined(lines),
             tuple(place for _, place in lines),
             {p: finder.read(p) for p in originals},
+            macros=frozenset([*defines, *defined]),
         )
         return unit, finder, read if read.unexpanded else Preprocessed()
 

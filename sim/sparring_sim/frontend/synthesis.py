@@ -15,6 +15,7 @@ from types import MappingProxyType
 from typing import TypeVar
 
 from sparring_sim.frontend import checks
+from sparring_sim.frontend.assertions.records import PROBED, UNKNOWN
 from sparring_sim.frontend.elaboration import rtlil
 from sparring_sim.frontend.elaboration.domains import Domains, domains_of
 from sparring_sim.frontend.elaboration.rewriting import for_yosys
@@ -26,6 +27,7 @@ from sparring_sim.frontend.top_level import INSTANCE, WEAKLY, TopLevel, wrap
 from sparring_sim.frontend.unit import STAGED_NAME, Unit
 from sparring_sim.ir import aig
 from sparring_sim.ir.aig import Circuit
+from sparring_sim.ir.assertions import IS_UNKNOWN, PROBE
 from sparring_sim.support.cache import cached
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.yosys import YosysError, run_native_yosys, source_digest
@@ -77,7 +79,7 @@ def synthesize(
     """
 
     def finish(text: str, level: TopLevel, lines: int) -> Circuit:
-        return circuit_of(_flat_module(text, level, lines), clocks)
+        return _probed(_flat_module(text, level, lines), clocks)
 
     return _elaborated(unit, top, parameters, _FLATTEN, finish, seconds, repr([*clocks]))
 
@@ -117,6 +119,19 @@ def netlist_of(
     script = f"{passes}; write_verilog -noattr out"
     netlist: str = _elaborated(unit, top, parameters, script, lambda text, *_: text, seconds, "")
     return netlist
+
+
+def _probed(module: rtlil.Module, clocks: Sequence[str]) -> Circuit:
+    """The circuit, with the argument and the result of each `$isunknown` cut loose."""
+    probes = [wire for wire in module.wires.values() if PROBED in wire.name]
+    for wire in module.wires.values() if probes else ():
+        if PROBED in wire.name or UNKNOWN in wire.name:
+            wire.direction = "output" if PROBED in wire.name else "input"
+    circuit = circuit_of(module, clocks)
+    for name in (wire.title for wire in probes):
+        circuit.free += (result := circuit.inputs.pop(name.replace(PROBED, UNKNOWN)))
+        circuit.outputs |= {PROBE + name: circuit.outputs.pop(name), IS_UNKNOWN + name: result}
+    return circuit
 
 
 def _flat_module(text: str, level: TopLevel, lines: int) -> rtlil.Module:

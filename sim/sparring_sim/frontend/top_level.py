@@ -4,6 +4,7 @@ The wrapper sets the parameters, and has a plain vector named p0, p1, ... for ea
 has to cope with an escaped name, an array or an interface at the top of the design.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -11,6 +12,7 @@ from itertools import product
 from pyslang.ast import ArgumentDirection, EdgeKind, SymbolKind
 
 from sparring_sim.frontend.accesses import signal_of
+from sparring_sim.frontend.assertions.records import ALIVE, FREE
 from sparring_sim.frontend.checks import RUNNING, STROBE, TOP
 from sparring_sim.frontend.hierarchy import Hierarchy
 from sparring_sim.frontend.parameters import Parameters, literal
@@ -38,6 +40,8 @@ class TopLevel:
     """The inputs whose value some logic reads."""
     registers: frozenset[str]
     """The outputs that a clocked block assigns."""
+    free: tuple[Port, ...] = ()
+    """The pins that are no ports of the design, and drive its `anyconst` and `anyseq` signals."""
 
     @property
     def plain_outputs(self) -> dict[str, str]:
@@ -63,6 +67,9 @@ def wrap(hierarchy: Hierarchy, parameters: Parameters) -> TopLevel:
     builder = _Builder(hierarchy)
     ports = [port for port in top.body.portList if not getattr(port, "isNullPort", False)]
     connections = ", ".join(f".{escaped(port.name)}({builder.connect(port)})" for port in ports)
+    for symbol in hierarchy.members:
+        if symbol.kind == SymbolKind.Net and symbol.name.startswith(FREE):
+            builder.drive(symbol)
     declarations = [f"input wire {RUNNING}", f"input wire {STROBE}", *builder.ports]
     overrides = ", ".join(f".{name}({literal(value)})" for name, value in parameters.items())
     instance = f"{escaped(top.name)}{overrides and f'#({overrides})'} {INSTANCE} ({connections});"
@@ -78,6 +85,8 @@ def _with_uses(hierarchy: Hierarchy, builder: "_Builder", wrapper: str) -> TopLe
         pins |= more
     edges, has_inner_edges = [], False
     for process in (each for each in processes if each.kind == "clocked"):
+        if any(write.symbol.name.startswith(ALIVE) for write in process.writes):
+            continue  # A monitor does not make the design's reset asynchronous.
         signals = {signal_of(event.expr): event.edge for event in process.events or ()}
         edges.append(tuple((_EDGES[edge], pins[s]) for s, edge in signals.items() if s in pins))
         falling = {s for s, edge in signals.items() if s not in pins and edge != EdgeKind.PosEdge}
@@ -87,7 +96,9 @@ def _with_uses(hierarchy: Hierarchy, builder: "_Builder", wrapper: str) -> TopLe
     reads = (read.symbol for each in processes if not each.copies for read in each.reads)
     writes = (write.symbol for each in processes if each.kind == "clocked" for write in each.writes)
     levels, registers = (frozenset(pins[s] for s in used if s in pins) for used in (reads, writes))
-    return TopLevel(builder.pins, wrapper, tuple(edges), has_inner_edges, levels, registers)
+    return TopLevel(
+        builder.pins, wrapper, tuple(edges), has_inner_edges, levels, registers, tuple(builder.free)
+    )
 
 
 class _Builder:
@@ -98,6 +109,15 @@ class _Builder:
         """The pin that each of the design's own signals is."""
         self.ports: list[str] = []
         self.items: list[str] = []
+        self.free: list[Port] = []
+
+    def drive(self, wire: Node) -> None:
+        """Add a pin for a wire inside the design. It is named for the user's signal."""
+        scopes = wire.hierarchicalPath.partition(".")[2].partition(FREE)[0].rstrip("\\")
+        name = re.sub(r"\W+", "_", scopes + wire.name.removeprefix(FREE))
+        plain = self._pin(name, "input", wire, wire)
+        self.items.append(f"assign {INSTANCE}.{scopes}{escaped(wire.name)} = {plain};")
+        self.free.append(self.pins[name].port)
 
     def connect(self, port: Node) -> str:
         """Add the pins of a port, and return what the wrapper connects to it."""

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from sparring_sim.frontend.assertions.records import Assertion
+
 STAGED_NAME = "design.v"
+SKIPS_FORMAL = "the sources test the macro FORMAL, which is not set; -D FORMAL sets it"
 
 Place = tuple[Path, int]
 """A file as the user named it, and a line in it."""
@@ -31,6 +34,10 @@ class Unit:
     """What $readmemh and $readmemb load, under the names that `text` gives it."""
     disputed: Place | None = None
     """The first place where Icarus expands a macro otherwise than slang does."""
+    macros: frozenset[str] = frozenset()
+    """The names of the macros that were defined, anywhere."""
+    assertions: tuple[Assertion, ...] = field(default=(), repr=False)
+    """Those that `text` checks in the form that `assertions` gives them."""
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -41,6 +48,11 @@ class Unit:
         from sparring_sim.frontend.syntax import parse
 
         return tuple(parse(self.text).modules)
+
+    @property
+    def skips_formal(self) -> bool:
+        tests = (re.search(r"`(?:ifn?def|elsif)\s+FORMAL\b", t) for t in self.originals.values())
+        return "FORMAL" not in self.macros and any(tests)
 
     @cached_property
     def fingerprint(self) -> str:

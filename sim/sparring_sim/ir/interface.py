@@ -94,6 +94,12 @@ class Interface:
     """Those of `data` that are no ports: the agents' own, and last those of the crossings."""
     crossings: tuple[Crossing, ...] = ()
     """The registers whose bits may arrive late."""
+    """Those of `data` that are no ports, and that only agents see."""
+    opens_with_inputs: bool = False
+    """Whether the opening reset sees the inputs of the first cycle, in place of zeros.
+
+    Zeros might break an assumption, and `$stable` would then hold an input at zero for ever.
+    """
 
     @property
     def clock(self) -> str | None:

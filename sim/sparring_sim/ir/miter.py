@@ -10,9 +10,19 @@ that the agents' `tick` and `drive` look at. Their failed asserts are part of Fl
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product, repeat
 
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register, Word
+from sparring_sim.ir.assertions import (
+    ASSERTION,
+    FAILS,
+    LEGAL,
+    REACHED,
+    after_opening,
+    has_checks,
+    sorted_by_meaning,
+)
 from sparring_sim.ir.conditioning import conditioned_circuit
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.late_bits import add_late_bits
@@ -27,10 +37,8 @@ from sparring_sim.ir.wiring import (
     with_unknowns,
 )
 
-ASSERTION = "@assertion"
 BRANCHES = "@branches"
 FLOATS = "@floats:"
-FAILS = "@fails:"
 OBSERVED = "@observed"
 AFTER = "@after:"
 STEER = "@steer"
@@ -48,29 +56,34 @@ def pin_levels(circuit: Circuit, interface: Interface) -> dict[str, Word]:
     return circuit.inputs | {name: [circuit.inputs[name][0] ^ 1] for name in inverted}
 
 
-def on_the_bench(gates: Circuit, interface: Interface) -> Circuit:
-    """A synthesised design, driven as the backends drive it."""
+def on_the_bench(gates: Circuit, interface: Interface, live: Sequence[str] = ()) -> Circuit:
+    """A synthesised design, driven as the backends drive it.
+
+    During the opening reset, the inputs in `live` already have the values of the first cycle.
+    """
     whole = with_inputs(interface.inputs.ports)
-    levels, state, seen = pin_levels(whole, interface), fresh_state(whole, gates), {}
+    live = [*live, *(port.name for port in interface.data if interface.opens_with_inputs)]
     if interface.reset:
-        gates = after_cycles(gates, interface.opening, interface.hold)
-        if interface.pulse:
-            cleared = [register for register in gates.registers if register.shown is not None]
-            active = {reset.name: [reset.active] for reset in interface.reset_ports}
-            asserted = state | connected(gates, levels | active)
-            shown = whole.aig.copy(gates.aig, [r.shown or FALSE for r in cleared], asserted)
-            pulse = whole.inputs[interface.pulse][0]
-            seen = {
-                register.current: whole.aig.mux(pulse, value, state[register.current])
-                for register, value in zip(cleared, shown, strict=True)
-            }
+        is_exact = live or has_checks(gates)
+        opening = partial(after_opening, live=live) if is_exact else after_cycles
+        gates = opening(gates, interface.opening, interface.hold)
+    levels, state, seen = pin_levels(whole, interface), fresh_state(whole, gates), {}
+    if interface.pulse:
+        cleared = [register for register in gates.registers if register.shown is not None]
+        active = {reset.name: [reset.active] for reset in interface.reset_ports}
+        asserted = state | connected(gates, levels | active)
+        shown = whole.aig.copy(gates.aig, [r.shown or FALSE for r in cleared], asserted)
+        pulse = whole.inputs[interface.pulse][0]
+        seen = {
+            register.current: whole.aig.mux(pulse, value, state[register.current])
+            for register, value in zip(cleared, shown, strict=True)
+        }
     outputs = embed(whole, gates, levels, state=state, seen=seen)
     if interface.crossings:
         add_late_bits(whole, gates, interface, state | seen | connected(gates, levels))
     whole.outputs = {port.name: outputs[port.name] for port in interface.outputs}
-    whole.outputs[ASSERTION] = [FALSE]
     whole.outputs |= {name: word for name, word in outputs.items() if name.startswith("@")}
-    return whole
+    return sorted_by_meaning(whole)
 
 
 def checked_now(circuit: Circuit, interface: Interface) -> Literal:
@@ -200,6 +213,12 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
         whole.outputs[Role.COMPARED.of(name)] = [aig.any(compared)]
         if shown:
             whole.outputs[Role.DESIGN.of(name)] = shown[0][name]
+    for outputs in shown:
+        for name, word in outputs.items():
+            if name.startswith((FAILS, REACHED)):
+                whole.outputs[name] = [aig.any([*word, *whole.outputs.get(name, ())])]
+    if shown and LEGAL in shown[0]:
+        whole.outputs[Flag.ASSUME] = [aig.all([*shown[0][LEGAL], *expected.get(Flag.ASSUME, ())])]
     whole.outputs[Flag.ASSERTION] = [aig.any(outputs[ASSERTION][0] for outputs in shown)]
     return conditioned_circuit(interface, whole.keeping(whole.outputs))
 

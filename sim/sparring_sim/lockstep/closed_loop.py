@@ -207,6 +207,8 @@ class ClosedLoop:
         early, pins = Outputs(plan.fields, 0), row
         if self._peeks:
             resets = interface.reset_bit | interface.pulse_bit
+            if interface.opens_with_inputs:  # An `anyconst` is chosen as the design is first seen.
+                resets |= interface.inputs.mask(interface.random)
             settled = self._session.step(self._pins & ~resets | row & resets, False)
             early = Outputs(plan.fields, settled[0])
         if plan.drivers:

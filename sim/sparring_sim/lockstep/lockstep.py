@@ -8,6 +8,7 @@ from sparring_sim.frontend.design import Design
 from sparring_sim.ir.conditioning import conditioned
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.sequences import Sequences
+from sparring_sim.lockstep.assumptions import assumptions_of
 from sparring_sim.lockstep.closed_loop import ClosedLoop, Directed
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
@@ -19,6 +20,8 @@ from sparring_sim.simulators.samples import Samples, Signals
 from sparring_sim.support.outputs import free_name, record_output
 from sparring_sim.testbench.testbench import Testbench
 from sparring_sim.testbench.transactor import Transactor
+
+_EXCUSED_STOPS = 8
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Lockstep:
             backend_named(backend)(settings.job(bench)) if isinstance(backend, str) else backend
         )
         self.predictor = predictor or _reference_sim(bench, settings)
+        self.assumptions = assumptions_of(bench)
         self.loop = ClosedLoop(bench.golden, self.backend) if bench.golden.plan else None
 
     @property
@@ -90,6 +94,8 @@ class Lockstep:
         draining: bool = False,
     ) -> Comparison:
         """The last two let agents change the sequences, as `ClosedLoop.play` says."""
+        if self.assumptions:  # An assertion may stop a sequence that has broken an assumption.
+            most_stops = max(most_stops, _EXCUSED_STOPS)
         if self.loop and not expected:
             rows = map(rows_of, sequences)
             sequences, expected = self.loop.play(rows, covering, constraining, draining, most_stops)
@@ -104,7 +110,11 @@ class Lockstep:
             layout = self.bench.interface.outputs
             expected.check_only(~layout.array([layout.mask(unchecked)]))
         comparison = Comparison(self.bench.interface, sequences, expected, samples)
-        return _folded(comparison, self.bench.transactor) if self.bench.transactor else comparison
+        if self.bench.transactor:
+            comparison = _folded(comparison, self.bench.transactor)
+        if self.assumptions and len(sequences):
+            self.assumptions.excuse(comparison.driven, comparison.expected, comparison.samples)
+        return comparison
 
     def direct(self, sequences: Sequence[Directed] | None = None) -> Comparison | None:
         """Play directed test sequences, by default the agents' own. None if nothing was played."""

@@ -9,11 +9,10 @@ from sparring_sim.frontend.elaboration.netlist import one_cycle
 from sparring_sim.frontend.elaboration.rtlil import Refusal
 from sparring_sim.frontend.syntax import parse
 from sparring_sim.frontend.synthesis import Unsynthesizable, flatten
-from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
+from sparring_sim.ir.aig import FALSE, Circuit
 from sparring_sim.ir.miter import miter, on_the_bench
 from sparring_sim.ir.ports import Layout, Port
 from sparring_sim.ir.roles import Role
-from sparring_sim.ir.wiring import connected, embed, fresh_state, with_inputs
 from sparring_sim.mutation.equivalence import SIGNALS
 from sparring_sim.mutation.mutants import SELECTOR, Mutant, planted, switchable
 from sparring_sim.mutation.sites import Site, marked
@@ -66,29 +65,9 @@ class MutableDesign:
         """Its rows have SELECTOR after the bench's own inputs."""
         interface = self._bench.interface
         gates = one_cycle(switchable(self._marked, mutants), interface.clocks)
-        circuit = on_the_bench(gates, replace(interface, data=(*interface.data, SELECTOR)))
-        if not interface.reset:
-            return circuit
         # The opening reset takes no row, and must see the fault all the same.
-        whole = with_inputs(circuit.input_layout.ports)
-        aig, started = whole.aig, whole.aig.variable()
-        levels = {name: [0] * len(word) for name, word in gates.inputs.items()}
-        levels |= {name: [level] for name, level in interface.opening.items()}
-        levels[SELECTOR.name] = [*whole.inputs[SELECTOR.name]]
-        power_on = fresh_state(whole, gates) | connected(gates, levels)
-        whole.free += (power_on[r.current] for r in gates.registers if r.initial is None)
-        power_on |= {r.current: r.initial for r in gates.registers if r.initial is not None}
-        for _ in range(interface.hold):
-            opened = aig.copy(gates.aig, [register.next for register in gates.registers], power_on)
-            power_on.update(zip((r.current for r in gates.registers), opened, strict=True))
-        state = fresh_state(whole, circuit)
-        seen = {
-            register.current: aig.mux(started, state[register.current], first)
-            for register, first in zip(circuit.registers[: len(opened)], opened, strict=True)
-        }
-        whole.outputs = {**embed(whole, circuit, whole.inputs, state=state, seen=seen)}
-        whole.registers.append(Register("@started", 0, started, TRUE, 0))
-        return whole
+        selecting = replace(interface, data=(*interface.data, SELECTOR))
+        return on_the_bench(gates, selecting, live=[SELECTOR.name])
 
     def place(self, mutant: Mutant) -> Place:
         line = mutant.site.bus.line or 0

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from sparring_sim.formal.engine import Proof, Status, prove
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
+from sparring_sim.ir.assertions import ASSERTION, LEGAL
 from sparring_sim.ir.conditioning import conditioned_circuit
-from sparring_sim.ir.miter import AFTER, ASSERTION, OBSERVED, beside, checked_now, with_after_edge
+from sparring_sim.ir.miter import AFTER, OBSERVED, beside, checked_now, with_after_edge
 from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import embed, fresh_state, with_inputs
 from sparring_sim.mutation.speculation import (
@@ -110,7 +111,7 @@ class Equivalence:
         stops = aig.and_(theirs[ASSERTION][0], ours[ASSERTION][0] ^ 1)
         whole.outputs = {**ours, DIFFERS: [*wrong.values(), stops]}
         whole.outputs |= {OURS: ours[SIGNALS], THEIRS: theirs[SIGNALS]}
-        whole.outputs[Flag.ASSUME] = rules.get(Flag.ASSUME, [TRUE])
+        whole.outputs[Flag.ASSUME] = [aig.all([*rules.get(Flag.ASSUME, ()), *ours.get(LEGAL, ())])]
         if reads:  # Past an overflow, the circuit no longer drives what the agents do.
             whole.outputs[DIFFERS] = [*whole.outputs[DIFFERS], *rules[Flag.MODEL_OVERFLOW]]
         if (golden.assume or reads) and interface.registered and not late:

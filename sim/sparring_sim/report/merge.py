@@ -99,6 +99,10 @@ def _merge_bench(parts: list[BenchOutcome]) -> BenchOutcome:
         outputs=gravest([part.outputs for part in parts], OUTPUT_VERDICTS),
         rules=gravest([part.rules for part in parts], ("broken", "held", "not seen")),
         toggles=toggles,
+        assertions=[
+            next((each for each in alike if each.status == "failed"), alike[0])
+            for alike in zip(*(part.assertions for part in parts), strict=False)
+        ],
         changed=any(part.changed for part in parts),
         notes=each_once(part.notes for part in parts),
         problems=each_once(part.problems for part in parts),

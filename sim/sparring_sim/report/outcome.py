@@ -132,6 +132,22 @@ class ProofOutcome:
 
 
 @dataclass
+class AssertionResult:
+    """What became of one `assert`, `assume` or `cover` in the design, in all its instances."""
+
+    label: str
+    kind: str
+    file: str
+    line: int
+    status: str
+    """Of any: "waived", "unchecked". Of an assert: "proved", "tested", "failed", "undecided",
+    "assumed". Of an assume: "assumed". Of a cover: "reached", "unreached", "unreachable"."""
+    detail: str = ""
+    scenario: str | None = None
+    vacuous: bool = False
+
+
+@dataclass
 class BenchOutcome:
     """What was checked of one bench, besides the amount and the coverage of its search."""
 
@@ -156,6 +172,7 @@ class BenchOutcome:
     proof: ProofOutcome | None = None
     changed: bool = True
     """Whether some output that is not waived took more than one value."""
+    assertions: list[AssertionResult] = field(default_factory=list)
 
     @property
     def is_proved(self) -> bool:
@@ -235,6 +252,7 @@ class Outcome:
             "passed": self.passed,
             "cycles": self.cycles,
             "holes": holes,
+            "assertions": [asdict(a) for bench in self.benches.values() for a in bench.assertions],
         }
         return {"format": FORMAT, **derived, **asdict(self)}
 

@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from sparring_sim.report import text
+from sparring_sim.report.assertions import assertion_cases, assertion_facts, assertion_weaknesses
 from sparring_sim.report.junit import JUnitCase
 from sparring_sim.report.outcome import BenchOutcome, FoundFailure, Outcome, SearchOutcome
 from sparring_sim.support import console
@@ -49,6 +50,8 @@ def conclusion(outcome: Outcome) -> str:
     if not outcome.complete:
         parts.append("stopped before its end")
     weaknesses = list(_weaknesses(outcome)) if outcome.passed else []
+    for bench in () if outcome.passed else outcome.benches.values():
+        weaknesses += assertion_weaknesses([a for a in bench.assertions if a.status == "unchecked"])
     return "; but ".join(filter(None, [", ".join(parts), " and ".join(weaknesses)]))
 
 
@@ -56,6 +59,7 @@ def _weaknesses(outcome: Outcome) -> Iterator[str]:
     """Why a pass says less than it might seem to."""
     for name, bench in outcome.benches.items():
         where = f" in {name}" * (len(outcome.benches) > 1)
+        yield from (each + where for each in assertion_weaknesses(bench.assertions))
         total = len(bench.toggles)
         toggled = total - len(bench.untoggled)
         if bench.proof and bench.is_proved:
@@ -79,6 +83,7 @@ def facts(bench: BenchOutcome, name: str) -> Iterator[str]:
         played.append(f"{total - len(bench.untoggled)}/{total} bits toggled")
     yield "; ".join(filter(None, [f"{name}: {bench.interface}", ", ".join(played)]))
     yield from (f"{name}: {note}" for note in bench.notes)
+    yield from (f"{name}: {fact}" for fact in assertion_facts(bench.assertions))
     yield from (f"warning: {warning}" for warning in bench.warnings)
     if bench.proof:
         yield f"{name}: {'proved' if bench.proof.proved else 'no proof'}: {bench.proof.statement}"
@@ -118,6 +123,7 @@ def outcome_cases(outcome: Outcome, *, must_prove: bool = False) -> Iterator[JUn
             JUnitCase(name, "something was compared", "failure", each)
             for each in outcome.problems_of(name)
         )
+        yield from assertion_cases(name, bench.assertions)
         if (proof := bench.proof) and proof.proved:
             yield JUnitCase(name, "proof", details=proof.statement)
         elif proof:

@@ -16,9 +16,11 @@ import numpy as np
 
 from sparring_sim.frontend.design import CompileError
 from sparring_sim.ir.aig import FALSE, Circuit
+from sparring_sim.ir.assertions import LEGAL
 from sparring_sim.ir.conditioning import conditioned
 from sparring_sim.ir.miter import miter
 from sparring_sim.ir.ports import Layout, Port, Words
+from sparring_sim.ir.roles import Flag
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
@@ -169,6 +171,8 @@ class Engine:
         else:
             cycles = -(-piece.size // self.lockstep.stretch)
             sequences, expected = self.stimulus(replace(piece, size=cycles), longest, rng)
+            if sequences and (legal := self._legal(sequences)) is not sequences:
+                sequences, expected = legal, None
             if not sequences or not len(sequences):
                 return SearchStats()
             compared = self.lockstep.compare(sequences, expected, covering=True, most_stops=1)
@@ -180,7 +184,7 @@ class Engine:
                 stats.samples = for_reference_sim(list(islice(sequences, 200)))
         if sampling:
             probing = probes(self.bench.interface, rng, piece.size)
-            stats.samples += self._constrained(probing, False)[0]
+            stats.samples += self._legal(self._constrained(probing, False)[0])
             if not stats.hung and (directed := self.lockstep.direct()):
                 stats.add(replace(stats_of(directed), cycles=0, toggles={}))
         return stats
@@ -235,12 +239,26 @@ class Engine:
         starts = np.concatenate([deep.starts, plain.starts[1:] + deep.starts[-1]])
         return Sequences(np.concatenate([deep.inputs, plain.inputs]), starts), None
 
+    def _legal(self, sequences: Sequences) -> Sequences:
+        """Without the cycles that break the design's assumptions, as far as rows can tell."""
+        assumptions, plan = self.lockstep.assumptions, self.bench.golden.plan
+        if not assumptions or not len(sequences):
+            return sequences
+        if not (plan and plan.drivers):
+            return assumptions.legal(sequences)
+        illegal = self.lockstep.compare(sequences).expected.illegal
+        cut = [rows[: illegal.get(n, len(rows) + 1) - 1] for n, rows in enumerate(sequences)]
+        return Sequences.of([rows for rows in cut if len(rows)] or [sequences[0]])
+
     def _guided(self, piece: Slice, longest: int) -> list[Words]:
         """Most of a slice, from a search for the design's own rare states."""
         backend = self.lockstep.backend
         if self.lockstep.loop or not isinstance(backend, LanesBackend) or piece.size < _SHORT_SLICE:
             return []
-        explorer = Explorer(backend.circuit, Goals((), rare=self.bench.interface.resets))
+        circuit = backend.circuit
+        if LEGAL in circuit.outputs:
+            circuit = replace(circuit, outputs={Flag.ASSUME: circuit.outputs[LEGAL]})
+        explorer = Explorer(circuit, Goals((), rare=self.bench.interface.resets))
         share = piece.size * 7 // 8
         return explorer.explore(piece.seed, 4 * share, longest=longest, samples=share).samples
 

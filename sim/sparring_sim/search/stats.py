@@ -72,6 +72,8 @@ def stats_of(
     lengths = np.diff(sequences.starts)
     for sequence, stop in comparison.samples.stops.items():  # count only what was simulated
         lengths[sequence] = max(0, stop.cycle - 1)
+    for sequence, cycle in expected.illegal.items():
+        lengths[sequence] = min(lengths[sequence], cycle - 1)
     stops = comparison.samples.stops.values()
     stats = SearchStats(
         int(lengths.sum()) * stretch, int(lengths.max()), hung=any(s.hung for s in stops)

@@ -119,7 +119,10 @@ def _plan(job: Job) -> dict[str, object]:
     interface, names = job.interface, job.design.top_level.plain_names
     levels = job.design.top_level.plain_outputs
     offsets, has_strobe = interface.inputs.offsets, STROBE in for_simulator(job.design.unit.text)
+    free = (port for port in job.design.top_level.free if port.name in offsets)
+    driven = (*interface.driven, *free)
     return {
+        "opens_with_inputs": interface.opens_with_inputs,
         "clocks": [
             (names[name], interface.inputs.mask({name} & {*interface.ticks}))
             for name in interface.clocks
@@ -132,7 +135,7 @@ def _plan(job: Job) -> dict[str, object]:
         ],
         "running": RUNNING,
         "strobe": has_strobe and STROBE,
-        "inputs": [(names[port.name], offsets[port.name], port.mask) for port in interface.driven],
+        "inputs": [(names[port.name], offsets[port.name], port.mask) for port in driven],
         "outputs": [(levels[port.name], port.width) for port in interface.outputs],
         "registered": [levels[name] for name in interface.sampled_after],
         "reset": interface.reset_bit,

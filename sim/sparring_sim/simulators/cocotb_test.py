@@ -54,6 +54,9 @@ class Pins:
         self._clocks = [(dut[name], stopped) for name, stopped in _plan["clocks"]]
         """Each with the bit of a row that keeps it from rising."""
         self._strobes = [dut[_plan["strobe"]]] if _plan["strobe"] else []
+        self._clocks += [(strobe, 0) for strobe in self._strobes]
+        self._is_opening = _plan["opens_with_inputs"]
+        """Whether the opening reset is waiting for the inputs of the first cycle."""
         self._running = dut[_plan["running"]]
         # A netlist from Yosys has no wrapper that makes bits late.
         self._skew = getattr(dut, _plan["skew"], None) if _plan["late"] else None
@@ -74,20 +77,24 @@ class Pins:
         self._lower_clocks()
         self._drive(0, everything=True)
         await Timer(PULSE_NS, "ns")
-        self._drive(_plan["reset"])
-        await Timer(HALF_CLOCK_NS - PULSE_NS, "ns")
+        if not _plan["opens_with_inputs"]:
+            await self._open(0)
+            self._running.value = 1
+
+    async def _open(self, row: int) -> None:
+        """The opening reset, with these values on the other inputs."""
+        self._drive(row | _plan["reset"])
         for edge in range(_plan["hold"]):
-            if edge:
-                self._lower_clocks()
-                await self._half_clock
+            self._lower_clocks()
+            await (self._half_clock if edge else Timer(HALF_CLOCK_NS - PULSE_NS, "ns"))
             for clock, _ in self._clocks if _plan["reset"] else ():
                 clock.value = 1
             await self._half_clock
-        self._running.value = 1
-        self._clocks += [(strobe, 0) for strobe in self._strobes]
 
     async def settle(self, row: int) -> str:
         """The first half of a cycle. Gives the outputs as binary digits."""
+        if self._is_opening:
+            await self._open(row)
         self._lower_clocks()
         if self._stagger:
             await Timer(self._stagger, "ns")
@@ -103,6 +110,9 @@ class Pins:
 
     async def edge(self, row: int) -> str:
         """The second half. Gives the outputs that are sampled after the edge."""
+        if self._is_opening:
+            self._is_opening, self._running.value = False, 1
+            await Timer(SKEW_NS, "ns")
         if self._skew is not None:
             # The design's combinational assertions are sampled before any bit is changed.
             for wire in (*self._strobes, self._skew):

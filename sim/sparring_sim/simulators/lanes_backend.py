@@ -9,8 +9,9 @@ from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.sources import Unit
 from sparring_sim.frontend.synthesis import Unsynthesizable, synthesize
 from sparring_sim.ir.aig import Circuit
+from sparring_sim.ir.assertions import ASSERTION, ASSUMES, FAILS
 from sparring_sim.ir.interface import Interface
-from sparring_sim.ir.miter import ASSERTION, FAILS, on_the_bench, with_after_edge
+from sparring_sim.ir.miter import on_the_bench, with_after_edge
 from sparring_sim.ir.ports import any_bit, row_of
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
@@ -25,7 +26,12 @@ def gates_of(design: Design, unit: Unit, interface: Interface) -> Circuit:
     """One view of the design, on the bench. Raises Unsynthesizable."""
     check_ports(design, interface)
     gates = synthesize(unit, design.top, parameters=design.parameters, clocks=interface.clocks)
-    return on_the_bench(gates, interface)
+    if not design.assumptions:  # A design must not assume anything by printing our own message.
+        gates.outputs = {
+            n: w for n, w in gates.outputs.items() if not n.startswith(FAILS + ASSUMES)
+        }
+    circuit = on_the_bench(gates, interface)
+    return circuit.keeping(circuit.outputs) if unit.assertions else circuit
 
 
 class LanesBackend(Backend):

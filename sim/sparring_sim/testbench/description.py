@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -23,14 +24,13 @@ from sparring_sim.simulators.icarus import compile_design
 from sparring_sim.support.errors import InputError, located, shown, unknown
 from sparring_sim.testbench.behaviour import Behaviour, behaviour_of, waiving
 from sparring_sim.testbench.clocking import Clocking, domains_in
+from sparring_sim.testbench.policies import named, serving_assertions, with_policies
 from sparring_sim.testbench.reference import apart_from
 from sparring_sim.testbench.rules import Predicate, Rule
 from sparring_sim.testbench.testbench import (
     REFERENCE_WAIVERS,
     RESET,
     Testbench,
-    hazards_of,
-    skipped_assertion,
 )
 
 
@@ -57,6 +57,9 @@ class Description:
     line: int = 0
     constants: Mapping[str, Any] = field(default_factory=dict)
     latency: int = 0
+    waive: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()
+    """The labels of assertions to take as assumptions."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +75,13 @@ class Changes:
     parameters: tuple[str, ...] = ()
     """Each is NAME=VALUE, as it was typed."""
     clocking: Clocking = field(default_factory=Clocking)
+    assume: tuple[str, ...] = ()
+    outputs_only: bool = False
+    """Whether to ignore the design's assumptions and monitors, as grading does."""
 
     def options(self) -> list[str]:
         options = [word for name in self.waive for word in ("--waive", name)]
+        options += [word for name in self.assume for word in ("--assume", name)]
         options += self.clocking.options()
         options += ["--top", self.top] if self.top else []
         options += [f"-I{folder}" for folder in self.includes]
@@ -93,6 +100,11 @@ def prepare(
         reference, pins = _design(described.model, shared, changes.top)
     design, own_pins = _design(described.design, changes, reference=reference)
     place = f"{shown(described.file)}:{described.line}" if described.file else reference or design
+    waive, assume = (*described.waive, *changes.waive), (*described.assumed, *changes.assume)
+    with located(place) if assume else nullcontext():
+        design, reference = with_policies(design, reference, waive, assume)
+    if changes.outputs_only:
+        design = replace(design, policy=replace(design.policy, is_bystander=True))
     interface = interface or (described.notation.interface if described.notation else None)
     is_found = interface is None
     if interface is None:
@@ -107,7 +119,7 @@ def prepare(
     module = design.top
     with located(place):
         _check_outputs(described, interface)
-        waived = _waived(described, interface, changes.waive, design, reference)
+        waived = _waived(described, interface, waive, design, reference)
         if reference and is_found:
             if waived.get(RESET) != REFERENCE_WAIVERS[RESET]:
                 interface = with_exact_reset(interface, reference.top_level.edges)
@@ -123,6 +135,7 @@ def prepare(
     if golden.plan and (random := golden.plan.random):
         names = tuple(port.name for port in random)
         interface = replace(interface, data=(*interface.data, *random), random=names)
+    interface = serving_assertions(interface, design)
     if not reference:
         interface = interface.with_crossings(domains.crossings)
     summaries = {name: rule.summary for name, rule in described.rules.items()}
@@ -213,10 +226,7 @@ def _waived(
     choices = dict(REFERENCE_WAIVERS) if reference else {}
     choices |= dict.fromkeys(interface.outputs.offsets, "this output, on every cycle")
     choices |= {name: ruling.summary for name, ruling in described.rulings.items()}
-    if not choices.keys() >= set(names):
-        for hazard in hazards_of(design, reference):
-            if label := skipped_assertion(hazard):
-                choices.setdefault(label, f"the assertion at {hazard.place}, which is not checked")
+    choices = {n: f"the {a.kind} at {a.place}" for n, a in named(design).items()} | choices
     folded = {name.casefold(): name for name in choices}
     waived = {}
     for name in names:

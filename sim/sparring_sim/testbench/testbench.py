@@ -22,16 +22,6 @@ REFERENCE_WAIVERS = {
 """What `--waive` can leave out of a comparison with reference RTL."""
 
 
-def hazards_of(*designs: Design | None) -> list[Hazard]:
-    found = (each for design in designs if design for each in hazards(design))
-    return list(dict.fromkeys(found))
-
-
-def skipped_assertion(hazard: Hazard) -> str | None:
-    """The label by which `--waive` names it, if the hazard is an assertion that is not checked."""
-    return hazard.label or None
-
-
 @dataclass(frozen=True, eq=False)
 class Testbench:
     __test__ = False
@@ -62,9 +52,9 @@ class Testbench:
 
     @cached_property
     def hazards(self) -> list[Hazard]:
-        """Those of the design and its reference, without the assertions that are waived."""
-        found = hazards_of(self.design, self.reference)
-        return [hazard for hazard in found if skipped_assertion(hazard) not in self.waived]
+        """Those of the design and its reference."""
+        designs = filter(None, (self.design, self.reference))
+        return list(dict.fromkeys(each for design in designs for each in hazards(design)))
 
     @property
     def unchecked(self) -> list[str]:

@@ -66,8 +66,6 @@ def found(body, folder, top="t"):
         ("reg [3:0] s = a; always @* y = s;", "initial value", True),
         ("always @* r = a; initial y = r;", "initial value", True),
         ("always @(posedge clk iff a[0]) y <= b;", "timing", True),
-        ("ok: assert property (@(posedge clk) a |=> b);", "assertion", True),
-        ("always @(posedge clk) assert ($past(a) == b);", "assertion", True),
         ("always @(posedge clk) r = a; always @(posedge clk) y <= r;", "race", True),
         ("wire w = r; always @(posedge clk) r = a; always @(posedge clk) y <= w;", "race", True),
         (

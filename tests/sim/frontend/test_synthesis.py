@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.sources import Sources
 from sparring_sim.frontend.synthesis import Unsynthesizable, synthesize
 from sparring_sim.support.errors import InputError
@@ -21,7 +22,7 @@ def unit(tmp_path):
         whole = HEAD + text + "\nendmodule" * (not text.endswith("endmodule"))
         (tmp_path / "t.sv").write_text(text if text.startswith("module") else whole)
         (tmp_path / "words.hex").write_text("3//three\n/* next */ @2 a_ x")
-        return Sources((tmp_path / "t.sv",)).unit_of("t", {})
+        return Design("t", Sources((tmp_path / "t.sv",)), "t").unit
 
     return of
 
@@ -252,7 +253,8 @@ def test_unique_promises_nothing(unit):
         'always @(posedge clk) if (a > 3) assert (a != 5) $display("ok"); else begin end',
         "always @(posedge clk) if (a != 5) assert (a != 5); else $finish;",
         'always @(posedge clk) begin assume (a != 5); if (a == 5) $error("no"); end',
-        "p: assert property (@(posedge clk) a |=> b); always @(posedge clk) if (a == 5) $stop;",
+        "p: assert property (@(posedge clk) a[2] |-> a != 5);",
+        "p: cover property (@(posedge clk) a ##1 a); always @(posedge clk) if (a == 5) $stop;",
     ],
 )
 def test_assertions(check, unit):

@@ -53,7 +53,7 @@ def outcome(bench, tmp_path):
         ("always_comb held: assert (!open || key != 7);", "failed", "assertion held at"),
         ("assert final (!open || key != 7);", "failed", "d.sv:3"),
         ("wire same = open; always @* assert (same == open);", "proved", ""),
-        ("late: assert property (@(posedge clk) open |=> open);", "tested", "late"),
+        ("late: assert property (@(posedge clk) open |=> s_eventually open);", "tested", "late"),
         ("reg r = key[0]; wire unused = r;", "tested", "d.sv:3"),
     ],
 )

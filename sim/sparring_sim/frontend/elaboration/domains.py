@@ -45,7 +45,8 @@ def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
 
     sampled: dict[tuple[str, Clocks], list[Literal]] = defaultdict(list)
     controls = list(netlist.triggers)
-    for element in netlist.elements:
+    # The monitor of an assertion is no hardware, so nothing crosses into it.
+    for element in (each for each in netlist.elements if "sparring_" not in each.name):
         name = array_of(element.name)
         for write in element.writes:
             sampled[name, ordered(clocks_of(element))] += (write.enable, write.data)

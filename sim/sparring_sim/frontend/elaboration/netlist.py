@@ -15,7 +15,8 @@ from typing import NamedTuple
 from sparring_sim.frontend.elaboration.operators import MOST_GATES, too_large
 from sparring_sim.frontend.elaboration.rtlil import Refusal
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register
-from sparring_sim.ir.miter import AFTER, ASSERTION, FAILS, FLOATS
+from sparring_sim.ir.assertions import ASSERTION, FAILS, is_failure
+from sparring_sim.ir.miter import AFTER, FLOATS
 from sparring_sim.ir.wiring import Bound, copy_words
 
 _MOST_DELTA_CYCLES = 80
@@ -112,7 +113,7 @@ def one_cycle(netlist: Netlist, clocks: Sequence[str]) -> Circuit:
         }
     for reason, literal in run.failures.items():
         outputs[FAILS + reason] = [aig.or_(literal, outputs.get(FAILS + reason, [FALSE])[0])]
-    outputs[ASSERTION] = [aig.any(word[0] for n, word in outputs.items() if n.startswith(FAILS))]
+    outputs[ASSERTION] = [aig.any(word[0] for n, word in outputs.items() if is_failure(n))]
     circuit.outputs = {**outputs}
     pins = {bit >> 1 for bit in logic.input_bits}
 

@@ -11,7 +11,8 @@ from sparring_sim.frontend.elaboration.netlist import Element, Netlist, Write, o
 from sparring_sim.frontend.elaboration.operators import MOST_GATES, too_large
 from sparring_sim.frontend.elaboration.rtlil import FLOATING, UNKNOWN, Cell, Module, Net, Refusal
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Word
-from sparring_sim.ir.miter import BRANCHES, FAILS, FLOATS
+from sparring_sim.ir.assertions import FAILS
+from sparring_sim.ir.miter import BRANCHES, FLOATS
 
 JOINED_RESETS = "sparring_reset_"
 """Begins the name of a wire that is the OR of one block's several asynchronous resets."""
