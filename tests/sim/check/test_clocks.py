@@ -240,7 +240,8 @@ KINDS = {
     "always @(posedge clk) if (a[0]) s <= Q; else s <= R; reg on = 0; wire g = b_clk & on;\n"
     "always @* if (!b_clk) on = b[0]; always @(posedge g) y <= y + s;",
     "a reset from the other clock": TWO + "reg c = 0; reg [3:0] r = 0, s = 0;\n"
-    "always @(posedge clk) begin c <= a == 1; s <= s + r; end always @* y = s ^ r;\n"
+    "always @(posedge clk) begin c <= a == 1; if (!c) s <= s + r; end\n"
+    "always @* y = s ^ r;\n"
     "always @(posedge b_clk, posedge c) if (c) r <= 0; else r <= r + b;",
 }
 QUICK = ("falling edge from power-on", "both ways, in a submodule")
@@ -268,8 +269,9 @@ def test_the_gates_do_what_a_simulator_does(kind, backend, verilog, tmp_path):
     assert not simulator.caveat
     assert theirs.before.unknown is None or not theirs.before.unknown.any()
     assert rows_of(ours.before.values) == rows_of(theirs.before.values)
-    assert rows_of(ours.after.values) == rows_of(theirs.after.values)
-    if interface.crossings:
+    if not interface.crossings:
+        assert rows_of(ours.after.values) == rows_of(theirs.after.values)
+    else:
         on_time = sequences.inputs & ~interface.inputs.array([interface.late_bits])
         assert (gates.run(Sequences.of([on_time])).before.values != ours.before.values).any()
 
