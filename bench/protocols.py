@@ -52,7 +52,17 @@ def proof(label: str, bench: str) -> Proof:
     return Proof(label, ["--bench", DESIGNS / bench], int(DEFAULT_BUDGET), 20)
 
 
+TWO_CLOCKS = ROOT / "docs/examples/async_fifo"
 SPEEDS = [
+    Speed(
+        "a FIFO between two clocks, 16 x 8",
+        f"{TWO_CLOCKS}.py",
+        1_000_000_000,
+        [
+            Baseline("the icarus backend", partial(icarus_rate, f"{TWO_CLOCKS}.py"), 1000, 1000),
+            Baseline("cocotb", partial(cocotb_rate, f"{TWO_CLOCKS}.v", "async_fifo"), 1000, 1000),
+        ],
+    ),
     Speed(
         "a stream FIFO, 16 x 33",
         "streams.py:fifo",
@@ -64,6 +74,7 @@ SPEEDS = [
     ),
 ]
 PROOFS = [
+    proof("a FIFO between two clocks, 16 x 8", f"{TWO_CLOCKS}.py"),
     proof("a stream FIFO, 16 x 33", "streams.py:fifo"),
     proof("the divider example", f"{ROOT}/docs/examples/divider.py"),
     proof("two packet streams merged", "streams.py:merge"),

@@ -21,7 +21,10 @@ _LOW_WORDS = {"n", "ni", "b", "l", "low", "neg", "bar"}
 _PLAIN_WORDS = _LOW_WORDS | set(
     "i in a s m p 0 sys core main wb ap axi axis async sync io".split()  # noqa: SIM905
 )
-_NOT_A_CLOCK = {"en", "ena", "enable", "sel", "div", "gate", "valid"}
+_NOT_A_CLOCK = set(
+    "en ena enb enable ce dis disable sel select mode pol inv div gate valid "  # noqa: SIM905
+    "on off ok req run stop halt".split()
+)
 
 
 def find_interface(
@@ -133,7 +136,7 @@ def _check_stated(kind: str, names: Sequence[object], bits: list[str], in_python
             raise InputError(f"{option} names {name} twice")
 
 
-def _is_clock_name(name: str) -> bool:
+def is_clock_name(name: str) -> bool:
     is_named = _words_like(_CLOCK_WORD, name) or name.lower().endswith("clk")
     return bool(is_named) and _NOT_A_CLOCK.isdisjoint(_words(name))
 
@@ -145,13 +148,15 @@ def _edge_clocks(bits: list[str], events: Events) -> list[str]:
         name
         for name in bits
         if ({name} in blocks and not is_reset_name(name))
-        or (_is_clock_name(name) and any(name in block for block in blocks))
+        or (is_clock_name(name) and any(name in block for block in blocks))
     ]
 
 
 def _find_clocks(bits: list[str], events: Events, in_python: bool) -> list[str]:
-    named = list(filter(_is_clock_name, bits))
-    found = {*_plain(_CLOCK_WORD, named), *_edge_clocks(bits, events)} or set(named)
+    named = list(filter(is_clock_name, bits))
+    plain, found = _plain(_CLOCK_WORD, named), set(_edge_clocks(bits, events))
+    # Beside a `clk`, an `s_clk` that clocks nothing is data, as an SPI target's is.
+    found.update(plain if len(plain) == 1 else () if found else plain or named)
     for edges in sorted(events, key=len):
         left = [name for name in dict.fromkeys(n for _, n in edges) if not is_reset_name(name)]
         if all(left) and found.isdisjoint(left):

@@ -5,15 +5,17 @@ has to cope with an escaped name, an array or an interface at the top of the des
 """
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 from pyslang.ast import ArgumentDirection, EdgeKind, SymbolKind
 
-from sparring_sim.frontend.accesses import signal_of
+from sparring_sim.frontend.accesses import Process, signal_of
 from sparring_sim.frontend.assertions.records import ALIVE, FREE
 from sparring_sim.frontend.checks import RUNNING, STROBE, TOP
+from sparring_sim.frontend.clocking import is_clock_name
 from sparring_sim.frontend.hierarchy import Hierarchy
 from sparring_sim.frontend.parameters import Parameters, literal
 from sparring_sim.frontend.syntax import Node, escaped
@@ -83,7 +85,7 @@ def _with_uses(hierarchy: Hierarchy, builder: "_Builder", wrapper: str) -> TopLe
     copies = [process.copies for process in processes if process.copies]
     while more := {to: pins[source] for to, source in copies if source in pins and to not in pins}:
         pins |= more
-    edges, has_inner_edges = [], False
+    edges, inner, has_inner_edges = [], set[Node](), False
     for process in (each for each in processes if each.kind == "clocked"):
         if any(write.symbol.name.startswith(ALIVE) for write in process.writes):
             continue  # A monitor does not make the design's reset asynchronous.
@@ -93,12 +95,27 @@ def _with_uses(hierarchy: Hierarchy, builder: "_Builder", wrapper: str) -> TopLe
         has_inner_edges |= bool(falling - {read.symbol for read in process.reads})
         # With an inner signal beside it, an input's edge may as well be a reset's.
         edges[-1] += (("pos", ""),) * (len(edges[-1]) < len(signals))
+        inner |= signals.keys() - pins.keys() - {read.symbol for read in process.reads}
+    gated = (pins[signal] for signal in _behind(inner, processes) if signal in pins)
+    edges += ((("pos", name),) for name in sorted(set(filter(is_clock_name, gated))))
     reads = (read.symbol for each in processes if not each.copies for read in each.reads)
     writes = (write.symbol for each in processes if each.kind == "clocked" for write in each.writes)
     levels, registers = (frozenset(pins[s] for s in used if s in pins) for used in (reads, writes))
     return TopLevel(
         builder.pins, wrapper, tuple(edges), has_inner_edges, levels, registers, tuple(builder.free)
     )
+
+
+def _behind(signals: set[Node], processes: Sequence[Process]) -> set[Node]:
+    """These signals, and all from which wires and combinational logic make them."""
+    sources: dict[Node, set[Node]] = defaultdict(set)
+    for process in (each for each in processes if signals and each.kind in ("wire", "logic")):
+        for symbol in {write.symbol for write in process.writes}:
+            sources[symbol].update(read.symbol for read in process.reads)
+    found = set(signals)
+    while signals := {source for each in signals for source in sources[each]} - found:
+        found |= signals
+    return found
 
 
 class _Builder:

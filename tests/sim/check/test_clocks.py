@@ -232,6 +232,8 @@ KINDS = {
     "module side (input clk, rst, input [3:0] d, output [3:0] q); if (1) begin : g\n"
     "reg [3:0] r [0:1]; always @(posedge clk) begin r[0] <= rst ? 0 : d; r[1] <= r[0]; end end\n"
     "assign q = g.r[1];",
+    "a clock that is only gated": TWO + "reg [3:0] r = 0; always @(posedge clk) r <= a;\n"
+    "wire g = b_clk & b[0]; always @(posedge g) y <= y + r;",
     "a descending array": TWO + "reg [3:0] r [3:2]; initial begin r[2] = 0; r[3] = 0; end\n"
     "always @(posedge clk) begin r[2] <= a; r[3] <= r[2]; end always @(posedge b_clk) y <= r[3];",
     "one vector on two clocks": TWO + "always @(posedge clk) y[1:0] <= y[3:2] + a;\n"

@@ -90,6 +90,7 @@ def clocked(*blocks):
     [
         ("wr_clk rd_clk wr_rst rd_rst_n", [], "wr_clk rd_clk", "wr_rst rd_rst_n=0"),
         ("clk strobe", clocked("strobe"), "clk strobe", ""),
+        ("clk s_clk", clocked("clk"), "clk", ""),
         ("clk tick rst", clocked("clk", "tick rst"), "clk tick", "rst"),
         ("clk rst arst_n", clocked("clk arst_n"), "clk", "rst arst_n=0"),
         ("clk rst fifo_rst", [], "clk", "rst"),
