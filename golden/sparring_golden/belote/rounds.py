@@ -55,7 +55,7 @@ class Verdict(NamedTuple):
     """What a litige puts into the reserve."""
 
 
-def judge(played: Round) -> Verdict:
+def verdict_of(played: Round) -> Verdict:
     """BELOTE-CONTRACT, -DEDANS, -CAPOT and -LITIGE, before any reserve is paid."""
     belote = only(played.belote, BELOTE_POINTS)
     all_declarations = sum(played.declarations)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from sparring_golden.belote.errors import IllegalMoveError, Obligation
-from sparring_golden.belote.rounds import Outcome, Round, Verdict, judge
+from sparring_golden.belote.rounds import Outcome, Round, Verdict, verdict_of
 from sparring_golden.belote.teams import Points, Team, checked_points, leader, only, plus
 
 DEFAULT_TARGET = 1000
@@ -88,7 +88,7 @@ class Scorer:
         """Score the next round. After the game's end this raises IllegalMoveError."""
         before = self._standing
         kind = next_round_or_refuse(before)
-        verdict = judge(played)
+        verdict = verdict_of(played)
         reserve_won = before.reserve if verdict.winner else 0
         counted, after = _settle(before, kind, verdict, reserve_won)
         entry = Entry(kind, played, verdict.outcome, verdict.winner, counted, reserve_won, after)

@@ -9,7 +9,7 @@ from sparring_games.belote.notation import as_bad_input, read_pair, read_points
 from sparring_games.belote.table_talk import Conjunction, Meld, SpokenNumber, Token, tokens_of
 from sparring_games.belote.teams import Names
 from sparring_golden.belote import TRICK_POINTS, Outcome, Round, Team
-from sparring_golden.belote.rounds import judge
+from sparring_golden.belote.rounds import verdict_of
 from sparring_sim.support.errors import InputError
 
 _LONGEST_LINE = 300
@@ -79,7 +79,7 @@ class _Parts:
             return self._with_points_for(said, played)
         points, capot = trick_points(a, b, capot, self._names)
         played = replace(played, points=points, capot=capot)
-        verdict = judge(played)
+        verdict = verdict_of(played)
         is_lost = verdict.winner is self._taker.other
         if said and not (is_lost if said is Outcome.DEDANS else verdict.outcome is said):
             raise InputError(
@@ -93,7 +93,7 @@ class _Parts:
         for won in range(TRICK_POINTS + 1):
             points = (won, TRICK_POINTS - won)
             tried = replace(played, points=points if self._taker is Team.A else points[::-1])
-            if judge(tried).outcome is said:
+            if verdict_of(tried).outcome is said:
                 return tried
         raise InputError(f"no trick points make it a {said} with these declarations")
 

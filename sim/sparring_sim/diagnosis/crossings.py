@@ -1,4 +1,4 @@
-"""Telling whether a failure is a crossing's fault, by trying it with no bit out of step."""
+"""Finds out whether a failure is a crossing's fault, by trying it with no bit out of step."""
 
 from collections.abc import Collection
 

@@ -14,6 +14,7 @@ from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind as Kind
 
 from sparring_sim.frontend.syntax import (
+    STAGED_NAME,
     Edit,
     Node,
     Source,
@@ -25,7 +26,6 @@ from sparring_sim.frontend.syntax import (
     replacing,
     span,
 )
-from sparring_sim.frontend.unit import STAGED_NAME
 from sparring_sim.ir.assertions import ASSUMES, AT_POWER_ON, COVERS
 
 TOP = "sparring_top"

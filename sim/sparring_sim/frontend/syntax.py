@@ -10,7 +10,8 @@ from typing import Any
 import pyslang
 from pyslang.syntax import SyntaxKind, SyntaxTree
 
-from sparring_sim.frontend.unit import STAGED_NAME
+STAGED_NAME = "design.v"
+"""The file name under which every tool sees the preprocessed design."""
 
 Node = Any
 """One of pyslang's several hundred classes of syntax node, symbol, statement and expression."""

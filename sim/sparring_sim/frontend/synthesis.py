@@ -23,8 +23,9 @@ from sparring_sim.frontend.elaboration.rtlil import Refusal, TooLarge
 from sparring_sim.frontend.elaboration.state import Builder, circuit_of
 from sparring_sim.frontend.hierarchy import elaborate
 from sparring_sim.frontend.parameters import Parameters
+from sparring_sim.frontend.syntax import STAGED_NAME
 from sparring_sim.frontend.top_level import INSTANCE, WEAKLY, TopLevel, wrap
-from sparring_sim.frontend.unit import STAGED_NAME, Unit
+from sparring_sim.frontend.unit import Unit
 from sparring_sim.ir import aig
 from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.assertions import IS_UNKNOWN, PROBE

@@ -18,8 +18,7 @@ from sparring_sim.frontend.checks import RUNNING, STROBE, TOP
 from sparring_sim.frontend.clocking import is_clock_name
 from sparring_sim.frontend.hierarchy import Hierarchy
 from sparring_sim.frontend.parameters import Parameters, literal
-from sparring_sim.frontend.syntax import Node, escaped
-from sparring_sim.frontend.unit import STAGED_NAME
+from sparring_sim.frontend.syntax import STAGED_NAME, Node, escaped
 from sparring_sim.ir.interface import Events, Pin, Pins
 from sparring_sim.ir.ports import Port
 from sparring_sim.support.errors import InputError

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from sparring_sim.frontend.assertions.records import Assertion
+from sparring_sim.frontend.syntax import STAGED_NAME, parse
 
-STAGED_NAME = "design.v"
 SKIPS_FORMAL = "the sources test the macro FORMAL, which is not set; -D FORMAL sets it"
 
 Place = tuple[Path, int]
@@ -45,8 +45,6 @@ class Unit:
 
     @property
     def modules(self) -> tuple[str, ...]:
-        from sparring_sim.frontend.syntax import parse
-
         return tuple(parse(self.text).modules)
 
     @property

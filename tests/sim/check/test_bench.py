@@ -78,6 +78,10 @@ def test_a_failure_is_an_assertion_error_of_a_few_cycles(verilog):
         Bench(verilog(counter(step="(en && n != 3)")), Counter).regress(CYCLES)
     assert re.search(r"> 5 +idle +4 +3", str(failure.value))
     assert Path(re.search(r"waveform: (.*)", str(failure.value))[1]).exists()
+    folder = Path(re.search(r"Report: (.*)", str(failure.value))[1]).parent
+    files = [folder / "report.html", folder / "junit.xml", *folder.glob("failures/*.toml")]
+    for text in [str(failure.value), *(file.read_text() for file in files)]:
+        assert not re.search(r"\b(games?|clocks)\b", text, re.IGNORECASE)
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,17 @@ from sparring_sim.frontend.assertions.sampling import LOOKING_BACK, Logic, outer
 from sparring_sim.frontend.checks import ACTION, as_items, is_action, printing, system_calls
 from sparring_sim.frontend.hierarchy import elaborate
 from sparring_sim.frontend.parameters import Parameters
-from sparring_sim.frontend.syntax import Edit, Node, after, find, parse, replacing, span
-from sparring_sim.frontend.unit import STAGED_NAME, Unit, spell
+from sparring_sim.frontend.syntax import (
+    STAGED_NAME,
+    Edit,
+    Node,
+    after,
+    find,
+    parse,
+    replacing,
+    span,
+)
+from sparring_sim.frontend.unit import Unit, spell
 from sparring_sim.ir.assertions import AT_POWER_ON
 from sparring_sim.support.errors import InputError
 

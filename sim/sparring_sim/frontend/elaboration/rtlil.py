@@ -85,7 +85,7 @@ class Switch:
 
 
 @dataclass(eq=False)
-class Process:
+class RtlilProcess:
     root: Case
     line: int | None
 
@@ -95,7 +95,7 @@ class Module:
     wires: dict[str, Wire] = field(default_factory=dict)
     memories: dict[str, Memory] = field(default_factory=dict)
     cells: list[Cell] = field(default_factory=list)
-    processes: list[Process] = field(default_factory=list)
+    processes: list[RtlilProcess] = field(default_factory=list)
     connections: list[tuple[Signal, Signal]] = field(default_factory=list)
     """Each is what is driven, then what drives it."""
     aliases: list[tuple[Net, Net]] = field(default_factory=list)
@@ -145,7 +145,7 @@ class _Parser:
                 else:
                     module.cells.append(cell)
             elif keyword == "process":
-                process = Process(Case(), self._line())
+                process = RtlilProcess(Case(), self._line())
                 module.processes.append(process)
                 self._process(process, statements)
             elif keyword == "connect":
@@ -199,7 +199,7 @@ class _Parser:
                 cell.parameters[words[at][1:]] = " ".join(words[at + 1 :])
         return cell
 
-    def _process(self, process: Process, statements: Iterator[list[str]]) -> None:
+    def _process(self, process: RtlilProcess, statements: Iterator[list[str]]) -> None:
         switches: list[Switch] = []
         for keyword, *words in statements:
             case = switches[-1].cases[-1] if switches and switches[-1].cases else process.root
