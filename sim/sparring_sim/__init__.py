@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sparring_sim.agents.stream import Stream
+    from sparring_sim.agents.uart import Uart
     from sparring_sim.check.bench import Bench, Report
     from sparring_sim.frontend.design import Verilog
     from sparring_sim.ir.interface import Reset
@@ -31,6 +32,7 @@ __all__ = [
     "Rule",
     "SparringError",
     "Stream",
+    "Uart",
     "Verilog",
     "pack",
     "unpack",
@@ -46,6 +48,7 @@ _HOMES = {
     "Rule": "testbench.rules",
     "SparringError": "support.errors",
     "Stream": "agents.stream",
+    "Uart": "agents.uart",
     "Verilog": "frontend.design",
     "pack": "ir.values",
     "unpack": "ir.values",

@@ -16,11 +16,14 @@ _MOST_EMPTY_BEATS = 1000
 
 
 class Inlet:
+    is_busy = False
+    """Whether it takes several cycles over one transaction, and is in the middle of one."""
+
     def __init__(self, end: End) -> None:
         self.end, self.is_stalled, self.is_mid_packet = end, False, False
         self.previous = dict.fromkeys(end.payload, 0)
 
-    def drive(self, driven: dict[str, int], is_reset: bool) -> None:
+    def drive(self, i: Any, driven: dict[str, int], is_reset: bool) -> None:
         """Change the random values of the ports, so that an offer stays up until it is taken."""
         end = self.end
         if is_reset or self.is_stalled:
@@ -44,11 +47,15 @@ class Inlet:
 
 class Outlet:
     noun = "result"
+    is_busy = False
 
     def __init__(self, end: End, inlets: int) -> None:
         self.end, self.is_stalled = end, False
         self.board: Scoreboard | Sampler = Scoreboard(inlets)
         self.held: dict[str, Masked] | None = None
+
+    def drive(self, i: Any, driven: dict[str, int]) -> None:
+        """Its `ready` is left random."""
 
     def owe(self, inlet: int, given: Any, source: object, is_chosen: bool) -> None:
         end, result = self.end, {}
@@ -126,8 +133,8 @@ class PacketInlet(Inlet):
         super().__init__(end)
         self.sent = b""
 
-    def drive(self, driven: dict[str, int], is_reset: bool) -> None:
-        super().drive(driven, is_reset)
+    def drive(self, i: Any, driven: dict[str, int], is_reset: bool) -> None:
+        super().drive(i, driven, is_reset)
         if (keep := self.end.keep) and self.end.last:
             is_last = self.end.last.read(driven)
             count = (keep.read(driven).bit_length() if is_last else 0) or keep.width

@@ -34,8 +34,10 @@ class Constants:
         self.drawn = {name: i[name] for name in self.choices}
 
 
-def holding(constants: Mapping[str, Any], inputs: Mapping[str, Port]) -> Callable[[], Constants]:
-    fixed, choices = {}, {}
+def allowed_values(
+    constants: Mapping[str, Any], inputs: Mapping[str, Port]
+) -> dict[str, Sequence[int]]:
+    allowed: dict[str, Sequence[int]] = {}
     for name, given in constants.items():
         if name not in inputs:
             raise unknown("input, given in constants=:", name, inputs)
@@ -49,6 +51,13 @@ def holding(constants: Mapping[str, Any], inputs: Mapping[str, Port]) -> Callabl
                 f"constants: {name} = {quoted(given)} is not an int, a range or a list of values "
                 f"from {port.lowest} to {port.highest}"
             )
+        allowed[name] = values
+    return allowed
+
+
+def holding(allowed: Mapping[str, Sequence[int]]) -> Callable[[], Constants]:
+    fixed, choices = {}, {}
+    for name, values in allowed.items():
         if last := values.index(values[-1]) if isinstance(values, range) else len(values) - 1:
             choices[name] = values, (1 << (last + 1).bit_length() - 1) - 1
         else:

@@ -48,6 +48,7 @@ class End:
             fields.pop("ready", None),
             fields,
         )
+        self.pins = [each.port for each in (self.valid, self.ready, *fields.values()) if each]
         self.shapes = {key: field.shape for key, field in fields.items()}
         is_axi = self.valid.port.lower().endswith("tvalid")
         self.spellings = {key.lower().removeprefix("t" * is_axi): key for key in fields}
@@ -68,6 +69,12 @@ def find_ends(inlet: Any, outlet: Any, ports: Ports) -> tuple[list[End], list[En
     free = {"input": dict(ports.inputs), "output": dict(ports.outputs)}
     sides = {"input": _listed(inlet), "output": _listed(outlet)}
     given = [(way, at, end) for way, ends in sides.items() for at, end in enumerate(ends)]
+    lines = {}
+    for way, at, uart in (each for each in given if hasattr(each[2], "as_end")):
+        if uart.port not in free[way]:
+            raise _missing(way, f"{uart.port}, or it is in two ends", ports)
+        lines[way, at] = uart.as_end(free[way].pop(uart.port), ports)
+    given = [each for each in given if each[:2] not in lines]
     prefixes = [end for *_, end in given if isinstance(end, str)]
     given.sort(key=lambda each: sum(prefix.startswith(str(each[2])) for prefix in prefixes))
     found: dict[tuple[str, int], dict[str, Port]] = {(way, at): {} for way, at, _ in given}
@@ -86,7 +93,11 @@ def find_ends(inlet: Any, outlet: Any, ports: Ports) -> tuple[list[End], list[En
         [
             each
             for at, end in enumerate(ends)
-            for each in _unpacked(end if isinstance(end, str) else at, found[way, at], len(ends))
+            for each in (
+                [lines[way, at]]
+                if (way, at) in lines
+                else _unpacked(end if isinstance(end, str) else at, found[way, at], len(ends))
+            )
         ]
         for way, ends in sides.items()
     )
@@ -98,9 +109,12 @@ def find_ends(inlet: Any, outlet: Any, ports: Ports) -> tuple[list[End], list[En
 
 def _listed(given: Any) -> list[Any]:
     ends = list(given) if isinstance(given, list | tuple) else [given]
-    if not ends or not all(isinstance(end, str | Mapping) for end in ends):
+    if not ends or not all(
+        isinstance(end, str | Mapping) or hasattr(end, "as_end") for end in ends
+    ):
         raise InputError(
-            f"Stream: an end is a prefix, a dict of ports or a list of those, not {quoted(given)}"
+            "Stream: an end is a prefix, a dict of ports, a Uart or a list of those, "
+            f"not {quoted(given)}"
         )
     return ends
 

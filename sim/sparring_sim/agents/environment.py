@@ -34,7 +34,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from sparring_sim.agents.constants import Constants, holding
+from sparring_sim.agents.constants import Constants, allowed_values, holding
 from sparring_sim.agents.outputs import Outputs, fields_of
 from sparring_sim.frontend.clocking import nearest_clock
 from sparring_sim.ir.interface import Interface, Reset
@@ -60,6 +60,8 @@ class Ports(NamedTuple):
     outputs: Mapping[str, Port]
     clock: str | None
     reset: Reset | None
+    constants: Mapping[str, Sequence[int]] = {}
+    """The values that each input of the bench's `constants` may have."""
     """These two are the first, where there are several. All resets are asserted together."""
     clocks: Sequence[str] = ()
     """Every clock, if there are several."""
@@ -139,7 +141,7 @@ class Plan:
         if self.observes and not __debug__:
             raise InputError("Python's -O removes the asserts of agents; run without it")
         if constants:
-            name = self._add(holding(constants, self.inputs), ports)
+            name = self._add(holding(ports.constants), ports)
             self.drivers = {name: False, **self.drivers}
 
     @property
@@ -184,7 +186,8 @@ class Plan:
             if not hasattr(agent, attribute):
                 raise InputError(f"{place}: survives_reset: a new {kind} has no '{attribute}'")
             self.survivors.append((name, attribute))
-        random = getattr(type(agent), "random", None) or getattr(agent, "random", {})
+        random = getattr(type(agent), "random", None)
+        random = random if isinstance(random, Mapping) else getattr(agent, "random", {})
         for port, width in random.items() if isinstance(random, Mapping) else ():
             if port in (*self.inputs, *self.controls) or not isinstance(width, int) or width < 1:
                 raise InputError(

@@ -1,25 +1,29 @@
 """Valid/ready streams, checked by their transactions whatever the design's latency."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from sparring_sim.agents.channels import Inlet, Outlet, PacketInlet, PacketOutlet
-from sparring_sim.agents.ends import find_ends
+from sparring_sim.agents.ends import End, find_ends
 from sparring_sim.agents.environment import Ports, takes
 from sparring_sim.agents.rounds import Rounds
 from sparring_sim.agents.scoreboards import Sampler
+from sparring_sim.agents.uart import Line, PromptOutlet, Uart, UartInlet, UartOutlet
+from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import ANY, Masked, checked
 from sparring_sim.support.errors import InputError, ModelFault, defined_at
 
-Ends = str | Mapping[str, str] | Sequence[str | Mapping[str, str]]
+Ends = str | Mapping[str, str] | Uart | Sequence[str | Mapping[str, str] | Uart]
 
 MOST_PATIENCE = 50_000
 DEEPEST = 300_000
 """A design that is still not full with so many results waiting is taken to have no limit."""
 _AFTERWARDS = 20
 """Quiet cycles at the end of a test sequence, in which a result too many can show."""
+_DIRECTED_FRAMES = 3
 _SINGLE = (bytes, bytearray, int, type(None))
 _CHOICE_BITS = 17
 """One says whether to follow a result, and the others which of a transaction's results."""
@@ -32,11 +36,11 @@ class Stream:
         Stream(lambda i: dict(q=i.a // i.b), "job", "done")
 
     `inlet` and `outlet` are each a prefix of ports (`job_valid`, `job_ready` and the payload
-    `job_*`, or AXI-Stream's names), a map such as `dict(valid="v", ready="r", data="d")`, or a list
-    of those. The model sees one transaction without the prefix, and returns one dict or a list of
-    any length. A class with `__call__` is a model with state, which reset makes anew. With several
-    inlets it sees `i.inlet`, and with several outlets each result has `outlet=`. With
-    `packets=True` it takes and returns `bytes`.
+    `job_*`, or AXI-Stream's names), a map such as `dict(valid="v", ready="r", data="d")`, a `Uart`,
+    or a list of those. The model sees one transaction without the prefix, and returns one dict or a
+    list of any length. A class with `__call__` is a model with state, which reset makes anew. With
+    several inlets it sees `i.inlet`, and with several outlets each result has `outlet=`. With
+    `packets=True` it takes and returns `bytes`. The model may also be reference RTL, `Verilog(...)`.
 
     Results must come in order, hold still under a stall, and not be owed for more than `patience`
     cycles. `valid` may not wait for `ready`. The bench's hooks see a transaction as the model does.
@@ -60,7 +64,7 @@ class _Wiring:
             raise InputError('a Stream needs a clock; say clock="..."')
         if not callable(stream.model):
             raise InputError("a Stream's model is a function, or a class with __call__")
-        if not 1 <= stream.patience <= MOST_PATIENCE:
+        if not isinstance(stream.patience, int) or not 1 <= stream.patience <= MOST_PATIENCE:
             raise InputError(
                 f"a Stream's patience is 1 to {MOST_PATIENCE:,} cycles, not {stream.patience}"
             )
@@ -70,9 +74,15 @@ class _Wiring:
         self.clocks = ports.clocks
         self.inlets, self.outlets = find_ends(stream.inlet, stream.outlet, ports)
         fields = [field for end in self.inlets for field in (end.valid, *end.payload.values())]
-        self.offered = {field.port: ports.inputs[field.port] for field in fields}
-        readies = [end.ready.port for end in self.outlets if end.ready]
-        self.others = [name for name in ports.inputs if name not in (*self.offered, *readies)]
+        self.lines = [end for end in (*self.inlets, *self.outlets) if isinstance(end, Line)]
+        self.serial_inlets = [end for end in self.inlets if isinstance(end, Line)]
+        self.random = {name: width for end in self.lines for name, width in end.random.items()}
+        inputs = {**ports.inputs, **{n: Port(n, width) for n, width in self.random.items()}}
+        self.offered = {field.port: inputs[field.port] for field in fields}
+        pins = {pin for end in (*self.inlets, *self.outlets) for pin in end.pins}
+        self.others = [name for name in ports.inputs if name not in pins]
+        # A slow UART may rightly spend longer between two frames than the usual patience.
+        self.patience += max((end.longest_frame for end in self.lines), default=0)
         for end in (*self.inlets, *self.outlets) if stream.packets else ():
             lanes = end.data and end.data.width / 8
             if not (lanes and lanes.is_integer() and end.last) or (
@@ -83,20 +93,39 @@ class _Wiring:
                     f"bytes, and no `keep` or a bit of it for each; it has {', '.join(end.payload)}"
                 )
 
+    def inlet(self, end: End, in_packets: bool) -> Inlet:
+        if isinstance(end, Line):
+            return UartInlet(end)
+        return PacketInlet(end) if in_packets else Inlet(end)
+
+    def outlet(self, end: End, in_packets: bool) -> Outlet:
+        if isinstance(end, Line):
+            return UartOutlet(end, len(self.inlets))
+        if self.serial_inlets:
+            return PromptOutlet(end, len(self.inlets), self.serial_inlets)
+        return (PacketOutlet if in_packets else Outlet)(end, len(self.inlets))
+
 
 class StreamAgent:
     def __init__(self, wiring: _Wiring) -> None:
         self.wiring, count = wiring, len(wiring.inlets)
         self.model = wiring.model() if wiring.has_state else None
-        inlet, outlet = (PacketInlet, PacketOutlet) if wiring.packets else (Inlet, Outlet)
-        self.inlets = [inlet(end) for end in wiring.inlets]
-        self.outlets = [outlet(end, count) for end in wiring.outlets]
+        self.inlets = [wiring.inlet(end, wiring.packets) for end in wiring.inlets]
+        self.outlets = [wiring.outlet(end, wiring.packets) for end in wiring.outlets]
         # The model is asked at the offer, since a design may answer before it lets go of its
         # input. But one with state must see several inlets in the order that the design chose.
         self.asks_at_offer = count == 1 or not wiring.has_state
         self.is_checked, self.is_sampled = True, False
         self.waited = self.waited_unready = 0
         self.rounds = Rounds(wiring.clocks)
+
+    @property
+    def random(self) -> dict[str, int]:
+        return self.wiring.random
+
+    @property
+    def idle(self) -> dict[str, int]:
+        return {end.pin.port: 1 for end in self.wiring.serial_inlets}
 
     def abstract(self) -> dict[str, int]:
         if self.wiring.packets:
@@ -108,13 +137,15 @@ class StreamAgent:
 
     def protocol_only(self) -> None:
         self.is_checked, self.model = False, None
-        self.inlets = [Inlet(end) for end in self.wiring.inlets]
-        self.outlets = [Outlet(end, 0) for end in self.wiring.outlets]
+        self.inlets = [self.wiring.inlet(end, False) for end in self.wiring.inlets]
+        self.outlets = [self.wiring.outlet(end, False) for end in self.wiring.outlets]
 
     def drive(self, i: Any) -> dict[str, int]:
         driven, reset = {name: i[name] for name in self.wiring.offered}, self.wiring.reset
         for inlet in self.inlets:
-            inlet.drive(driven, reset is not None and i[reset[0]] == reset[1])
+            inlet.drive(i, driven, reset is not None and i[reset[0]] == reset[1])
+        for outlet in self.outlets:
+            outlet.drive(i, driven)
         return driven
 
     def transactions(self, i: Any) -> list[tuple[Any, Any]]:
@@ -149,6 +180,7 @@ class StreamAgent:
         is_excused = len(self.inlets) > 1 and any(
             inlet.is_mid_packet and not inlet.end.valid.read(i) for inlet in self.inlets
         )
+        is_excused |= any(inlet.is_busy for inlet in self.inlets)
         is_owed = any(outlet.board.size > 0 for outlet in self.outlets)
         ends_round = self.rounds.ends(i)
         if any(shown) or is_excused or not (is_owed or any(refused)):
@@ -157,15 +189,34 @@ class StreamAgent:
             return
         elif all(outlet.is_ready(i) for outlet in self.outlets):
             self.waited, self.waited_unready = self.waited + 1, 0
-            if self.waited > self.wiring.patience:
+            if self.waited > self.wiring.patience and not self._waits_for_input(i, is_owed):
                 self._lose_patience(o, refused)
         elif is_owed or not self.asks_at_offer:
             self.waited_unready += 1
             # The limit is longer, so that a result that is simply lost is reported as that.
-            if self.waited_unready > 2 * self.wiring.patience:
+            is_late = self.waited_unready > 2 * self.wiring.patience
+            if is_late and not self._waits_for_input(i, is_owed):
                 for outlet in self.outlets:
                     if outlet.board.size or not is_owed:
                         outlet.expect_valid(o, 1, "valid waits for ready, and may not")
+
+    def _waits_for_input(self, i: Any, is_owed: bool) -> bool:
+        """Whether the design may rightly refuse its offers, in which case the wait begins again.
+
+        A join takes from one inlet only together with another. It is told from a design that is
+        stuck by asking a copy of the model, which has no result for what is on offer either.
+        """
+        if is_owed or self.asks_at_offer or not self.wiring.has_state:
+            return False
+        trial = copy.deepcopy(self.model)
+        for inlet in self.inlets:
+            for transaction in self._offered(inlet, i) if inlet.is_stalled else ():
+                if self._results(trial, transaction):
+                    return False
+        if all(inlet.is_stalled for inlet in self.inlets):
+            return False
+        self.waited = self.waited_unready = 0
+        return True
 
     def _feed(self, number: int, inlet: Inlet, i: Any, o: Any) -> bool:
         """Returns whether the inlet has an offer that is not taken."""
@@ -177,7 +228,7 @@ class StreamAgent:
         is_due = is_offered and not inlet.is_stalled if self.asks_at_offer else is_taken
         if is_due and self.is_checked:
             for transaction in self._offered(inlet, i):
-                self._owe(number, self._results(transaction), i)
+                self._owe(number, self._results(self.model, transaction), i)
         inlet.tick(i, is_offered, is_taken)
         return inlet.is_stalled
 
@@ -187,10 +238,10 @@ class StreamAgent:
             others["inlet"] = inlet.end.name
         return inlet.transactions(i, others)
 
-    def _results(self, transaction: Any) -> list[Any]:
-        model = self.model if self.wiring.has_state else self.wiring.model
+    def _results(self, state: Any, transaction: Any) -> list[Any]:
+        model = state if self.wiring.has_state else self.wiring.model
         try:
-            results = model(transaction)  # type: ignore[misc]
+            results = model(transaction)
             is_one = hasattr(results, "keys") or isinstance(results, _SINGLE)
             return [results] if is_one else list(results)
         except AssertionError as error:  # It would be taken for a failure of the design.
@@ -229,21 +280,39 @@ class StreamAgent:
             owed = sum(outlet.board.size for outlet in self.outlets)
             o = await tb.cycle(**_raised([end.ready for end in self.wiring.outlets]))
             is_flowing = any(
-                outlet.end.valid.sample(o) and not outlet.is_stalled for outlet in self.outlets
+                x.end.valid.sample(o) and not x.is_stalled
+                for x in self.outlets
+                if not isinstance(x, UartOutlet)
             )
-            quiet = 0 if is_flowing and owed else quiet + 1
+            is_busy = any(each.is_busy for each in (*self.inlets, *self.outlets))
+            quiet = 0 if is_busy or (is_flowing and owed) else quiet + 1
 
     def sequences(self) -> list[Callable[[Any], Any]]:
-        return [partial(self._fill, outlet) for outlet in self.outlets if outlet.end.ready]
+        fills = [partial(self._fill, outlet) for outlet in self.outlets if outlet.end.ready]
+        return [*fills, self._frames] if self.wiring.lines else [*fills]
+
+    async def _frames(self, tb: Any) -> None:
+        """A few transactions back to back, since a frame may outlast every random sequence."""
+        wiring = self.wiring
+        readies = [end.ready for end in wiring.outlets]
+        for _ in range(_DIRECTED_FRAMES):
+            while any(inlet.is_busy or inlet.is_stalled for inlet in self.inlets):
+                await tb.cycle(**_raised(readies))
+                if self.waited and not self.asks_at_offer:  # A join may wait for ever.
+                    return
+            await self._offer(tb, readies)
+
+    async def _offer(self, tb: Any, readies: list[Any]) -> None:
+        wiring = self.wiring
+        noise = {n: tb.random.getrandbits(port.width) for n, port in wiring.offered.items()}
+        await tb.cycle(**noise | _raised([*readies, *(end.valid for end in wiring.inlets)]))
 
     async def _fill(self, stalled: Outlet, tb: Any) -> None:
         """Stall one outlet and keep offering, until its results have stopped piling up."""
         wiring, most, steady = self.wiring, 0, 0
-        handshakes = [end.ready for end in wiring.outlets if end is not stalled.end]
-        handshakes += [end.valid for end in wiring.inlets]
+        readies = [end.ready for end in wiring.outlets if end is not stalled.end]
         while steady <= 2 * wiring.patience + _AFTERWARDS and most < DEEPEST:
-            noise = {n: tb.random.getrandbits(port.width) for n, port in wiring.offered.items()}
-            await tb.cycle(**noise | _raised(handshakes))
+            await self._offer(tb, readies)
             steady = 0 if stalled.board.size > most else steady + 1
             most = max(most, stalled.board.size)
 

@@ -22,6 +22,9 @@ Waiting = Generator[AbcProcess | None, None, T]
 
 _MOST_DOUBLINGS = 18
 _DEEPEST_REACH = 2000
+_MOST_NODES = 500_000
+_MOST_IMAGES = 2_000_000_000
+"""More steps of `reach` than any budget allows, so that it never stops at this limit."""
 _OVERRUN = 4
 """How many times its limit a bounded search may take, since it writes its traces at the end."""
 
@@ -81,6 +84,11 @@ def decide(
             yield run
         answer = read_status(folder / "status", circuit.input_layout.width)
     return replace(answer or Answer(), cycles=0)
+
+
+def traverse(circuit: Circuit) -> Waiting[Answer]:
+    """By computing every reachable state as a binary decision diagram, until that is too large."""
+    return decide(circuit, lambda: True, f"reach -B {_MOST_NODES} -F {_MOST_IMAGES}")
 
 
 def satisfy(circuit: Circuit, *, sweeping: bool = False) -> Waiting[Answer]:

@@ -28,6 +28,7 @@ from sparring_sim.ir.aig import FALSE, Circuit, Literal
 
 _MOST_EXPLORATIONS = 25
 _USUAL_SEQUENCE = 10_000
+_MOST_TRAVERSED_REGISTERS = 150
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Strategies:
         entrants = [
             Entrant(self._by_merging(), share=2, delay=0),
             Entrant(self._by_trajectories(), share=4, delay=0),
+            Entrant(self._by_traversal(), share=6, delay=0.5),
             self._lemmas,
             Entrant(self._by_searching(), share=1, delay=0.3),
             self._wary,
@@ -141,6 +143,20 @@ class Strategies:
         if (rest := (yield from less_data_goals(self._problem))) is None:
             return None
         answer = yield from self._decided(sliced(lenient(rest)), ())
+        return Verdict(None) if answer.proved else self._of_trace(answer.trace)
+
+    def _by_traversal(self) -> Waiting[Verdict | None]:
+        """For few registers whose invariant is a sum, as a FIFO's pointers and a count of words.
+
+        `pdr` needs a clause for each value of such counters, where a decision diagram stays small.
+        """
+        circuit = sliced(self._lenient)
+        if len(circuit.registers) > 2 * _MOST_TRAVERSED_REGISTERS:
+            return None
+        reduced = yield from abc.reduce(circuit, (), lambda: True)
+        if reduced is None or len(reduced.registers) > _MOST_TRAVERSED_REGISTERS:
+            return None
+        answer = yield from abc.traverse(reduced)
         return Verdict(None) if answer.proved else self._of_trace(answer.trace)
 
     def _by_induction(self) -> Waiting[Verdict | None]:
