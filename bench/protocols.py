@@ -79,6 +79,8 @@ PROOFS = [
     proof("the divider example", f"{ROOT}/docs/examples/divider.py"),
     proof("two packet streams merged", "streams.py:merge"),
     proof("a three-stage median of 16-bit words", "streams.py:median"),
+    proof("a UART transmitter, 12 cycles a bit", "uart.py:transmitter"),
+    proof("a UART receiver, 12 cycles a bit", "uart.py:receiver"),
 ]
 
 

@@ -74,3 +74,8 @@ def design(tmp_path):
         return path
 
     return plant
+
+
+@pytest.fixture
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

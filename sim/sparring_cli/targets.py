@@ -57,6 +57,7 @@ class TargetOptions:
 
     bench: str | None = None
     reference: tuple[Path, ...] = ()
+    by_transaction: bool = False
     rtl: tuple[Path, ...] = ()
     top: str | None = None
     includes: tuple[Path, ...] = ()
@@ -78,6 +79,8 @@ class TargetOptions:
             raise InputError(
                 "--game and --tuned are of the bundled games, not of a --bench or a --reference"
             )
+        if self.by_transaction and not self.reference:
+            raise InputError("--by-transaction says how to compare with a --reference; give one")
         if self.rtl and self.tuned:
             raise InputError("--tuned means our own design, so it cannot go with --rtl")
         if self.is_bundled and (stated := self.clocking.options()):
@@ -105,11 +108,12 @@ class TargetOptions:
     def description(self) -> Description:
         if self.bench:
             return load_bench(self.bench)
-        return reference_bench(self.reference)
+        return replace(reference_bench(self.reference), by_transaction=self.by_transaction)
 
     @property
     def model_options(self) -> list[str]:
         options = ["--bench", self.bench] if self.bench else []
+        options += ["--by-transaction"] * self.by_transaction
         return options + (["--reference", *map(str, self.reference)] if self.reference else [])
 
     def targets(
@@ -187,6 +191,11 @@ _OPTIONS = (
         metavar="FILE...",
         type=SOURCE,
         help="Golden RTL, as the model.",
+    ),
+    click.option(
+        "--by-transaction",
+        is_flag=True,
+        help="Compare only the results of the reference's streams and buses, whatever the latency.",
     ),
     click.option(
         "--rtl",

@@ -122,7 +122,8 @@ def command(
     benches = _benches(choice)
     exams = set_exams(benches, seed)
     caps = Caps(max_time or Caps.seconds + budget, max_memory, max_size)
-    designs = [benches[0].design, *filter(None, [benches[0].reference])]
+    references = benches[0].reference, benches[0].transaction_reference
+    designs = [benches[0].design, *filter(None, references)]
     headers = headers_in(
         designs[0].sources.includes,
         [path for each in submissions for _, path in each.parts] + [folder] * folder.is_file(),

@@ -50,7 +50,7 @@ class Outlet:
     is_busy = False
 
     def __init__(self, end: End, inlets: int) -> None:
-        self.end, self.is_stalled = end, False
+        self.end, self.is_stalled, self.has_rivals = end, False, inlets > 1
         self.board: Scoreboard | Sampler = Scoreboard(inlets)
         self.held: dict[str, Masked] | None = None
 
@@ -81,6 +81,8 @@ class Outlet:
         self.is_stalled, self.held = is_valid and not self.is_ready(i), None
         if is_valid and not is_checked:
             self._whole_payload(o)
+        elif self.is_stalled and isinstance(self.board, Sampler):
+            self._check_early(o)
         elif self.is_stalled:
             self.held = self._steady(o)
         elif is_valid:
@@ -102,6 +104,15 @@ class Outlet:
             self.board.take(o.expect, self.noun)
         else:
             self.expect_valid(o, 0, "a result came that is not owed: doubled, or never asked for")
+
+    def _check_early(self, o: Any) -> None:
+        """A payload that is right on every cycle holds still, so gates need keep no copy of it."""
+        if not self.board.size and self.has_rivals:
+            self.held = self._whole_payload(o)
+        elif not self.board.size:
+            self._take(o)
+        for result in self.board.due():
+            o.expect(result, _UNSTEADY)
 
     def _steady(self, o: Any) -> dict[str, Masked] | None:
         """The bits of the payload that must hold still, which are those that will be checked."""
@@ -155,7 +166,7 @@ class PacketInlet(Inlet):
     def _bytes(self, i: Any) -> bytes:
         data, keep = self.end.data, self.end.keep
         assert data
-        return _kept(data.read(i), data.width, keep.read(i) if keep else -1)
+        return kept_bytes(data.read(i), data.width, keep.read(i) if keep else -1)
 
 
 class PacketOutlet(Outlet):
@@ -200,7 +211,7 @@ class PacketOutlet(Outlet):
         data, keep, last = self.end.data, self.end.keep, self.end.last
         assert data and last
         bits = self._steady(o)[data.port].value >> data.shift
-        self.open += _kept(bits, data.width, keep.sample(o) if keep else -1)
+        self.open += kept_bytes(bits, data.width, keep.sample(o) if keep else -1)
         self.beats += 1
         if last.sample(o):
             self.received.append(self.open)
@@ -210,13 +221,19 @@ class PacketOutlet(Outlet):
         data, keep, last = self.end.data, self.end.keep, self.end.last
         assert data and last
         kept = keep.sample(o) if keep else -1
-        lanes = sum(255 << 8 * lane for lane in range(data.width // 8) if kept >> lane & 1)
         cares = {f.port: f.shape.mask << f.shift for f in (last, keep) if f}
-        cares[data.port] = lanes << data.shift
+        cares[data.port] = kept_mask(data.width, kept) << data.shift
         return {port: Masked(o[port, care], care) for port, care in cares.items()}
 
 
-def _kept(bits: int, width: int, keep: int) -> bytes:
+def kept_mask(width: int, keep: int) -> int:
+    mask = 0
+    for lane in range(width // 8):
+        mask |= 255 << 8 * lane if keep >> lane & 1 else 0
+    return mask
+
+
+def kept_bytes(bits: int, width: int, keep: int) -> bytes:
     return bytes([bits >> 8 * lane & 255 for lane in range(width // 8) if keep >> lane & 1])
 
 

@@ -102,8 +102,7 @@ def find_ends(inlet: Any, outlet: Any, ports: Ports) -> tuple[list[End], list[En
         for way, ends in sides.items()
     )
     for each in (*inlets, *outlets):
-        fields = filter(None, [each.valid, each.ready, *each.payload.values()])
-        each.clock = ports.clock_of([field.port for field in fields])
+        each.clock = ports.clock_of(each.pins)
     return inlets, outlets
 
 

@@ -16,6 +16,7 @@ An agent for a protocol may also have these.
     transactions(i)         Pairs of a model and a transaction that begins in this cycle. The
                             bench's hooks are given them in place of the agent and `i`.
     steered(i, t, hook)     The inputs that offer transaction `t` as the `steer` hook changes it.
+    opening_inputs          The levels of inputs that are not 0 in the opening reset.
     async drain(tb)         Ends a test sequence, so that nothing is left unchecked.
     sequences()             Directed test sequences, each an async function of `tb`.
     abstract()              Called on the copy that is traced, to let it keep less state. It returns
@@ -60,13 +61,13 @@ class Ports(NamedTuple):
     outputs: Mapping[str, Port]
     clock: str | None
     reset: Reset | None
-    constants: Mapping[str, Sequence[int]] = {}
-    """The values that each input of the bench's `constants` may have."""
     """These two are the first, where there are several. All resets are asserted together."""
     clocks: Sequence[str] = ()
     """Every clock, if there are several."""
     domains: Mapping[str, Sequence[str]] = {}
     """For a port, the clocks that the netlist ties it to."""
+    constants: Mapping[str, Sequence[int]] = {}
+    """The values that each input of the bench's `constants` may have."""
 
     def clock_of(self, names: Sequence[str]) -> str | None:
         """The clock of a handshake's ports, as an agent's `clock`. It is None for a lone clock."""
@@ -117,6 +118,9 @@ class Plan:
         self.controls, self.random = (*interface.resets, *interface.ticks), list[Port]()
         first = interface.clock, interface.reset
         ports = Ports(dict(self.inputs), self.outputs, *first, interface.ticks, domains or {})
+        ports = ports._replace(constants=allowed_values(constants, self.inputs))
+        self.opening = {name: values[0] for name, values in ports.constants.items()}
+        """The inputs that are not 0 in the opening reset, which comes before any agent drives."""
         self.clocks: dict[str, str] = {}
         """The clock of each agent that does not tick in every cycle."""
         self.factories: dict[str, Callable[[], Any]] = {}
@@ -181,6 +185,7 @@ class Plan:
                     raise InputError(f"{place}: {kind}.{role} takes (self, i) or (self, i, o)")
         if ports.clocks and (clock := _clock_of(agent, given, ports.clocks)):
             self.clocks[name] = clock
+        self.opening |= getattr(agent, "opening_inputs", {})
         kept = getattr(agent, "survives_reset", ())
         for attribute in [kept] if isinstance(kept, str) else kept:
             if not hasattr(agent, attribute):

@@ -9,8 +9,10 @@ from typing import Any
 from sparring_sim.agents.channels import Inlet, Outlet, PacketInlet, PacketOutlet
 from sparring_sim.agents.ends import End, find_ends
 from sparring_sim.agents.environment import Ports, takes
+from sparring_sim.agents.reference import Reference
 from sparring_sim.agents.rounds import Rounds
 from sparring_sim.agents.scoreboards import Sampler
+from sparring_sim.agents.stream_reference import ORIGIN, ReferenceEnds
 from sparring_sim.agents.uart import Line, PromptOutlet, Uart, UartInlet, UartOutlet
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import ANY, Masked, checked
@@ -40,13 +42,13 @@ class Stream:
     or a list of those. The model sees one transaction without the prefix, and returns one dict or a
     list of any length. A class with `__call__` is a model with state, which reset makes anew. With
     several inlets it sees `i.inlet`, and with several outlets each result has `outlet=`. With
-    `packets=True` it takes and returns `bytes`. The model may also be reference RTL, `Verilog(...)`.
+    `packets=True` it takes and returns `bytes`. The model may also be reference RTL.
 
     Results must come in order, hold still under a stall, and not be owed for more than `patience`
     cycles. `valid` may not wait for `ready`. The bench's hooks see a transaction as the model does.
     """
 
-    model: Callable[..., Any]
+    model: Any
     inlet: Ends
     outlet: Ends
     patience: int = 1000
@@ -62,8 +64,9 @@ class _Wiring:
     def __init__(self, stream: Stream, ports: Ports) -> None:
         if not ports.clock:
             raise InputError('a Stream needs a clock; say clock="..."')
-        if not callable(stream.model):
-            raise InputError("a Stream's model is a function, or a class with __call__")
+        self.is_reference, self.constants = isinstance(stream.model, Reference), ports.constants
+        if not (callable(stream.model) or self.is_reference):
+            raise InputError("a Stream's model is a function, a class with __call__, or RTL")
         if not isinstance(stream.patience, int) or not 1 <= stream.patience <= MOST_PATIENCE:
             raise InputError(
                 f"a Stream's patience is 1 to {MOST_PATIENCE:,} cycles, not {stream.patience}"
@@ -92,6 +95,10 @@ class _Wiring:
                     f"Stream: with packets=True, {end.valid.port} needs a `last`, `data` of whole "
                     f"bytes, and no `keep` or a bit of it for each; it has {', '.join(end.payload)}"
                 )
+        if self.is_reference and self.lines:
+            raise InputError("a Stream with a Uart needs a model in Python, and not reference RTL")
+        if self.is_reference:
+            self.model, self.has_state = ReferenceEnds(stream.model, self), True
 
     def inlet(self, end: End, in_packets: bool) -> Inlet:
         if isinstance(end, Line):
@@ -109,7 +116,7 @@ class _Wiring:
 class StreamAgent:
     def __init__(self, wiring: _Wiring) -> None:
         self.wiring, count = wiring, len(wiring.inlets)
-        self.model = wiring.model() if wiring.has_state else None
+        self.model: Any = wiring.model() if wiring.has_state else None
         self.inlets = [wiring.inlet(end, wiring.packets) for end in wiring.inlets]
         self.outlets = [wiring.outlet(end, wiring.packets) for end in wiring.outlets]
         # The model is asked at the offer, since a design may answer before it lets go of its
@@ -124,12 +131,14 @@ class StreamAgent:
         return self.wiring.random
 
     @property
-    def idle(self) -> dict[str, int]:
+    def opening_inputs(self) -> dict[str, int]:
         return {end.pin.port: 1 for end in self.wiring.serial_inlets}
 
     def abstract(self) -> dict[str, int]:
         if self.wiring.packets:
             raise NotImplementedError("whole packets have no limit to their length")
+        if self.wiring.is_reference:
+            self.model.unroll()
         self.is_sampled, self.asks_at_offer = True, len(self.inlets) == 1
         for outlet in self.outlets:
             outlet.board = Sampler(len(self.inlets))
@@ -183,40 +192,40 @@ class StreamAgent:
         is_excused |= any(inlet.is_busy for inlet in self.inlets)
         is_owed = any(outlet.board.size > 0 for outlet in self.outlets)
         ends_round = self.rounds.ends(i)
-        if any(shown) or is_excused or not (is_owed or any(refused)):
+        is_waiting = is_owed or (any(refused) and not self._waits_for_input(i))
+        if any(shown) or is_excused or not is_waiting:
             self.waited = self.waited_unready = 0
         elif not ends_round:
             return
         elif all(outlet.is_ready(i) for outlet in self.outlets):
             self.waited, self.waited_unready = self.waited + 1, 0
-            if self.waited > self.wiring.patience and not self._waits_for_input(i, is_owed):
+            if self.waited > self.wiring.patience:
                 self._lose_patience(o, refused)
         elif is_owed or not self.asks_at_offer:
             self.waited_unready += 1
             # The limit is longer, so that a result that is simply lost is reported as that.
-            is_late = self.waited_unready > 2 * self.wiring.patience
-            if is_late and not self._waits_for_input(i, is_owed):
+            if self.waited_unready > 2 * self.wiring.patience:
                 for outlet in self.outlets:
                     if outlet.board.size or not is_owed:
                         outlet.expect_valid(o, 1, "valid waits for ready, and may not")
 
-    def _waits_for_input(self, i: Any, is_owed: bool) -> bool:
-        """Whether the design may rightly refuse its offers, in which case the wait begins again.
+    def _waits_for_input(self, i: Any) -> bool:
+        """Whether the design may rightly refuse what is on offer, although it owes nothing.
 
         A join takes from one inlet only together with another. It is told from a design that is
-        stuck by asking a copy of the model, which has no result for what is on offer either.
+        stuck by asking a copy of the model, which has no result for the offers either.
         """
-        if is_owed or self.asks_at_offer or not self.wiring.has_state:
+        is_reference = self.wiring.is_reference
+        if not self.wiring.has_state or (is_reference and self.is_sampled):
             return False
+        if self.asks_at_offer:
+            return is_reference and self.model.is_blocked
         trial = copy.deepcopy(self.model)
         for inlet in self.inlets:
             for transaction in self._offered(inlet, i) if inlet.is_stalled else ():
                 if self._results(trial, transaction):
                     return False
-        if all(inlet.is_stalled for inlet in self.inlets):
-            return False
-        self.waited = self.waited_unready = 0
-        return True
+        return trial.is_blocked if is_reference else not all(x.is_stalled for x in self.inlets)
 
     def _feed(self, number: int, inlet: Inlet, i: Any, o: Any) -> bool:
         """Returns whether the inlet has an offer that is not taken."""
@@ -252,6 +261,7 @@ class StreamAgent:
         chosen = choice >> 1 & (1 << max(len(results) - 1, 0).bit_length()) - 1
         for number, result in enumerate(results):
             is_chosen = bool(choice & 1) and number == chosen
+            inlet = result.pop(ORIGIN, inlet) if self.wiring.is_reference else inlet
             if len(self.outlets) == 1:
                 self.outlets[0].owe(inlet, result, source, is_chosen)
                 continue
@@ -296,10 +306,8 @@ class StreamAgent:
         wiring = self.wiring
         readies = [end.ready for end in wiring.outlets]
         for _ in range(_DIRECTED_FRAMES):
-            while any(inlet.is_busy or inlet.is_stalled for inlet in self.inlets):
+            while any(each.is_busy for each in (*self.inlets, *self.outlets)) or self.waited:
                 await tb.cycle(**_raised(readies))
-                if self.waited and not self.asks_at_offer:  # A join may wait for ever.
-                    return
             await self._offer(tb, readies)
 
     async def _offer(self, tb: Any, readies: list[Any]) -> None:

@@ -102,6 +102,8 @@ def _statement(engine: Engine) -> str:
     claim = f"equals {model}"
     if (plan := bench.golden.plan) and not bench.reference:
         claim = f"passes every check of {', '.join(plan.checkers)}"
+    if paced := bench.transaction_reference:
+        claim = f"gives the results of the reference {paced}, where they are not X, and {claim}"
     if plan and plan.drivers:
         inputs += f", as driven by {', '.join(plan.drivers)}" + "," * bool(bench.golden.assume)
     return (

@@ -94,12 +94,13 @@ class Interface:
     """Those of `data` that are no ports: the agents' own, and last those of the crossings."""
     crossings: tuple[Crossing, ...] = ()
     """The registers whose bits may arrive late."""
-    """Those of `data` that are no ports, and that only agents see."""
     opens_with_inputs: bool = False
     """Whether the opening reset sees the inputs of the first cycle, in place of zeros.
 
     Zeros might break an assumption, and `$stable` would then hold an input at zero for ever.
     """
+    idle_row: int = 0
+    """The other inputs during the opening reset, where a serial line is high, for one."""
 
     @property
     def clock(self) -> str | None:
@@ -134,8 +135,9 @@ class Interface:
 
     @property
     def opening(self) -> dict[str, int]:
-        """The levels of the opening reset's cycles, in which all clocks rise. The rest are 0."""
-        return {r.name: r.active for r in self.reset_ports} | dict.fromkeys(self.ticks, 1)
+        """The levels of the opening reset's cycles, in which all clocks rise."""
+        levels = {port.name: self.inputs.bits(self.idle_row, port.name) for port in self.driven}
+        return levels | {r.name: r.active for r in self.reset_ports} | dict.fromkeys(self.ticks, 1)
 
     def with_crossings(self, crossings: Sequence[Crossing]) -> "Interface":
         """The interface with these in place of its own."""

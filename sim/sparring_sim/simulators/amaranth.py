@@ -47,7 +47,7 @@ class LiveDesign(Session):
         if self._sampled:
             self._simulator.reset()
         for _ in range(self._interface.hold if self._interface.reset else 0):
-            self.cycle(self._interface.reset_bit)
+            self.cycle(self._interface.idle_row | self._interface.reset_bit)
 
     def step(self, row: int, has_edge: bool = True) -> Sample:
         before, after = self.cycle(row, has_edge)

@@ -140,6 +140,7 @@ def _driver(job: Job) -> str:
         resets=[(members[reset.name], reset.active) for reset in interface.reset_ports],
         hold=interface.hold,
         opens_with_inputs=interface.opens_with_inputs,
+        idle=interface.inputs.array([interface.idle_row])[0].tolist(),
         skew=crossings and SKEW,
         pulse=interface.pulse_bit,
         cycle=CYCLE,

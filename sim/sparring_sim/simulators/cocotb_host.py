@@ -139,6 +139,7 @@ def _plan(job: Job) -> dict[str, object]:
         "outputs": [(levels[port.name], port.width) for port in interface.outputs],
         "registered": [levels[name] for name in interface.sampled_after],
         "reset": interface.reset_bit,
+        "idle": interface.idle_row,
         "pulse": interface.pulse_bit,
         "inverted": interface.inverted,
         "stagger": job.design.heeds_low_clock(interface.clocks),

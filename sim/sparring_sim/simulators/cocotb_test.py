@@ -75,10 +75,10 @@ class Pins:
         if self._skew is not None:
             self._skew.value = 0
         self._lower_clocks()
-        self._drive(0, everything=True)
+        self._drive(_plan["idle"], everything=True)
         await Timer(PULSE_NS, "ns")
         if not _plan["opens_with_inputs"]:
-            await self._open(0)
+            await self._open(_plan["idle"])
             self._running.value = 1
 
     async def _open(self, row: int) -> None:

@@ -36,7 +36,8 @@ def write_vcd(
                 writer.change(wires[name], time, "xz"[bits & x_or_z == x_or_z] if x_or_z else bits)
 
         for half in range(2 * interface.hold):
-            drive(half * HALF_CLOCK_NS, interface.reset_bit, half % 2 if interface.reset else 0)
+            row = interface.idle_row | interface.reset_bit
+            drive(half * HALF_CLOCK_NS, row, half % 2 if interface.reset else 0)
         for index, row in enumerate(rows):
             time = 2 * HALF_CLOCK_NS * (index + interface.hold)
             drive(time, row | (interface.reset_bit if row & interface.pulse_bit else 0), 0)

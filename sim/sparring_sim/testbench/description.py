@@ -32,6 +32,7 @@ from sparring_sim.testbench.testbench import (
     RESET,
     Testbench,
 )
+from sparring_sim.testbench.transactions import is_rtl, rtl_of, with_reference
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class Description:
     waive: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
     """The labels of assertions to take as assumptions."""
+    by_transaction: bool = False
+    """Whether reference RTL is compared by its streams and buses, and not cycle by cycle."""
 
 
 @dataclass(frozen=True)
@@ -95,9 +98,9 @@ def prepare(
 ) -> Testbench:
     """`interface`, if given, is what the design's ports must be."""
     reference = pins = None
-    if _is_rtl(described.model):
+    if (rtl := rtl_of(described.model)) is not None:
         shared = replace(changes, files=(), top=None)
-        reference, pins = _design(described.model, shared, changes.top)
+        reference, pins = _design(rtl, shared, changes.top)
     design, own_pins = _design(described.design, changes, reference=reference)
     place = f"{shown(described.file)}:{described.line}" if described.file else reference or design
     waive, assume = (*described.waive, *changes.waive), (*described.assumed, *changes.assume)
@@ -115,6 +118,14 @@ def prepare(
                 pins, source.top_level.edges, described.clock, described.reset, bool(described.line)
             )
             interface = replace(interface, registered=tuple(described.registered))
+    paced = None
+    if reference and (described.by_transaction or not is_rtl(described.model)):
+        paced, reference = reference, None
+        with located(place):
+            agents, constants = with_reference(
+                described.model, described.constants, paced, interface
+            )
+        described = replace(described, model=agents, constants=constants)
     interface = compared_with(reference, design, interface)
     module = design.top
     with located(place):
@@ -130,16 +141,19 @@ def prepare(
                 raise InputError("latency= delays a Python model, and not reference RTL")
             silent = dict.fromkeys(interface.outputs.offsets, ANY)
             described = replace(described, model=lambda _: silent)
-        domains = domains_in(reference or design, interface)
+        domains = domains_in(reference or paced or design, interface)
         golden = _golden(described, interface, waived, dict(domains.ports))
     if golden.plan and (random := golden.plan.random):
         names = tuple(port.name for port in random)
         interface = replace(interface, data=(*interface.data, *random), random=names)
+    if golden.plan:
+        interface = replace(interface, idle_row=interface.inputs.pack(golden.plan.opening))
     interface = serving_assertions(interface, design)
-    if not reference:
+    if not (reference or described.by_transaction):
         interface = interface.with_crossings(domains.crossings)
     summaries = {name: rule.summary for name, rule in described.rules.items()}
     written = described.file.read_bytes() if described.file and described.file.is_file() else b""
+    written += paced.fingerprint.encode() if paced else b""
     return Testbench(
         module,
         design,
@@ -152,6 +166,7 @@ def prepare(
         described.scenarios,
         changes.options(),
         reference.fingerprint if reference else hashlib.sha256(written).hexdigest()[:16],
+        paced,
     )
 
 
@@ -244,7 +259,7 @@ def _golden(
 ) -> Behaviour:
     given = described.model
     agents = list(given) if isinstance(given, list | tuple) else [given]
-    if not agents or any(map(_is_rtl, agents)):
+    if not agents or any(map(is_rtl, agents)):
         raise InputError("a list of agents needs at least one, and cannot hold reference RTL")
     plan = Plan(agents, interface, described.constants, described.latency, waived, domains)
     is_plain = all(takes(cover, 2) for cover in described.covers.values())
@@ -260,7 +275,3 @@ def _golden(
     if rulings and behaviour.plan:
         raise InputError("a ruling can be waived only for a lone model with outputs(i) and tick(i)")
     return waiving(behaviour, rulings) if rulings else behaviour
-
-
-def _is_rtl(model: object) -> bool:
-    return isinstance(model, Verilog) or hasattr(model, "elaborate")

@@ -42,6 +42,8 @@ class Testbench:
     options: Sequence[str] = ()
     """The options with which a command checks the same thing."""
     model_hash: str = ""
+    transaction_reference: Design | None = None
+    """RTL that is the model of the streams and buses among the agents."""
     must_cover_from: int | None = 0
     """A coverage hole fails a search of this many cycles or more; None never does."""
     transactor: Transactor | None = None

@@ -1,6 +1,7 @@
 import pytest
 
-from sparring_hdl.board.uart import Receiver
+from sparring_hdl.board.uart import Receiver, Transmitter
+from sparring_sim import Bench, Reset, Stream, Uart
 
 
 @pytest.mark.parametrize("clock_hz", [12e6, 25e6])
@@ -19,3 +20,16 @@ def test_back_to_back_bytes_survive_three_percent_of_baud_error(simulate, clock_
 
     simulate(receiver, bench)
     assert bytes(received) == sent
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("in_an_empty_folder")
+def test_both_directions_are_proved_against_the_frame_format():
+    def same(i):
+        return dict(data=i.data)
+
+    sending = Stream(same, dict(valid="valid", ready="ready", data="byte"), Uart("tx", 4))
+    assert Bench(Transmitter(4), sending).prove().verdict == "proved"
+    receiving = Stream(same, Uart("rx", 4), dict(valid="valid", data="byte"))
+    # Reset leaves the synchroniser alone, so it must last until the idle line has passed through.
+    assert Bench(Receiver(4), receiving, reset=Reset("rst", hold=2)).prove().verdict == "proved"

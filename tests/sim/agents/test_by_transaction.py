@@ -1,0 +1,85 @@
+"""Reference RTL as the model of a stream or a bus."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+
+from sparring_sim import Bench, Stream, Verilog
+
+from .benches import design
+
+SOURCE = Path(__file__).with_name("retimed.v")
+
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
+
+
+def retimed(top, **parameters):
+    return Verilog(SOURCE, top=top, parameters=parameters)
+
+
+def write(file, module, old="", new=""):
+    """One module of retimed.v, under the name that the reference and the design share."""
+    text = re.search(rf"module {module}\b.*?endmodule", SOURCE.read_text(), re.DOTALL)[0]
+    assert old in text
+    Path(file).parent.mkdir(exist_ok=True)
+    Path(file).write_text(text.replace(module, "multiplier").replace(old, new))
+    return file
+
+
+@pytest.mark.slow
+def test_a_retimed_copy_is_proved_and_one_rare_value_refutes_it(verdict, sparring):
+    reference = ["--reference", write("golden.v", "serial"), "--by-transaction"]
+    done = verdict("prove", write("mine.v", "parallel"), *reference, status=0)
+    assert "gives the results of the reference golden.v" in " ".join(done["text"].split())
+    wrong = write("wrong.v", "parallel", "RARE = 0", "RARE = 1")
+    (failure,) = verdict("prove", wrong, *reference, status=1)["failures"]
+    assert "a wrong result" in failure["summary"]
+    assert sparring("run", failure["scenario"], *failure["replay_options"]).returncode == 1
+
+
+@pytest.mark.slow
+def test_a_class_is_graded_whatever_its_latencies(sparring):
+    write("class/ada.v", "parallel")
+    write("class/bob.v", "parallel", "job_a << 2", "job_a << 3")
+    reference = ["--reference", write("golden.v", "serial"), "--by-transaction"]
+    assert sparring("grade", "class", *reference, "--budget", 0, "--out", "out").returncode == 0
+    with Path("out/grades.csv").open(encoding="utf-8-sig") as file:
+        scores = {row[0]: float(row[1]) for row in list(csv.reader(file))[1:]}
+    assert scores["ada"] == 100 > scores["bob"]
+
+
+class Sums:
+    def __init__(self):
+        self.waiting = dict(a=[], b=[])
+
+    def __call__(self, i):
+        self.waiting[i.inlet].append(i.x)
+        a, b = self.waiting["a"], self.waiting["b"]
+        return [dict(sum=(a.pop(0) + b.pop(0)) % 16)] if a and b else []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", [Sums, retimed("join_together")], ids=["python", "rtl"])
+def test_a_join_may_wait_for_its_other_inlet_and_for_nothing_else(model):
+    stream = Stream(model, ["a", "b"], "out", patience=5)
+    assert Bench(retimed("join_in_turn"), stream).regress(3000).verdict == "tested"
+    with pytest.raises(AssertionError, match="an offer is still not taken"):
+        Bench(retimed("join_in_turn", STUCK=1), stream).regress(3000)
+
+
+def test_packets_are_compared_with_those_of_the_reference():
+    stream = Stream(design("narrower"), "s", "m", patience=20, packets=True)
+    assert Bench(design("narrower"), stream).regress(1000).verdict == "tested"
+    with pytest.raises(AssertionError, match=r"a wrong packet|with no end"):
+        Bench(design("narrower", FAULT=1), stream).regress(1000)
+
+
+def test_a_reference_with_no_transactions_is_exit_2_with_its_ports(sparring):
+    Path("m.v").write_text(
+        "module m(input clk, d, output reg q); always @(posedge clk) q <= d; endmodule"
+    )
+    done = sparring("check", "m.v", "--reference", "m.v", "--by-transaction")
+    assert done.returncode == 2
+    assert "a stream in and a stream out; the ports are d, q" in " ".join(done.stderr.split())
