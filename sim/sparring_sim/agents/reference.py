@@ -10,7 +10,7 @@ A transaction that needs more makes the circuit fail, so a wrong guess can cost 
 import random
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from sparring_sim.agents.outputs import Outputs, fields_of
@@ -36,8 +36,9 @@ def _evaluator(aiger: bytes) -> Callable[[int, int, bool], int]:
     return _PLAYERS.enter_context(Player(from_aiger(aiger), ["out"]).stepping())
 
 
+@lru_cache(maxsize=1024)
 def _evaluate(aiger: bytes, inputs: int) -> int:
-    """The outputs of a circuit with no registers."""
+    """The outputs of a circuit with no registers. The tracer sees it as a built-in function."""
     return _evaluator(aiger)(inputs, 0, False)
 
 

@@ -2,25 +2,30 @@
 
 // It multiplies by shifting and adding, and adds `bias`. Its result is X while it is not valid.
 module serial (
-    input clk, rst, input [1:0] bias, input job_valid, output job_ready, input [15:0] job_a, input [2:0] job_b,
+    input clk, rst, bias, job_valid, output job_ready, input [15:0] job_a, input [3:0] job_b,
     output reg done_valid, input done_ready, output [15:0] done_p
 );
     reg [15:0] a, sum;
-    reg [2:0] b;
-    reg [1:0] left;
+    reg [3:0] b;
+    reg [2:0] left;
     assign job_ready = left == 0 && !done_valid, done_p = done_valid ? sum : 16'bx;
     always @(posedge clk)
         if (rst) {left, done_valid} <= 0;
-        else if (job_valid && job_ready) {a, b, sum, left} <= {job_a, job_b, 14'd0, bias, 2'd3};
-        else if (left != 0) {a, b, sum, left, done_valid} <= {a << 1, b >> 1, sum + (b[0] ? a : 16'd0), left - 2'd1, left == 1};
+        else if (job_valid && job_ready) {a, b, sum, left} <= {job_a, job_b, 15'd0, bias, 3'd4};
+        else if (left != 0) {a, b, sum, left, done_valid} <= {a << 1, b >> 1, sum + (b[0] ? a : 16'd0), left - 3'd1, left == 1};
         else if (done_ready) done_valid <= 0;
 endmodule
 
 module parallel #(parameter RARE = 0) (
-    input clk, rst, input [1:0] bias, input job_valid, output job_ready, input [15:0] job_a, input [2:0] job_b,
+    input clk, rst, bias, job_valid, output job_ready, input [15:0] job_a, input [3:0] job_b,
     output reg done_valid, input done_ready, output reg [15:0] done_p
 );
-    wire [15:0] product = bias + (job_b[0] ? job_a : 0) + (job_b[1] ? job_a << 1 : 0) + (job_b[2] ? job_a << 2 : 0);
+    reg [15:0] product;
+    integer k;
+    always @* begin
+        product = bias;
+        for (k = 0; k < 4; k = k + 1) product = product + (job_b[k] ? job_a << k : 16'd0);
+    end
     assign job_ready = !done_valid || done_ready;
     always @(posedge clk)
         if (rst) done_valid <= 0;

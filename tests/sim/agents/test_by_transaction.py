@@ -42,7 +42,7 @@ def test_a_retimed_copy_is_proved_and_one_rare_value_refutes_it(verdict, sparrin
 @pytest.mark.slow
 def test_a_class_is_graded_whatever_its_latencies(sparring):
     write("class/ada.v", "parallel")
-    write("class/bob.v", "parallel", "job_a << 2", "job_a << 3")
+    write("class/bob.v", "parallel", "k < 4", "k < 3")
     reference = ["--reference", write("golden.v", "serial"), "--by-transaction"]
     assert sparring("grade", "class", *reference, "--budget", 0, "--out", "out").returncode == 0
     with Path("out/grades.csv").open(encoding="utf-8-sig") as file:

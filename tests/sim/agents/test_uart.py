@@ -84,7 +84,7 @@ def test_the_outlet_stalls_for_half_a_frame_and_no_longer():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["transmitter", "receiver"])
 def test_one_rare_byte_refutes_a_proof(verdict, name):
-    verdict("prove", "--bench", f"{BENCHMARKS}:{name}", "-DRARE", "--cycles", 2, status=1)
+    verdict("prove", "--bench", f"{BENCHMARKS}:{name}", "-DRARE", status=1)
 
 
 def test_cocotbext_uart_and_uart_accept_each_other(tmp_path):

@@ -1,6 +1,6 @@
 """A cocotb test in which cocotbext-uart is the design: its sink's words go back out by its source.
 
-So cocotbext-uart must read what a `Uart` inlet sends, and a `Uart` outlet must accept what it sends.
+So it must read what a `Uart` inlet sends, and a `Uart` outlet must accept what it sends.
 """
 
 import random

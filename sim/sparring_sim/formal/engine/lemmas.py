@@ -188,8 +188,12 @@ def _moving_copies(circuit: Circuit, states: _States) -> Iterator[Literal]:
 
 
 def _among(aig: Aig, word: list[Literal], numbers: list[int]) -> Literal:
-    """Whether the word is one of these, as a decision diagram."""
-    level = dict.fromkeys(numbers, TRUE)
+    """Whether the word is one of these."""
+    return selected(aig, word, dict.fromkeys(numbers, TRUE))
+
+
+def selected(aig: Aig, word: list[Literal], level: dict[int, Literal]) -> Literal:
+    """The literal that is listed for the word's value, or FALSE, as a decision diagram."""
     for bit in word:
         level = {
             half: aig.mux(bit, level.get(2 * half + 1, FALSE), level.get(2 * half, FALSE))

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from sparring_sim.formal.engine import abc
 from sparring_sim.formal.engine.abc import Answer, Waiting
 from sparring_sim.formal.engine.cases import matched
+from sparring_sim.formal.engine.enumeration import holds_by_enumeration
 from sparring_sim.formal.engine.guesses import Guesses
 from sparring_sim.formal.engine.induction import follows_by_induction, is_inductive
 from sparring_sim.formal.engine.lemmas import lemmas
@@ -65,7 +66,8 @@ class Strategies:
         entrants = [
             Entrant(self._by_merging(), share=2, delay=0),
             Entrant(self._by_trajectories(), share=4, delay=0),
-            Entrant(self._by_traversal(), share=6, delay=0.5),
+            Entrant(self._by_enumeration(), share=12, delay=0.3),
+            Entrant(self._by_traversal(), share=4, delay=0.5),
             self._lemmas,
             Entrant(self._by_searching(), share=1, delay=0.3),
             self._wary,
@@ -144,6 +146,10 @@ class Strategies:
             return None
         answer = yield from self._decided(sliced(lenient(rest)), ())
         return Verdict(None) if answer.proved else self._of_trace(answer.trace)
+
+    def _by_enumeration(self) -> Waiting[Verdict | None]:
+        """For timers and counters around data that is only moved, as in a UART or a FIFO."""
+        return Verdict(None) if (yield from holds_by_enumeration(sliced(self._lenient))) else None
 
     def _by_traversal(self) -> Waiting[Verdict | None]:
         """For few registers whose invariant is a sum, as a FIFO's pointers and a count of words.
