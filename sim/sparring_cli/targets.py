@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from sparring_cli.bundled import CATALOG
-from sparring_cli.bundled.hardware import bundled_targets, settling
+from sparring_cli.bundled.hardware import bundled_targets, holds_a_game, settling
 from sparring_cli.verdicts import GivesVerdict
-from sparring_sim.check.loading import load_bench, reference_bench
+from sparring_sim.check.loading import bench_with_no_model, load_bench, reference_bench
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import read_define
 from sparring_sim.frontend.sources import LIST_SUFFIXES, VERILOG_SUFFIXES
@@ -90,9 +90,11 @@ class TargetOptions:
     def clocking(self) -> Clocking:
         return Clocking(self.clock, self.reset, self.reset_hold, self.reset_once)
 
-    @property
+    @functools.cached_property
     def is_bundled(self) -> bool:
-        return not (self.bench or self.reference)
+        if self.bench or self.reference:
+            return False
+        return bool(self.games or self.tuned) or not self.rtl or holds_a_game(self.changes)
 
     @property
     def changes(self) -> Changes:
@@ -108,6 +110,8 @@ class TargetOptions:
     def description(self) -> Description:
         if self.bench:
             return load_bench(self.bench)
+        if not self.reference:
+            return bench_with_no_model(self.rtl)
         return replace(reference_bench(self.reference), by_transaction=self.by_transaction)
 
     @property
@@ -183,7 +187,9 @@ _SOURCE_OPTIONS = (
 )
 _OPTIONS = (
     click.option(
-        "--bench", metavar="FILE[:NAME]", help="A Bench in Python. [default: the bundled games]"
+        "--bench",
+        metavar="FILE[:NAME]",
+        help="A Bench in Python. [default: no model, or the bundled games]",
     ),
     click.option(
         "--reference",

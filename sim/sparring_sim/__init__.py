@@ -14,6 +14,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sparring_sim.agents.buses import Bus
     from sparring_sim.agents.stream import Stream
     from sparring_sim.agents.uart import Uart
     from sparring_sim.check.bench import Bench, Report
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ANY",
     "Bench",
+    "Bus",
     "Masked",
     "Report",
     "Reset",
@@ -42,6 +44,7 @@ __all__ = [
 _HOMES = {
     "ANY": "ir.values",
     "Bench": "check.bench",
+    "Bus": "agents.buses",
     "Masked": "ir.values",
     "Report": "check.bench",
     "Reset": "ir.interface",

@@ -138,6 +138,13 @@ def checked_games(changes: Changes) -> Sequence[str]:
     return FIGHTING[:1] if changes.top and changes.top != "shop" else FIGHTING
 
 
+def holds_a_game(changes: Changes) -> bool:
+    """Whether the user's Verilog has a module of ours, or a port that only the fighter's have."""
+    unit = Sources(changes.files, changes.includes, changes.defines).unit()
+    names = {*map(str.casefold, unit.modules)} & {each.module for each in HARDWARE}
+    return bool(names or re.search(r"\b(p1_health|grant_onehot)\b", unit.text))
+
+
 def bundled_targets(
     names: Sequence[str], changes: Changes, *, tuned: bool = False, backend: str | None = None
 ) -> Targets:

@@ -47,7 +47,9 @@ def command(
 ) -> None:
     """Scenarios, random search, then a proof: one verdict.
 
-    RTL replaces the bench's own design. With no --bench or --reference it is the fighting game.
+    RTL replaces the bench's own design. With no --bench or --reference there is no model: the
+    design's own assertions are checked, and the protocol of each bus and stream. With no RTL, or
+    RTL that holds game_top or shop, it is the fighting game.
 
     \b
     proved  0  equal for every input sequence after reset

@@ -30,6 +30,10 @@ class Constants:
             },
         }
 
+    def background(self, timing: Any) -> dict[str, int]:
+        masks = {name: mask for name, (_, mask) in self.choices.items()}
+        return {name: timing.noise(Port(name, 64)) & 2 * mask + 1 for name, mask in masks.items()}
+
     def tick(self, i: Any) -> None:
         self.drawn = {name: i[name] for name in self.choices}
 

@@ -19,10 +19,20 @@ An agent for a protocol may also have these.
     opening_inputs          The levels of inputs that are not 0 in the opening reset.
     async drain(tb)         Ends a test sequence, so that nothing is left unchecked.
     sequences()             Directed test sequences, each an async function of `tb`.
+    describe()              A line for the verdict: what was found, and what is not driven.
+    columns()               Groups of ports that belong together. A failure is then reported by the
+                            transactions that `o.log_transaction` was given, and by these ports.
+    is_stalling             Whether it keeps the design busy or waiting. While another agent does,
+                            an agent's `is_excused` is set, and it should not blame the design.
+                            Such an agent also has `patience`, which shrinking lowers for a while.
+    background(timing)      Its inputs in a cycle of a directed sequence, such as a random ready.
+    async read, write, send What `tb` calls, given `answers_to(name)`. See `lockstep.sequencer`.
     abstract()              Called on the copy that is traced, to let it keep less state. It returns
                             further free inputs by width. Wherever the agent fails, the copy must
                             fail for some values of them; it may also fail elsewhere. It raises
-                            NotImplementedError, with the reason, if there is no such copy.
+                            NotImplementedError, with the reason, if there is no such copy. As
+                            `abstract(attempt)` it offers several, numbered from 0, and the first
+                            that passes the test sequences seen so far is taken.
     protocol_only()         Called on the copy that tells a mutant from its design, which needs no
                             model. It must read at least the outputs that the agent reads.
 
@@ -50,6 +60,7 @@ from sparring_sim.support.errors import (
 )
 from sparring_sim.support.watchdog import watchdog
 
+HURRIED_PATIENCE = 40
 _FUNCTION = "the model"
 _ROLES = ("drive", "outputs", "tick")
 
@@ -84,6 +95,11 @@ class Ports(NamedTuple):
         return clock
 
 
+def ports_of(interface: Interface, domains: Mapping[str, Sequence[str]] | None = None) -> Ports:
+    inputs, outputs = ({p.name: p for p in side} for side in (interface.data, interface.outputs))
+    return Ports(inputs, outputs, interface.clock, interface.reset, interface.ticks, domains or {})
+
+
 def takes(function: Callable[..., object], count: int) -> bool:
     """Whether it can be called with so many arguments."""
     try:
@@ -116,8 +132,7 @@ class Plan:
         self.inputs = {port.name: port for port in interface.data}
         self.outputs = {port.name: port for port in interface.outputs}
         self.controls, self.random = (*interface.resets, *interface.ticks), list[Port]()
-        first = interface.clock, interface.reset
-        ports = Ports(dict(self.inputs), self.outputs, *first, interface.ticks, domains or {})
+        ports = ports_of(interface, domains)
         ports = ports._replace(constants=allowed_values(constants, self.inputs))
         self.opening = {name: values[0] for name, values in ports.constants.items()}
         """The inputs that are not 0 in the opening reset, which comes before any agent drives."""
@@ -131,6 +146,10 @@ class Plan:
         """These two say of each agent whether the method takes `o`."""
         self.predictors: list[str] = []
         self.survivors: list[tuple[str, str]] = []
+        self.notes: list[str] = []
+        self.columns: list[list[str]] = []
+        self.stallers: list[str] = []
+        self.excusable: list[str] = []
         made = {self._add(each, ports): each for each in given}
         plain = [name for name in made if not hasattr(made[name], "connect")]
         candidates = [*plain, *made]
@@ -178,6 +197,11 @@ class Plan:
         self.factories[name] = make
         self.sources[name] = getattr(agent, "outputs", getattr(source, "func", source))
         self.predictors += [name] * hasattr(agent, "outputs")
+        if hasattr(given, "connect"):
+            self.notes += [agent.describe()] if hasattr(agent, "describe") else []
+            self.columns += agent.columns() if hasattr(agent, "columns") else []
+            self.stallers += [name] * hasattr(agent, "is_stalling")
+            self.excusable += [name] * hasattr(agent, "is_excused")
         for role, table in (("drive", self.drivers), ("tick", self.tickers)):
             if method := getattr(agent, role, None):
                 table[name] = not takes(method, 1)
@@ -232,23 +256,31 @@ def _factory(given: Any) -> Callable[[], Any]:
 class Environment:
     """The state of all the agents. A cycle is `drive`, `outputs`, `observe` and then `tick`."""
 
-    def __init__(self, plan: Plan, variant: str | None = None) -> None:
+    def __init__(
+        self, plan: Plan, variant: str | None = None, attempts: Mapping[str, int] | None = None
+    ) -> None:
         """`variant` is "abstract" or "protocol_only", for a copy that is to be traced."""
-        self.plan, self.variant = plan, variant
+        self.plan, self.variant, self.attempts = plan, variant, attempts
         self.agents = {name: make() for name, make in plan.factories.items()}
         self.pipeline = [dict.fromkeys(plan.outputs, ANY) for _ in range(plan.latency)]
         self.free: dict[str, int] = {}
         """The widths of the free inputs that the variant needs."""
-        for agent in self.agents.values():
-            if variant and hasattr(agent, variant):
+        for name, agent in self.agents.items():
+            if variant == "abstract" and attempts and name in attempts:
+                self.free.update(agent.abstract(attempts[name]) or {})
+            elif variant and hasattr(agent, variant):
                 self.free.update(getattr(agent, variant)() or {})
 
     def after_reset(self) -> "Environment":
         """What a reset leaves."""
-        new = Environment(self.plan, self.variant)
+        new = Environment(self.plan, self.variant, self.attempts)
         for name, attribute in self.plan.survivors:
             setattr(new.agents[name], attribute, getattr(self.agents[name], attribute))
         return new
+
+    def hurry(self) -> None:
+        for name in self.plan.excusable:
+            self.agents[name].patience = min(self.agents[name].patience, HURRIED_PATIENCE)
 
     @property
     def model(self) -> Any:
@@ -292,6 +324,9 @@ class Environment:
 
     def observe(self, i: Inputs, o: Outputs) -> None:
         """The rising edge, for the agents that see the outputs."""
+        for name in self.plan.excusable:
+            others = [self.agents[other] for other in self.plan.stallers if other != name]
+            self.agents[name].is_excused = any(other.is_stalling for other in others)
         for name, sees_outputs in self.plan.tickers.items():
             if sees_outputs and self._has_edge(name, i):
                 self.agents[name].tick(i, o)

@@ -35,8 +35,12 @@ class Outputs:
     read is reported as unchecked. `o["name", mask]` reads only the bits that are 1 in `mask`.
     """
 
-    def __init__(self, fields: Fields, row: int) -> None:
+    def __init__(self, fields: Fields, row: int, cycle_number: int = 0) -> None:
         self._fields, self._row, self._read = fields, row, 0
+        self.cycle_number = cycle_number
+        """This counts from 1, for messages. In gates it is always 0, so it takes no register."""
+        self.logged: list[tuple[str, tuple[object, ...]]] = []
+        self.delivered: list[tuple[object, Any]] = []
 
     def __getattr__(self, name: str) -> int:
         return self[name]
@@ -52,10 +56,32 @@ class Outputs:
         bits = self._row >> offset & mask
         return (bits ^ sign) - sign if sign else bits
 
-    def expect(self, values: Mapping[str, Any], message: str) -> None:
+    def glance(self, name: str) -> int:
+        """An output's bits, which do not count as read, and so may be X."""
+        offset, mask, _, _ = self._fields[name]
+        return self._row >> offset & mask
+
+    def scratch_copy(self) -> "Outputs":
+        """The same outputs, for a check whose reads are not to count."""
+        return Outputs(self._fields, self._row, self.cycle_number)
+
+    def log_transaction(self, text: str, *details: object) -> None:
+        """Say what happens in this cycle. The report of a failure shows `text.format(*details)`."""
+        if self.cycle_number:
+            self.logged.append((text, details))
+
+    def deliver(self, outlet: object, payload: Any) -> None:
+        """Hand a result to the directed sequence that is running, if there is one."""
+        if self.cycle_number:
+            self.delivered.append((outlet, payload))
+
+    def expect(
+        self, values: Mapping[str, Any], message: str, *details: object, allows_x: bool = False
+    ) -> None:
         """Assert that these outputs have these values, each an int, `ANY` or `Masked`.
 
-        Unlike a bare `assert`, this lets the report name the output and show both values.
+        Unlike a bare `assert`, this lets the report name the output and show both values. Any
+        `details` go into the message by `str.format`. With `allows_x`, no bit counts as read.
         """
         wrong = 0
         for name, value in values.items():
@@ -65,9 +91,11 @@ class Outputs:
                 offset, _, _, checked = self._fields[name]
                 bits, care = value if type(value) is Masked else (value, checked)
                 care = (care & checked) << offset
-                self._read |= care
+                self._read |= 0 if allows_x else care
                 wrong |= (self._row ^ bits << offset) & care
-        assert not wrong, Unexpected(message, self._row ^ wrong)
+        assert not wrong, Unexpected(
+            message.format(*details) if details else message, self._row ^ wrong
+        )
 
 
 def bits_read(outputs: Outputs) -> int:

@@ -62,6 +62,8 @@ class Bench:
 
     More generally `model` is an agent or a list of them: a class that may also have `drive(i)`,
     which gives inputs to drive, and `tick(i, o)`, which sees the outputs and checks them by assert.
+    A `Bus` is one. With no `model`, the design's own assertions are checked, and the protocol of
+    each bus and stream that its port names show.
 
     The hooks each take the model and this cycle's inputs, `lambda m, i: ...`:
 
@@ -75,6 +77,7 @@ class Bench:
     clock, reset  A port's name or a `Reset`, a list of them, or None. By default they are found.
     waive         Names to leave unchecked, as `--waive` takes them.
     constants     Inputs that hold still: each an int, or a range or list to draw from.
+    sequences     Directed tests, each `async def name(tb)`. They run under many seeds.
     latency       The cycles by which the design's outputs follow the model's.
     registered    Outputs that depend on no input. They are also compared right after the edge.
     rules, rulings  See `Rule`.
@@ -91,7 +94,7 @@ class Bench:
     def __init__(
         self,
         design: object,
-        model: object,
+        model: object = None,
         *,
         clock: StatedClocks = "auto",
         reset: StatedResets = "auto",
@@ -108,6 +111,7 @@ class Bench:
         notation: BenchNotation[Any] | None = None,
         constants: Mapping[str, int | Sequence[int]] | None = None,
         latency: int = 0,
+        sequences: Sequence[Callable[[Any], Any]] = (),
     ) -> None:
         frame = inspect.currentframe()
         caller = frame and frame.f_back
@@ -154,6 +158,7 @@ class Bench:
             latency,
             waive=waived,
             assumed=labels,
+            sequences=_by_name(sequences),
         )
 
     def check(
@@ -231,6 +236,16 @@ class Bench:
             raise error.with_traceback(None) from None
         if out is None:
             shutil.rmtree(folder)
+
+
+def _by_name(sequences: object) -> dict[str, Callable[[Any], Any]]:
+    named = {}
+    for each in sequences if isinstance(sequences, list | tuple) else [sequences]:
+        if not inspect.iscoroutinefunction(each) or not takes(each, 1):
+            raise InputError("sequences is a list of functions such as `async def name(tb): ...`")
+        name = getattr(each, "func", each).__name__
+        named[f"{name} {len(named) + 1}" if name in named else name] = each
+    return named
 
 
 def testbench_of(

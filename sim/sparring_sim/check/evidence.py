@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sparring_sim.diagnosis.investigation import Finding
 from sparring_sim.diagnosis.rules import rule_verdicts
 from sparring_sim.formal.reach import Reach
 from sparring_sim.frontend.assertions.records import Assertion
@@ -28,6 +29,10 @@ class Evidence:
     rules: Mapping[str, str] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
     """Reasons to fail that have no counterexample."""
+    sequences: Mapping[str, int] = field(default_factory=dict)
+    """The number of seeds that each directed sequence ran under."""
+    findings: tuple[Finding, ...] = ()
+    """The directed sequences that failed by their own checks."""
     proof: ProofOutcome | None = None
     failures: tuple[FoundFailure, ...] = ()
     """The explained counterexamples, one for each cause."""
@@ -43,7 +48,7 @@ class Evidence:
 
     @property
     def is_failing(self) -> bool:
-        return bool(self.stats.first or self.problems)
+        return bool(self.stats.first or self.problems or self.findings)
 
     def holes(self, bench: Testbench) -> list[str]:
         return [point for point in bench.golden.points if not self.stats.hits[point]]

@@ -17,7 +17,7 @@ from sparring_sim.report.outcome import FoundFailure, Wave
 from sparring_sim.report.text import as_plain_text, failure_details
 from sparring_sim.scenarios.checker import ScenarioResult, check_scenario
 from sparring_sim.scenarios.file import save_scenario
-from sparring_sim.scenarios.notation import ReferenceGame, Scenario, Step
+from sparring_sim.scenarios.notation import DirectedRun, ReferenceGame, Scenario, Step
 from sparring_sim.scenarios.vocabulary import write_value
 from sparring_sim.search.plays import BrokenPlay
 from sparring_sim.testbench.testbench import Testbench
@@ -41,6 +41,8 @@ def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
     scenario = Scenario(
         notation, "random", setup, steps, summary, tuple(filter(None, [symptom.rule]))
     )
+    if isinstance(symptom.case.origin, DirectedRun):
+        scenario = replace(scenario, directed=symptom.case.origin)
     result = ScenarioResult(scenario, play, [replace(failure, summary=summary)])
     path = _saved(scenario, mismatch.signature, lockstep.settings.out)
     sequence = recordable(symptom.driven, mismatch)
@@ -76,7 +78,8 @@ def save_broken_play(
 
 def _saved(scenario: Scenario, signature: Sequence[str], out: Path) -> Path:
     """Saves it under a name made from its content, so that no run overwrites what another found."""
-    digest = hashlib.sha256(repr((scenario.setup, scenario.actions)).encode()).hexdigest()
+    content = (scenario.setup, scenario.actions, *filter(None, [scenario.directed]))
+    digest = hashlib.sha256(repr(content).encode()).hexdigest()
     about = "-".join([scenario.notation.name, *(signature[1:3] or signature)])
     path = (
         out

@@ -49,3 +49,7 @@ def reference_bench(files: Sequence[Path]) -> Description:
     """Its design is the reference itself, until other files replace it."""
     reference = Verilog(*(file.absolute() for file in files))
     return Description(reference, reference)
+
+
+def bench_with_no_model(files: Sequence[Path]) -> Description:
+    return replace(reference_bench(files), model=None)

@@ -1,7 +1,7 @@
 """The pipeline from a bench to its verdict.
 
 1. Elaborate: build the design, the model's circuit and the simulators, as one `Engine`.
-2. Find: play the scenarios, search at random, and try a proof.
+2. Find: play the scenarios, search at random, run the directed sequences, and try a proof.
 3. Shrink each counterexample, and group them by cause.
 4. Replay the shortest of each cause on the reference simulator.
 5. Explain each as a scenario, a waveform and a report.
@@ -18,6 +18,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from sparring_sim.check import assertions, searching
+from sparring_sim.check.directed import run_sequences
 from sparring_sim.check.evidence import Evidence
 from sparring_sim.check.failures import save_broken_play, save_finding
 from sparring_sim.check.proving import prove
@@ -63,6 +64,7 @@ def check(
                     planned[bench.name] = pieces
                     _search(found, engine, pieces[len(first) :], request, until_failure=True)
                 found[engine] = searching.replay_sample(engine, found[engine])
+                found[engine] = run_sequences(engine, found[engine], request)
             deadline = time.monotonic() + budget
             for engine in engines:
                 found[engine] = searching.solve_holes(engine, found[engine], deadline, request.jobs)
@@ -97,6 +99,8 @@ def regress(request: Request) -> Outcome:
                 if pieces := [piece for piece in mine if piece.name == engine.bench.name]:
                     _search(found, engine, pieces, request)
                     found[engine] = searching.replay_sample(engine, found[engine])
+                    if pieces[0] is planned[engine.bench.name][0]:
+                        found[engine] = run_sequences(engine, found[engine], request)
                     found[engine] = searching.demand_a_comparison(engine, found[engine])
             with closing(play_slices(list(played), mine, request.jobs)) as results:
                 for game, more in results:
@@ -160,9 +164,10 @@ def _search(
 
 def _explained(engine: Engine, evidence: Evidence, in_a_hurry: bool) -> Evidence:
     done = investigate(engine, evidence.stats, in_a_hurry=in_a_hurry)
+    findings = (*done.findings, *evidence.findings)
     evidence = replace(
         evidence.with_rules(done.rules),
-        failures=tuple(save_finding(each, recording=not in_a_hurry) for each in done.findings),
+        failures=tuple(save_finding(each, recording=not in_a_hurry) for each in findings),
         causes_left=done.causes_left,
         wrong=frozenset(done.wrong),
     )

@@ -110,7 +110,11 @@ def solve_holes(engine: Engine, evidence: Evidence, deadline: float, jobs: int) 
 
 def demand_a_comparison(engine: Engine, evidence: Evidence) -> Evidence:
     """A run that compared nothing must not pass."""
-    if evidence.stats.compared or evidence.is_failing:
+    if (
+        evidence.stats.compared
+        or evidence.is_failing
+        or not (engine.bench.golden.has_model or engine.bench.golden.assume)
+    ):
         return evidence
     bench = engine.bench
     why = "assume allows no input, or " * bool(bench.golden.assume)

@@ -15,7 +15,7 @@ from sparring_sim.diagnosis.causes import by_cause
 from sparring_sim.diagnosis.formatting import failure_of, narrate
 from sparring_sim.diagnosis.investigation import model_error
 from sparring_sim.diagnosis.rules import rule_verdicts
-from sparring_sim.diagnosis.symptoms import FailingSequence, Symptom, examine
+from sparring_sim.diagnosis.symptoms import FailingSequence, Symptom, examine, symptom_of
 from sparring_sim.ir.conditioning import ResetState, conditioned_row
 from sparring_sim.ir.ports import Words
 from sparring_sim.ir.sequences import Sequences
@@ -33,7 +33,7 @@ from sparring_sim.scenarios.checker import (
 from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.scenarios.notation import ReferenceGame, Scenario, Step
 from sparring_sim.support.console import notice, progress
-from sparring_sim.support.errors import InputError
+from sparring_sim.support.errors import InputError, unknown
 from sparring_sim.support.workers import cores
 from sparring_sim.testbench.testbench import Testbench
 
@@ -77,9 +77,22 @@ def play_scenarios(
     """The results against expectations and invariants alone, and what the RTL did."""
     bench, notation = lockstep.bench, lockstep.bench.notation
     scenarios = [_with_resets_held(scenario, bench) for scenario in scenarios]
+    stops = {}
+    for number, scenario in enumerate(scenarios):
+        if run := scenario.directed:
+            if run.sequence not in bench.golden.sequences:
+                error = unknown("sequence", run.sequence, bench.golden.sequences)
+                raise InputError(f"{scenario.path}: {error}")
+            played = lockstep.direct([run])
+            assert played
+            cycles = tuple(notation.cycles(played.sequences[0])[1])
+            scenarios[number] = replace(scenario, steps=tuple(Step((each,)) for each in cycles))
+            if played.expected.asserted:
+                stops[number] = played.samples.stops[0]
     sequences = Sequences.of([notation.sequence(s.setup, s.actions) for s in scenarios])
     comparison = lockstep.compare(sequences, draining=True)
-    sequences, scenarios = comparison.sequences, list(scenarios)
+    comparison.samples.stops.update(stops)
+    sequences = comparison.sequences
     for number, scenario in enumerate(scenarios):
         if len(sequences[number]) > (length := len(scenario.actions)):
             drain = Step(tuple(notation.cycles(sequences[number])[1][length:]))
@@ -145,6 +158,8 @@ def _check_on_rtl(
         first = its_own[0] if its_own else None
         if not first and (mismatch := mismatches.get(number)):
             first = Failure(mismatch.cycle, mismatch.moment)
+            if result.scenario.directed:
+                first = failure_of(bench, symptom_of(comparison, number))
         add_rtl_verdict(result, first, compared)
         result.failures += [each for each in its_own[1:] if each != first]
     for cause in by_cause(symptoms, lockstep):
@@ -156,7 +171,7 @@ def _check_on_rtl(
         suite.causes.append(SharedCause(members, failures[cause[0]], outputs, kind, cause[0].rule))
 
     checked = comparison.checked_outputs()
-    if not checked and not any(result.failures for result in results):
+    if bench.golden.has_model and not checked and not any(result.failures for result in results):
         raise InputError(f"nothing was compared: the model of {bench.name} gave ANY on every cycle")
     wrong = {name for symptom in symptoms for name in symptom.outputs}
     outcome = bench_outcome(bench, checked, wrong, comparison.wrong_outputs())

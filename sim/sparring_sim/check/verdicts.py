@@ -86,6 +86,7 @@ def _search_outcome(engine: Engine, evidence: Evidence, planned: int) -> SearchO
 
 def _details(engine: Engine, evidence: Evidence) -> BenchOutcome:
     bench, stats, notes = engine.bench, evidence.stats, list(dict.fromkeys(engine.notes))
+    notes = [*bench.golden.notes, *notes]
     if not bench.interface.sampled_after and bench.design.heeds_low_clock(bench.interface.clocks):
         notes.append(
             "outputs were compared only before each rising edge, which hides a register on "
@@ -109,5 +110,7 @@ def _details(engine: Engine, evidence: Evidence) -> BenchOutcome:
         assertions=assertion_results(bench, evidence),
         scenarios=evidence.scenarios,
         proof=evidence.proof,
+        sequences=dict(evidence.sequences),
+        has_model=bench.golden.has_model,
         changed=bool(stats.changed.difference(bench.unchecked)),
     )

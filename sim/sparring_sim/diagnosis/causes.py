@@ -37,7 +37,7 @@ def by_cause(symptoms: Sequence[Symptom], lockstep: Lockstep) -> list[Cause]:
             causes[:] = [cause for cause in causes if cause is not second]
 
     for a, b in combinations(symptoms, 2):
-        if _look_alike(a, b):
+        if _look_alike(a, b, plan.columns if (plan := lockstep.bench.golden.plan) else ()):
             join(a, b)
     if len(causes) > 1:
         for cause in causes:
@@ -54,11 +54,12 @@ def _simplicity(symptom: Symptom) -> tuple[int, int, int]:
     return len(symptom.case.ignoring), symptom.mismatch.cycle, not symptom.kind
 
 
-def _look_alike(a: Symptom, b: Symptom) -> bool:
+def _look_alike(a: Symptom, b: Symptom, channels: Sequence[Sequence[str]]) -> bool:
     if not a.outputs or not b.outputs:
         return a.mismatch.moment == b.mismatch.moment
     if a.mismatch.remark and b.mismatch.remark:  # a stream is out of step after any fault
-        return ("stall" in a.mismatch.remark) == ("stall" in b.mismatch.remark)
+        is_apart = any((a.outputs[0] in group) != (b.outputs[0] in group) for group in channels)
+        return not is_apart and ("stall" in a.mismatch.remark) == ("stall" in b.mismatch.remark)
     overlap = not set(a.outputs).isdisjoint(b.outputs)
     # Such as the same port of two instances of one module.
     twins = not _unnumbered(a.outputs).isdisjoint(_unnumbered(b.outputs))

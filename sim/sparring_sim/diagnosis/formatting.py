@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from sparring_sim.diagnosis.symptoms import Symptom, show_value
+from sparring_sim.diagnosis.transactions import history_of, transactions_of
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.values import ANY
 from sparring_sim.lockstep.comparison import AFTER_EDGE, Comparison, Value
@@ -74,6 +75,8 @@ def summary_of(bench: Testbench, symptom: Symptom) -> str:
     driven = [n for n, v in mismatch.differences.items() if v.floats & ~(v.unknown & v.rtl)]
     if driven:
         return f"RTL drives {_listed(driven)} where the reference is Z {mismatch.moment}".strip()
+    if mismatch.remark and not unknown and _columns(bench):
+        return "; ".join(filter(None, [mismatch.remark, symptom.kind and symptom.kind.text]))
     if unknown:
         found = f"{_listed([f'{name} is {shown[name]}' for name in unknown])} {mismatch.moment}"
         why = "never reset, not driven, or behind a long # delay"
@@ -83,6 +86,11 @@ def summary_of(bench: Testbench, symptom: Symptom) -> str:
             mismatch.remark,
         )
     return ": ".join(filter(None, [found.strip(), symptom.kind.text if symptom.kind else why]))
+
+
+def _columns(bench: Testbench) -> list[list[str]]:
+    """The groups of ports of the bench's protocols, if it has any."""
+    return bench.golden.plan.columns if bench.golden.plan else []
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -111,9 +119,9 @@ def failure_of(
             rows.append(FieldRow(key, stated, *sides(bench, key, mismatch.differences[key]), True))
         elif mismatch.differences and view[key] not in (expect[key], ANY):
             rows.append(FieldRow(key, stated, show(view[key]), None, True))
-    return Failure(
-        mismatch.cycle, summary_of(bench, symptom), tuple(rows), _history(bench, symptom, play)
-    )
+    groups, summary = _columns(bench), summary_of(bench, symptom)
+    history = history_of(bench, symptom, groups) if groups else _history(bench, symptom, play)
+    return Failure(mismatch.cycle, summary, tuple(rows), history, transactions_of(symptom))
 
 
 def played(symptom: Symptom) -> Words:

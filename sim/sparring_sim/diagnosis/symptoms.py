@@ -64,6 +64,13 @@ class Symptom:
         return is_of_reset and not self.comparison.wrong[last].any()
 
 
+def symptom_of(comparison: Comparison, number: int, origin: object = None) -> Symptom:
+    """The failure of one sequence as it was played, with no experiments to tell its kind."""
+    mismatch = comparison.mismatches()[number]
+    case = FailingSequence(comparison.sequences[number][: max(1, mismatch.cycle)], origin=origin)
+    return Symptom(case, mismatch, comparison, number)
+
+
 def show_value(bench: Testbench, name: str, bits: int) -> str:
     return bench.notation.fields[name].show(bench.interface.outputs[name].number(bits))
 

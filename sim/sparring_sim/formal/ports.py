@@ -77,6 +77,8 @@ def why_unprovable(engine: Engine) -> str | None:
     circuits = engine.circuits
     if transactor := engine.bench.transactor:
         return f"{transactor.name} is tested and not proved"
+    if not engine.bench.golden.is_provable:
+        return "directed sequences are all that is checked, and they are tested, never proved"
     if not circuits.views:
         return f"the design has no circuit: {circuits.unsupported['design']}"
     if not circuits.model:
@@ -104,6 +106,10 @@ def _statement(engine: Engine) -> str:
         claim = f"passes every check of {', '.join(plan.checkers)}"
     if paced := bench.transaction_reference:
         claim = f"gives the results of the reference {paced}, where they are not X, and {claim}"
+    if not bench.golden.has_model and not bench.reference:
+        kept = ["keeps to its protocols"] * bool(plan and plan.observes)
+        kept += ["passes its own assertions"] * bench.design.has_assertions
+        claim, traced = " and ".join(kept), ", the tracer's of the agents," * bool(plan)
     if plan and plan.drivers:
         inputs += f", as driven by {', '.join(plan.drivers)}" + "," * bool(bench.golden.assume)
     return (

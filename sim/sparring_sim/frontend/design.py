@@ -139,6 +139,10 @@ class Design:
         """Those of its own that are in force."""
         return [each for each in self.unit.assertions if each.role == "assume"]
 
+    @property
+    def has_assertions(self) -> bool:
+        return any(each.role == "assert" for each in self.unit.assertions)
+
     def heeds_low_clock(self, clocks: Sequence[str]) -> bool:
         """Whether inputs that change as a clock falls could race it."""
         top = self.top_level

@@ -161,7 +161,8 @@ class _Builder:
             raise self._refusal(symbol, f"is of the type {element}, which has no bits to drive")
         if name in self.pins:
             raise self._refusal(symbol, f"would be called {name}, as another port is")
-        port = Port(name, symbol.type.bitstreamWidth, symbol.type.isSigned)
+        low = max(0, element.fixedRange.lower) if element.isSimpleBitVector else 0
+        port = Port(name, symbol.type.bitstreamWidth, symbol.type.isSigned, low)
         self.pins[name] = Pin(direction, port)
         self.signals[signal] = name
         plain, bits = f"p{len(self.pins) - 1}", f"[{port.width - 1}:0]"

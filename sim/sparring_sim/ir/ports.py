@@ -1,7 +1,7 @@
 """Ports of any width, and how one cycle's values are packed into 64-bit words."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,8 @@ class Port:
     name: str
     width: int = 1
     signed: bool = False
+    low: int = field(default=0, compare=False)
+    """The index of its lowest bit, which is 2 for an address that is declared `[31:2]`."""
 
     @property
     def mask(self) -> int:

@@ -6,9 +6,9 @@ that an agent merely reads is expected to be what it was, which leaves only X or
 """
 
 import copy
-import random
-import types
-from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator, Sequence
+import traceback
+from collections.abc import Coroutine, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -23,30 +23,23 @@ from sparring_sim.ir.values import Inputs
 from sparring_sim.lockstep.cpython import ENOUGH_HITS, check_invariant, fault_text
 from sparring_sim.lockstep.expected import Expected, Wanted
 from sparring_sim.lockstep.packing import InputsByRow, packer, wanted_of
+from sparring_sim.lockstep.sequencer import Directed, Sequencer
+from sparring_sim.scenarios.notation import DirectedRun
 from sparring_sim.simulators.base import MOST_STOPS, Backend
 from sparring_sim.simulators.samples import SKIPPED, Samples, Signals, Stop
 from sparring_sim.simulators.sessions import Sample, Session, Stopped
-from sparring_sim.support.errors import ModelFault, users_line
+from sparring_sim.support.errors import (
+    InputError,
+    ModelFault,
+    blamed_on_the_user,
+    is_users_file,
+    users_line,
+)
 from sparring_sim.support.watchdog import watchdog
 from sparring_sim.testbench.behaviour import Behaviour
 
 _MOST_ILLEGAL_CYCLES = 1000
 """A directed sequence is given up after this many illegal cycles in a row."""
-
-
-class Sequencer:
-    """The `tb` of a directed test sequence."""
-
-    def __init__(self, seed: int) -> None:
-        self.random = random.Random(seed)
-
-    @types.coroutine
-    def cycle(self, **inputs: int) -> Generator[dict[str, int], Outputs, Outputs]:
-        """Play one cycle, with 0 on the other inputs. One that `assume` forbids is left out."""
-        return (yield inputs)
-
-
-Directed = Callable[[Sequencer], Coroutine[Any, Any, object]]
 
 
 @dataclass
@@ -82,6 +75,10 @@ class _Asserted(Exception):
     """An agent's `assert` failed."""
 
 
+class _SequenceFailed(Exception):
+    """A directed sequence has found the design wrong."""
+
+
 class ClosedLoop:
     cycles_per_second = 60_000
 
@@ -97,15 +94,22 @@ class ClosedLoop:
         self._covers = [(name, hook, not takes(hook, 2)) for name, hook in golden.covers.items()]
         self._peeks = any(self._plan.drivers.values())
         self._session: Session
+        self.is_hurried = False
+        """Whether agents lose patience early, so that a lost result is quick to shrink."""
 
-    def direct(self, sequences: Sequence[Directed] | None) -> tuple[Sequences, Expected] | None:
+    def direct(
+        self, runs: Sequence[Directed | DirectedRun] | None
+    ) -> tuple[Sequences, Expected] | None:
         """Play these, or with None the agents' own."""
 
         def rows(number: int) -> Iterator[int]:
-            sequence = (sequences or _directed(self._state))[number]
-            yield from self._rows(sequence(Sequencer(number)))
+            run = (runs or _directed(self._state))[number]
+            if isinstance(run, DirectedRun):
+                yield from self._rows(self._golden.sequences[run.sequence], run.seed, run)
+            else:
+                yield from self._rows(run, number)
 
-        count = len(sequences or _directed(self._golden.make()))
+        count = len(runs or _directed(self._golden.make()))
         return self.play(map(rows, range(count)), True, False, True) if count else None
 
     def play(
@@ -124,11 +128,12 @@ class ClosedLoop:
         layout, log, lengths = self._interface.outputs, _Log(), list[int]()
         expected = Expected(Wanted(layout.zeros(0), layout.zeros(0)))
         stops: dict[int, Stop] = {}
+        self._transactions = expected.transactions
         self._log, self._hits, early_ends = log, expected.hits if covering else None, 0
         with watchdog(self._golden.source), self._backend.session() as self._session:
             for number, sequence in enumerate(sequences):
                 start, at = len(log.given), len(lengths)
-                self._is_skipping = constraining
+                self._start, self._is_skipping = start, constraining
                 try:
                     if early_ends >= most_stops:
                         stops[at] = SKIPPED
@@ -143,7 +148,12 @@ class ClosedLoop:
                     expected.remarks[len(log.given) - 1] = str(remark)
                 except _Asserted as failure:
                     stops[at] = Stop(len(log.given) - start, str(failure))
+                except _SequenceFailed as failure:
+                    stops[at] = Stop(max(1, len(log.given) - start), str(failure))
+                    expected.asserted.add(at)
                 except (Exception, SystemExit) as error:
+                    if isinstance(error, InputError) and not isinstance(sequence, list):
+                        raise
                     text = fault_text(error, self._golden.source)
                     expected.faults[at] = max(1, len(log.given) - start), text
                 if isinstance(sequence, list) and not constraining:
@@ -171,26 +181,69 @@ class ClosedLoop:
         self._session.power_on()
         self._state: Environment = golden.make()
         self._monitor = golden.monitor and self._hits is not None and golden.monitor()
-        self._pins = self._shown = 0
-        self._reset = ResetState()
+        self._pins, self._reset = 0, ResetState()
         for row in rows:
             self._cycle(row, is_steered and golden.steer is not None)
         for agent in list(self._state.agents.values()) if draining else ():
-            for row in self._rows(agent.drain(Sequencer(0))) if hasattr(agent, "drain") else ():
+            for row in self._rows(agent.drain, 0) if hasattr(agent, "drain") else ():
                 self._cycle(row, False)
 
-    def _rows(self, sequence: Coroutine[Any, Any, object]) -> Iterator[int]:
+    def _rows(self, directed: Directed, seed: int, run: DirectedRun | None = None) -> Iterator[int]:
         """The cycles of a directed sequence, which is sent the outputs of each."""
-        outputs, illegal, self._is_skipping = None, 0, True
-        while illegal < _MOST_ILLEGAL_CYCLES:
-            try:
-                inputs = sequence.send(outputs)
-            except StopIteration:
-                return
-            length = len(self._log.given)
-            yield self._interface.inputs.pack(inputs)
-            illegal = 0 if len(self._log.given) > length else illegal + 1
-            outputs = Outputs(self._plan.fields, self._shown)
+        tb, log = Sequencer(lambda: self._state, seed, is_users=bool(run)), self._log
+        sequence, outputs, illegal, self._is_skipping = directed(tb), None, 0, True
+        with closing(sequence):
+            while illegal < _MOST_ILLEGAL_CYCLES:
+                if (inputs := self._resumed(sequence, outputs, run)) is None:
+                    break
+                length = len(log.given)
+                if run and length - self._start >= run.longest:
+                    why = f"does not end within {run.longest:,} cycles; --longest allows more"
+                    raise _SequenceFailed(f"the sequence {run.sequence} {why}")
+                yield self._interface.inputs.pack(inputs) ^ self._levels(inputs)
+                illegal = 0 if len(log.given) > length else illegal + 1
+                outputs = None if illegal else self._outputs.scratch_copy()
+                if outputs:
+                    outputs.delivered = self._outputs.delivered
+        with blamed_on_the_user(f"the sequence {run and run.sequence}"):
+            tb.demand_awaits()
+            if run and len(log.given) == self._start:
+                raise InputError("it plays no cycle, so it checks nothing")
+
+    def _levels(self, inputs: Mapping[str, int]) -> int:
+        """A sequence gives a reset's level, and a row says whether it is asserted."""
+        return self._interface.inverted & self._interface.inputs.mask(inputs)
+
+    def _resumed(
+        self,
+        sequence: Coroutine[Any, Any, object],
+        outputs: Outputs | None,
+        run: DirectedRun | None,
+    ) -> dict[str, int] | None:
+        """The next inputs, if there are more. An X that a user's sequence has read fails it."""
+        inputs, failure = None, None
+        try:
+            inputs = sequence.send(outputs)
+        except StopIteration:
+            pass
+        except Exception as error:
+            failure = error
+        if not run:
+            if failure:
+                raise failure
+            return inputs
+        if outputs and (unknown := bits_read(outputs) & self._log.samples[-1][1]):
+            name = self._interface.outputs.named(unknown)[0]
+            raise _SequenceFailed(f"the sequence {run.sequence} reads {name}, which is X or Z")
+        self._log.checked |= bits_read(outputs) if outputs else 0
+        if outputs:
+            self._log.before[-1] |= bits_read(outputs) << self._interface.outputs.width
+        if isinstance(failure, AssertionError):
+            raise _SequenceFailed(f"the sequence {run.sequence} fails: {_asserted(failure)}")
+        if failure:
+            with blamed_on_the_user(f"the sequence {run.sequence}"):
+                raise failure
+        return inputs
 
     def _cycle(self, row: int, is_steered: bool) -> None:
         golden, interface, log, plan = self._golden, self._interface, self._log, self._plan
@@ -198,6 +251,8 @@ class ClosedLoop:
         if interface.is_conditioned:
             row, reset = conditioned_row(interface, row, reset)
         state = self._state.after_reset() if row & interface.resetting else self._state
+        if self.is_hurried:
+            state.hurry()
         log.given.append(row)
         if is_steered:
             assert golden.steer
@@ -224,14 +279,14 @@ class ClosedLoop:
         self._state, self._pins, self._reset = state, pins, reset
         log.driven.append(pins)
         log.samples.append(sample := self._session.step(pins))
-        self._shown = sample[0]
         if self._peeks and (moved := (settled[0] ^ sample[0]) & bits_read(early)):
             raise ModelFault(plan.feedback(interface.outputs.named(moved)[0], "the inputs"))
         earlier = self._monitor and copy.deepcopy(state.model)
         is_compared = interface.compares_in_reset or not row & interface.reset_bit
         predicts = is_compared and plan.predictors
         predicted = self._pack(state.outputs(inputs)) if predicts else 0
-        outputs, wanted, failure = Outputs(plan.fields, sample[0]), sample[0], None
+        outputs = self._outputs = Outputs(plan.fields, sample[0], len(log.given) - self._start)
+        wanted, failure = sample[0], None
         if not row & interface.reset_bit:
             self._hooks(subjects, sample[0])
             try:
@@ -241,11 +296,13 @@ class ClosedLoop:
             else:
                 state.delay(inputs)
                 state.tick(inputs)
+        if outputs.logged:
+            self._transactions[len(log.given) - 1] = outputs.logged
         why = failure.args[0] if isinstance(failure, AssertionError) and failure.args else ""
         if isinstance(why, Unexpected):
             wanted = why.wanted
         width, read = interface.outputs.width, bits_read(outputs) | bits_read(early)
-        care = predicted >> width
+        read, care = read | wanted ^ sample[0], predicted >> width
         log.checked |= care | bits_read(outputs)
         log.before.append(predicted | wanted & ~care | read << width)
         if read & sample[1]:  # Whatever the agents made of an X or a Z, that is the failure.
@@ -253,8 +310,7 @@ class ClosedLoop:
         if isinstance(why, Unexpected):
             raise _Differs(why.message)
         if isinstance(failure, AssertionError):
-            place = users_line(failure)
-            raise _Asserted(f"{why or 'an assert failed'}{f' ({place})' * bool(place)}")
+            raise _Asserted(_asserted(failure))
         if failure:
             raise failure
         is_after = interface.sampled_after and predicts
@@ -278,6 +334,13 @@ class ClosedLoop:
             offset, mask = self._places[name]
             row ^= ((row >> offset ^ value) & mask) << offset
         return row
+
+
+def _asserted(failure: AssertionError) -> str:
+    """Its message, or else the statement that failed, and the place."""
+    frames = [f for f in traceback.extract_tb(failure.__traceback__) if is_users_file(f.filename)]
+    said = str(failure).partition("\n")[0] or (frames and frames[-1].line) or "an assert failed"
+    return f"{said} ({users_line(failure)})" if frames else str(said)
 
 
 def _directed(state: Environment) -> list[Directed]:

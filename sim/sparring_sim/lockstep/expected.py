@@ -32,6 +32,10 @@ class Expected:
     """Sequence to the cycle on which a traced model's state outgrew its registers."""
     remarks: dict[int, str] = field(default_factory=dict)
     """By row: what a difference there means."""
+    transactions: dict[int, list[tuple[str, tuple[object, ...]]]] = field(default_factory=dict)
+    """By row: the texts that agents logged, each with what is to be formatted into it."""
+    asserted: set[int] = field(default_factory=set)
+    """The directed sequences that stopped by their own check, which their rows do not repeat."""
     hits: Counter[str] = field(default_factory=Counter)
     """A lower bound on the hits of each coverage point."""
     floats_before: Words | None = None

@@ -9,11 +9,13 @@ from sparring_sim.ir.conditioning import conditioned
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.assumptions import assumptions_of
-from sparring_sim.lockstep.closed_loop import ClosedLoop, Directed
+from sparring_sim.lockstep.closed_loop import ClosedLoop
 from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.lockstep.cpython import PythonModel
 from sparring_sim.lockstep.expected import Expected, Predictor
 from sparring_sim.lockstep.predictors import ReferenceModel
+from sparring_sim.lockstep.sequencer import Directed
+from sparring_sim.scenarios.notation import DirectedRun
 from sparring_sim.simulators import DEFAULT_TIMEOUT, backend_named
 from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
 from sparring_sim.simulators.samples import Samples, Signals
@@ -116,9 +118,9 @@ class Lockstep:
             self.assumptions.excuse(comparison.driven, comparison.expected, comparison.samples)
         return comparison
 
-    def direct(self, sequences: Sequence[Directed] | None = None) -> Comparison | None:
+    def direct(self, runs: Sequence[Directed | DirectedRun] | None = None) -> Comparison | None:
         """Play directed test sequences, by default the agents' own. None if nothing was played."""
-        played = self.loop and self.loop.direct(sequences)
+        played = self.loop and self.loop.direct(runs)
         return self.compare(*played) if played and len(played[0]) else None
 
     def record(self, sequence: Words, waveform: Path) -> Path:

@@ -103,6 +103,7 @@ def _merge_bench(parts: list[BenchOutcome]) -> BenchOutcome:
             next((each for each in alike if each.status == "failed"), alike[0])
             for alike in zip(*(part.assertions for part in parts), strict=False)
         ],
+        sequences={name: seeds for part in parts for name, seeds in part.sequences.items()},
         changed=any(part.changed for part in parts),
         notes=each_once(part.notes for part in parts),
         problems=each_once(part.problems for part in parts),

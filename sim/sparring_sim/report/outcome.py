@@ -173,6 +173,10 @@ class BenchOutcome:
     changed: bool = True
     """Whether some output that is not waived took more than one value."""
     assertions: list[AssertionResult] = field(default_factory=list)
+    sequences: dict[str, int] = field(default_factory=dict)
+    """The number of seeds that each directed sequence was tested under."""
+    has_model: bool = True
+    """If not, the design's function was checked by directed sequences at most."""
 
     @property
     def is_proved(self) -> bool:

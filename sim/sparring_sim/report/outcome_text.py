@@ -60,6 +60,13 @@ def _weaknesses(outcome: Outcome) -> Iterator[str]:
     for name, bench in outcome.benches.items():
         where = f" in {name}" * (len(outcome.benches) > 1)
         yield from (each + where for each in assertion_weaknesses(bench.assertions))
+        if bench.sequences and bench.is_proved:
+            count = len(bench.sequences)
+            yield f"{count} directed sequence{'s' * (count > 1)}{where} tested, not proved"
+        if not bench.has_model:
+            yield f"function was not checked{where}" + " beyond the sequences" * bool(
+                bench.sequences
+            )
         total = len(bench.toggles)
         toggled = total - len(bench.untoggled)
         if bench.proof and bench.is_proved:
@@ -84,6 +91,8 @@ def facts(bench: BenchOutcome, name: str) -> Iterator[str]:
     yield "; ".join(filter(None, [f"{name}: {bench.interface}", ", ".join(played)]))
     yield from (f"{name}: {note}" for note in bench.notes)
     yield from (f"{name}: {fact}" for fact in assertion_facts(bench.assertions))
+    for sequence, seeds in bench.sequences.items():
+        yield f"{name}: directed sequence {sequence}: tested under {seeds} seed{'s' * (seeds > 1)}"
     yield from (f"warning: {warning}" for warning in bench.warnings)
     if bench.proof:
         yield f"{name}: {'proved' if bench.proof.proved else 'no proof'}: {bench.proof.statement}"

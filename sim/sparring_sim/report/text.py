@@ -98,9 +98,8 @@ def _history(history: History) -> Group:
         for index, (cycle, *rest) in enumerate(history.rows)
     ]
     # The model's other values are the first to go, where there is no space for them.
-    needed = max(
-        2, *(at + 1 for at, heading in enumerate(history.headings) if heading in ("RTL", "do"))
-    )
+    marks = [at + 1 for at, heading in enumerate(history.headings) if heading in ("RTL", "do")]
+    needed = max(marks, default=len(history.headings))
     widths = [max(map(len, column)) + _GAP for column in zip(history.headings, *rows, strict=True)]
     shown = max(needed, sum(width <= _line_width() + _GAP for width in accumulate(widths)))
     return panels(history.headings[:shown], [row[:shown] for row in rows], _line_width())
@@ -109,7 +108,7 @@ def _history(history: History) -> Group:
 def panels(headings: Sequence[str], rows: Sequence[Sequence[str | Text]], line_width: int) -> Group:
     """As few tables as fit in `line_width` characters, each beginning with the first column."""
     widths = [max(map(len, column)) + _GAP for column in zip(headings, *rows, strict=True)]
-    groups = [[0, 1]]
+    groups = [[0, 1][: len(headings)]]
     for column in range(2, len(headings)):
         if sum(widths[each] for each in [*groups[-1], column]) - _GAP > line_width:
             groups.append([0])
@@ -137,6 +136,8 @@ def failure_details(result: ScenarioResult, *, titled: bool = True) -> Group:
 def _failure(result: ScenarioResult, failure: Failure, titled: bool) -> Iterator[RenderableType]:
     if titled:
         yield Text(printable(f"{result.place(failure)}: {failure.summary}\n"), "bold")
+    if failure.transactions:
+        yield Group(*map(line, failure.transactions), Text())
     if failure.rows:
         has_rtl = isinstance(result.scenario.notation, BenchNotation) or failure.rows[0].rtl
         sides = 3 if has_rtl else 2
@@ -202,7 +203,9 @@ def bench_verdicts(name: str, bench: BenchOutcome) -> Iterator[Text]:
         return "; ".join([*parts, *others]) if parts else ""
 
     if outputs := by_verdict(bench.outputs, (WRONG, WRONG_LATER, NEVER_COMPARED), RIGHT):
-        always_any = " (always ANY)" * (NEVER_COMPARED in outputs and WRONG not in outputs)
+        always_any = " (always ANY)" * (
+            bench.has_model and NEVER_COMPARED in outputs and WRONG not in outputs
+        )
         yield line(f"{name} outputs {outputs.replace(NEVER_COMPARED, NEVER_COMPARED + always_any)}")
     if "broken" in bench.rules.values():
         yield line(f"{name} rules {by_verdict(bench.rules, ('broken', 'not seen'), 'held')}")

@@ -39,6 +39,8 @@ class Failure:
     rows: tuple[FieldRow, ...] = ()
     history: History | None = None
     """Where the RTL is at fault."""
+    transactions: Sequence[str] = ()
+    """Those that led up to it, one to a line."""
 
 
 @dataclass(frozen=True)

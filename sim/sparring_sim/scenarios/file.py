@@ -12,7 +12,7 @@ import tomli_w
 from sparring_sim.frontend.file_lists import VERILOG_SUFFIXES
 from sparring_sim.scenarios import fields
 from sparring_sim.scenarios.catalog import Catalog
-from sparring_sim.scenarios.notation import Notation, Scenario, Step
+from sparring_sim.scenarios.notation import DirectedRun, Notation, Scenario, Step
 from sparring_sim.support.errors import InputError, located, unknown
 from sparring_sim.support.files import MEGABYTE, read_text
 from sparring_sim.support.outputs import free_name, write_output
@@ -50,6 +50,7 @@ def save_scenario(scenario: Scenario, path: Path) -> Path:
         "covers": list(scenario.covers),
         "consecutive": scenario.consecutive,
         "long": len(scenario.actions) > MOST_ACTIONS,
+        "directed": scenario.directed and scenario.directed._asdict(),
     }
     parts = [_lines({key: value for key, value in heading.items() if value})]
     if setup := notation.write_setup(scenario.setup):
@@ -90,6 +91,7 @@ def _read_scenario(document: Mapping[str, object], path: Path, catalog: Catalog)
             "bench": fields.text,
             "consecutive": fields.flag,
             "long": fields.flag,
+            "directed": _directed,
             "title": fields.text,
             "covers": _texts,
             "setup": lambda table: table,
@@ -113,7 +115,17 @@ def _read_scenario(document: Mapping[str, object], path: Path, catalog: Catalog)
         notation, top.get("step"), MOST_SAVED_CYCLES if top.get("long") else MOST_ACTIONS
     )
     title, consecutive = top.get("title", ""), top.get("consecutive", False)
-    return Scenario(notation, path.stem, setup, steps, title, covers, path, consecutive)
+    return Scenario(
+        notation, path.stem, setup, steps, title, covers, path, consecutive, top.get("directed")
+    )
+
+
+def _directed(table: object) -> DirectedRun:
+    numbers = {"seed": fields.whole(-(2**63), 2**63), "longest": fields.whole(1, 2**63)}
+    read = fields.read_table(table, {"sequence": fields.text, **numbers})
+    if len(read) < len(DirectedRun._fields):
+        raise InputError(f"needs {', '.join(DirectedRun._fields)}")
+    return DirectedRun(**read)
 
 
 def _rule(notation: Notation[Any, Any, Any], rule: str, catalog: Catalog) -> str:

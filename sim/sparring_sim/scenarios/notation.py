@@ -36,6 +36,14 @@ class Step:
     expect: Mapping[str, object] = field(default_factory=dict)
 
 
+class DirectedRun(NamedTuple):
+    """One of a bench's sequences under one seed, which is all that it takes to repeat it."""
+
+    sequence: str
+    seed: int
+    longest: int
+
+
 @dataclass(frozen=True)
 class Scenario:
     notation: "Notation[Any, Any, Any]"
@@ -47,6 +55,8 @@ class Scenario:
     path: Path | None = None
     consecutive: bool = False
     """It is about cycles that follow each other, so idle ones between them make it empty."""
+    directed: DirectedRun | None = None
+    """If this is set, it is played again in place of the steps, which only show how it went."""
 
     @property
     def actions(self) -> list[Any]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sparring_sim.agents.environment import HURRIED_PATIENCE
 from sparring_sim.ir.ports import Words, any_bit
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.comparison import Comparison
@@ -74,6 +75,30 @@ class Shrinker:
         self._tried: set[int] = set()
 
     def shrink(self, sequence: Words) -> Words:
+        if len(sequence) > 4 * HURRIED_PATIENCE and (short := self._hurried(sequence)) is not None:
+            return short
+        return self._shrunk(sequence)
+
+    def _hurried(self, sequence: Words) -> Words | None:
+        """Shrinks a long wait as a short one, and then checks the result with the true patience."""
+        loop, plan = self._lockstep.loop, self._lockstep.bench.golden.plan
+        if not (loop and plan and plan.excusable):
+            return None
+        loop.is_hurried = True
+        try:
+            cycle = self._signature.cycles(self._played(Sequences.of([sequence])))[0]
+            short = self._shrunk(sequence[:cycle]) if 0 < cycle < len(sequence) else None
+        finally:
+            loop.is_hurried = False
+        if short is None:
+            return None
+        # It is tried with its last inputs held, as a wait for a ready needs, and as it drains.
+        held = np.concatenate([short, short[-1:].repeat(len(sequence), axis=0)])
+        played = self._played(Sequences.of([held, short]))
+        pairs = zip(played.sequences, self._signature.cycles(played).tolist(), strict=True)
+        return next((rows[:cycle] for rows, cycle in pairs if cycle), None)
+
+    def _shrunk(self, sequence: Words) -> Words:
         while (better := self._improve(sequence)) is not None:
             sequence = better
         return sequence

@@ -30,6 +30,14 @@ class Behaviour:
     monitor: Any = None
     inner: Callable[[Any], Any] = lambda model: model
     """The user's own model, from what `make` gives."""
+    sequences: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    """The directed ones, by name."""
+    has_model: bool = True
+    """If not, only protocols, assertions and directed sequences are checked."""
+    notes: Sequence[str] = ()
+    """What the verdict says of the agents."""
+    is_provable: bool = True
+    """If not, nothing is checked but by directed sequences."""
     plan: Plan | None = None
     """Set if the bench reacts to the design. `make` then gives an Environment of these agents, and
     the hooks take what its `subjects` gives."""

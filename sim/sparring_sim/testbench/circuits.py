@@ -26,7 +26,7 @@ from sparring_sim.ir.wiring import embed, with_inputs
 from sparring_sim.simulators.lanes_backend import gates_of
 from sparring_sim.support.errors import InputError, defined_at
 from sparring_sim.testbench.behaviour import Behaviour
-from sparring_sim.testbench.programs import program_of
+from sparring_sim.testbench.programs import fitting_attempts, program_of
 from sparring_sim.testbench.testbench import Testbench
 from sparring_sim.tracer import Untraceable, trace
 
@@ -44,6 +44,7 @@ class Circuits:
         self._bench, self._interface = bench, bench.interface
         self._examples: list[list[dict[str, int]]] = []
         self.is_oversized = False
+        self._attempts: dict[str, int] = {}
         self.unsupported: dict[str, str] = {}
         """By "design", "model", or "simulation" where only the synthesis view has gates."""
 
@@ -133,13 +134,17 @@ class Circuits:
         )
         for stale in ("model", "miter", "protocol"):
             vars(self).pop(stale, None)
-        after = outputs is not None and self.model
+        tried = self._attempts
+        if plan := self._bench.golden.plan:
+            self._attempts = fitting_attempts(plan, self._examples, tried)
+        is_same = all(tried.get(name, 0) == now for name, now in self._attempts.items())
+        after = outputs is not None and is_same and self.model
         if before and after and len(after.registers) <= len(before.registers):
             self.model, self.unsupported["model"] = None, _TOO_STRICT
 
     def _traced(self, golden: Behaviour, variant: str = "abstract") -> Circuit:
         interface = self._interface
-        program = program_of(golden, interface, variant)
+        program = program_of(golden, interface, variant, self._attempts)
         functions, count = program.functions, len(interface.inputs.ports) + 1
         whole, free = with_inputs(program.inputs[:count]), program.inputs[count:]
         aig, (reset, pulse) = whole.aig, reset_literals(whole, interface)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sparring_sim.agents.environment import Plan, takes
+from sparring_sim.agents.environment import Plan, ports_of, takes
+from sparring_sim.agents.protocols import protocol_agents
 from sparring_sim.frontend.clocking import (
     StatedClocks,
     StatedResets,
@@ -33,6 +34,11 @@ from sparring_sim.testbench.testbench import (
     Testbench,
 )
 from sparring_sim.testbench.transactions import is_rtl, rtl_of, with_reference
+
+_NOTHING_TO_CHECK = (
+    "there is nothing to check: there is no model, and the design has no assertion, no bus and no "
+    "outgoing stream. Give a model with --bench or --reference; `sparring init` writes a bench"
+)
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,7 @@ class Description:
     """The labels of assertions to take as assumptions."""
     by_transaction: bool = False
     """Whether reference RTL is compared by its streams and buses, and not cycle by cycle."""
+    sequences: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -142,7 +149,7 @@ def prepare(
             silent = dict.fromkeys(interface.outputs.offsets, ANY)
             described = replace(described, model=lambda _: silent)
         domains = domains_in(reference or paced or design, interface)
-        golden = _golden(described, interface, waived, dict(domains.ports))
+        golden = _golden(described, interface, waived, design, dict(domains.ports))
     if golden.plan and (random := golden.plan.random):
         names = tuple(port.name for port in random)
         interface = replace(interface, data=(*interface.data, *random), random=names)
@@ -255,14 +262,23 @@ def _golden(
     described: Description,
     interface: Interface,
     waived: Mapping[str, str],
+    design: Design,
     domains: Mapping[str, Sequence[str]],
 ) -> Behaviour:
-    given = described.model
+    given, notes, is_provable = described.model, list[str](), True
+    if given is None:
+        given, notes, has_rules = protocol_agents(ports_of(interface, domains))
+        # Free inputs on a bus that is left out would break its rules, and get the design blamed.
+        if not (design.has_assertions or described.sequences) and (notes or not has_rules):
+            raise InputError("; ".join(notes) or _NOTHING_TO_CHECK)
+        is_provable = has_rules or design.has_assertions
     agents = list(given) if isinstance(given, list | tuple) else [given]
     if not agents or any(map(is_rtl, agents)):
         raise InputError("a list of agents needs at least one, and cannot hold reference RTL")
     plan = Plan(agents, interface, described.constants, described.latency, waived, domains)
     is_plain = all(takes(cover, 2) for cover in described.covers.values())
+    is_plain &= not described.sequences
+    has_model = described.model is not None and any(getattr(a, "model", a) for a in agents)
     behaviour = replace(
         behaviour_of(plan, is_plain=is_plain, is_clocked=bool(interface.clock)),
         assume=described.assume,
@@ -270,6 +286,10 @@ def _golden(
         invariants=described.invariants,
         steer=described.steer,
         monitor=described.monitor,
+        sequences=described.sequences,
+        has_model=has_model,
+        notes=[*plan.notes, *notes],
+        is_provable=is_provable,
     )
     rulings = [ruling for name, ruling in described.rulings.items() if name in waived]
     if rulings and behaviour.plan:
