@@ -49,6 +49,11 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
             reach = f"no failure exists up to a depth of {proof.depth:,} cycles"
             if proof.crash:
                 reason = f"{proof.crash}; {reach}"
+            elif proof.is_spurious:
+                reason = (
+                    "a proof follows one word of a large memory, and this check rests on several. "
+                    "A smaller memory, set with a parameter, may be proved"
+                )
             elif spent < seconds:
                 reason = f"the prover gave up; {reach}"
             else:
@@ -84,6 +89,8 @@ def why_unprovable(engine: Engine) -> str | None:
     if not circuits.model:
         side = "reference" if engine.bench.reference else "model"
         return f"the {side} has no circuit: {circuits.unsupported['model']}"
+    if not engine.has_compiler and (circuits.model.has_memories or circuits.views[0].has_memories):
+        return "a proof of a large memory needs a C++ compiler"
     return None
 
 

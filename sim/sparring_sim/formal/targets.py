@@ -12,7 +12,7 @@ from enum import Enum
 from itertools import groupby
 
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, lenient
-from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register
+from sparring_sim.ir.aig import FALSE, TRUE, AddressBit, At, Circuit, Literal, Register
 from sparring_sim.ir.assertions import ASSERTION, LEGAL, possibly_legal
 from sparring_sim.ir.conditioning import conditioned_circuit
 from sparring_sim.ir.miter import BRANCHES, checked_now, miter, reset_literals
@@ -148,13 +148,19 @@ def _wide_conjunctions(circuit: Circuit) -> list[Literal]:
     roots = [bit for word in circuit.outputs.values() for bit in word]
     roots += [register.next for register in circuit.registers]
     nodes = circuit.aig.cone(roots)
+    arrays = {register.current >> 1 for register in circuit.registers if register.column}
     uses = Counter(pin for node in nodes for pin in gates[node] or ())
     uses.update(roots * 2)
     terms: dict[Literal, int] = {}
     """By gate: the terms that it adds to the roots beneath it."""
     found = []
     for node in nodes:
-        if gate := gates[node]:
+        gate = gates[node]
+        if type(gate) in (At, AddressBit) or (
+            type(gate) is tuple and arrays & {p >> 1 for p in gate}
+        ):
+            arrays.add(node)
+        elif type(gate) is tuple:
             literal = 2 * node
             terms[literal] = sum(terms.get(pin, 1) for pin in gate)
             if terms[literal] >= _FEWEST_TERMS and (uses[literal] > 1 or uses[literal ^ 1]):

@@ -15,7 +15,8 @@ from operator import or_
 from random import Random
 
 from sparring_sim.formal.engine import abc
-from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows
+from sparring_sim.formal.engine.memories import watched
+from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows, closed
 from sparring_sim.formal.engine.race import Entrant, race
 from sparring_sim.formal.engine.simulation import play
 from sparring_sim.formal.targets import Event, Target, targets_of
@@ -116,9 +117,12 @@ class _Hunt:
             return
         goals: dict[str, Word] = {GOALS: [self._goals[number] for number in numbers]}
         circuit = replace(self._circuit, outputs=goals).keeping(goals)
+        if circuit.has_memories:  # Its traces may be false, but what it cannot reach is so.
+            circuit = closed(watched(circuit), [GOALS]).keeping(goals)
         question = Entrant(abc.reach(circuit, _ABC_SECONDS, bounded=bounded), share=1, delay=0)
         if answer := race([question], 1, math.inf, lambda: None):
-            self._choose(answer.traces)
+            mask = (1 << self._interface.inputs.width) - 1
+            self._choose([[row & mask for row in rows] for rows in answer.traces])
             self.open &= ~sum(1 << numbers[goal] for goal in answer.unreachable)
 
     def sequences(self) -> list[Rows]:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from pyslang.ast import SymbolKind
+
 from sparring_sim.frontend.assertions.lowering import lowered
 from sparring_sim.frontend.assertions.records import Assertion, Policy
 from sparring_sim.frontend.checks import for_circuit
@@ -18,7 +20,9 @@ from sparring_sim.frontend.parameters import Parameters, checked
 from sparring_sim.frontend.sources import Sources, Unit, View
 from sparring_sim.frontend.syntax import parse
 from sparring_sim.frontend.top_level import TopLevel, wrap
+from sparring_sim.frontend.unit import spell
 from sparring_sim.ir.interface import Pins
+from sparring_sim.ir.memories import MOST_MEMORY_BITS, too_many_bits
 from sparring_sim.support.errors import InputError, quoted, unknown
 
 PathLike = str | os.PathLike[str]
@@ -149,6 +153,17 @@ class Design:
         falling = [name for edges in top.edges for edge, name in edges if edge == "neg"]
         is_read = not top.levels.isdisjoint(clocks) or top.has_inner_edges
         return bool(clocks and (is_read or not all(map(is_reset_name, falling))))
+
+    def check_memories(self) -> None:
+        """Refuses one past the limit, before any tool has tried to hold it."""
+        for symbol in self.hierarchy.members:
+            is_array = symbol.kind == SymbolKind.Variable and symbol.type.isUnpackedArray
+            if is_array and (bits := symbol.type.bitstreamWidth) > MOST_MEMORY_BITS:
+                raise InputError(
+                    f"{spell(self.unit.place(self.hierarchy.line(symbol)))}: "
+                    f"{too_many_bits(symbol.name, bits)}. Make it smaller with a parameter, or "
+                    "simulate it with --backend icarus"
+                )
 
     def _unit(self, view: View) -> Unit:
         if view == "synthesis" and self.sources.unit(view) is self.sources.unit():

@@ -13,13 +13,31 @@ Word = Sequence[Literal]
 FALSE, TRUE = 0, 1
 
 
+class MemoryNode(tuple[Literal, Literal]):
+    """A node with two fanins that is no AND gate. `memories` says how these make up an array."""
+
+    __slots__ = ()
+
+
+class AddressBit(MemoryNode):
+    """An address: its lowest bit, and the address that the other bits make. FALSE is address 0."""
+
+
+class At(MemoryNode):
+    """High at one address of an array. Both fanins are that address."""
+
+
+class Load(MemoryNode):
+    """The value that its first fanin has at the address that is its second."""
+
+
 class Aig:
     """Nodes are numbered in topological order. Equal gates are made once."""
 
     def __init__(self) -> None:
         self.gates: list[tuple[Literal, Literal] | None] = [None]
         """By node: the two literals that it ANDs; None for node 0 (FALSE) and for a variable."""
-        self._known: dict[tuple[Literal, Literal], Literal] = {}
+        self._known: dict[tuple[object, ...], Literal] = {}
 
     def variable(self) -> Literal:
         self.gates.append(None)
@@ -44,6 +62,26 @@ class Aig:
             gate = self._known[pair] = 2 * len(self.gates)
             self.gates.append(pair)
         return gate
+
+    def like(self, gate: tuple[Literal, Literal], a: Literal, b: Literal) -> Literal:
+        """A node of the same kind as `gate`, with these fanins."""
+        return (
+            self.memory_node(type(gate), a, b) if isinstance(gate, MemoryNode) else self.and_(a, b)
+        )
+
+    def memory_node(self, kind: type[MemoryNode], a: Literal, b: Literal) -> Literal:
+        if (kind is Load and a <= TRUE) or (kind is AddressBit and a == b == FALSE):
+            return a
+        if (kind, a, b) not in self._known:
+            self._known[kind, a, b] = 2 * len(self.gates)
+            self.gates.append(kind((a, b)))
+        return self._known[kind, a, b]
+
+    def address(self, word: Word) -> Literal:
+        address = FALSE
+        for bit in reversed(word):
+            address = self.memory_node(AddressBit, bit, address)
+        return address
 
     def or_(self, a: Literal, b: Literal) -> Literal:
         return self.and_(a ^ 1, b ^ 1) ^ 1
@@ -90,10 +128,22 @@ class Aig:
         for node in source.cone(roots):
             if gate := source.gates[node]:
                 a, b = gate
-                made[node] = self.and_(made[a >> 1] ^ a & 1, made[b >> 1] ^ b & 1)
+                a, b = made[a >> 1] ^ a & 1, made[b >> 1] ^ b & 1
+                made[node] = self.and_(a, b) if type(gate) is tuple else self.like(gate, a, b)
             else:
                 made[node] = bound[2 * node]
         return [made[root >> 1] ^ root & 1 for root in roots]
+
+
+@dataclass(frozen=True)
+class Column:
+    """What one bit of a memory holds at power-on. Bit N of each mask is for address N."""
+
+    known: int = field(default=0, repr=False)
+    """The other addresses start with the register's `initial`."""
+    ones: int = field(default=0, repr=False)
+    depth: int = 0
+    """One more than its last address; 0 in a model, where a dict has no such limit."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +160,8 @@ class Register:
     """None is a free value: it may start as 0 or as 1."""
     shown: Literal | None = None
     """Its value once an asynchronous set or reset has acted; None if it has neither."""
+    column: Column | None = None
+    """Set if it stands for this bit of every word of a memory."""
 
 
 @dataclass
@@ -128,6 +180,15 @@ class Circuit:
     def input_bits(self) -> list[Literal]:
         """Every input bit, in the order of a row."""
         return [bit for word in self.inputs.values() for bit in word]
+
+    @property
+    def flip_flops(self) -> list[Register]:
+        """The registers that are no part of a memory."""
+        return [register for register in self.registers if not register.column]
+
+    @property
+    def has_memories(self) -> bool:
+        return any(register.column for register in self.registers)
 
     @property
     def input_layout(self) -> Layout:
@@ -166,6 +227,7 @@ class Circuit:
                     new[r.next],
                     r.initial,
                     None if r.shown is None else new[r.shown],
+                    r.column,
                 )
                 for r in kept
             ],

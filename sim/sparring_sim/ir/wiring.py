@@ -3,7 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal, Register, Word
+from sparring_sim.ir.aig import (
+    FALSE,
+    TRUE,
+    AddressBit,
+    Aig,
+    At,
+    Circuit,
+    Literal,
+    Load,
+    MemoryNode,
+    Register,
+    Word,
+)
+from sparring_sim.ir.memories import FirstCycle
 from sparring_sim.ir.ports import Port
 
 Bound = dict[Literal, Literal]
@@ -52,7 +65,9 @@ def embed(
     words = {**part.outputs, "@next": [register.next for register in part.registers]}
     outputs = copy_words(into.aig, part.aig, words, bound)
     into.registers += [
-        Register(prefix + old.name, old.bit, state[old.current], following, old.initial)
+        Register(
+            prefix + old.name, old.bit, state[old.current], following, old.initial, None, old.column
+        )
         for old, following in zip(part.registers, outputs.pop("@next"), strict=True)
     ]
     return outputs
@@ -69,7 +84,7 @@ def with_unknowns(part: Circuit) -> Circuit:
     stored = {r: aig.word(2 if r in tainted else 1) for r in part.registers}
     for register, bits in stored.items():
         # No state, even an unreachable one, may be surely 1 and not possibly 1, or induction fails.
-        rails[register.current >> 1] = (bits[0], aig.any(bits))
+        rails[register.current >> 1] = (bits[0], bits[-1] if register.column else aig.any(bits))
 
     def of(literal: Literal) -> tuple[Literal, Literal]:
         surely, possibly = rails[literal >> 1]
@@ -78,7 +93,10 @@ def with_unknowns(part: Circuit) -> Circuit:
     for node, gate in enumerate(part.aig.gates):
         if gate and gate[0] >> 1 in rails and gate[1] >> 1 in rails:
             a, b = of(gate[0]), of(gate[1])
-            rails[node] = (aig.and_(a[0], b[0]), aig.and_(a[1], b[1]))
+            if isinstance(gate, MemoryNode):
+                rails[node] = _memory_rails(aig, gate, a, b)
+            else:
+                rails[node] = (aig.and_(a[0], b[0]), aig.and_(a[1], b[1]))
     for register, bits in stored.items():
         for rail, current in enumerate(bits):
             whole.registers.append(
@@ -88,12 +106,27 @@ def with_unknowns(part: Circuit) -> Circuit:
                     current,
                     of(register.next)[rail],
                     rail if register.initial is None else register.initial,
+                    column=register.column,
                 )
             )
     for name, word in part.outputs.items():
         whole.outputs[name] = [of(bit)[0] for bit in word]
         whole.outputs[f"@known:{name}"] = [aig.or_(of(bit)[0], of(bit)[1] ^ 1) for bit in word]
     return whole
+
+
+def _memory_rails(aig: Aig, gate: MemoryNode, a: Word, b: Word) -> tuple[Literal, Literal]:
+    """An address has other rails: its value, and whether any bit of it is unknown."""
+    address, is_unknown = b
+    if type(gate) is AddressBit:
+        is_unknown = aig.or_(is_unknown, aig.and_(a[0] ^ 1, a[1]))
+        return aig.memory_node(AddressBit, a[0], address), is_unknown
+    if type(gate) is At:
+        surely = possibly = aig.memory_node(At, address, address)
+    else:
+        surely, possibly = (aig.memory_node(Load, rail, address) for rail in a)
+        possibly = aig.or_(surely, possibly)
+    return aig.and_(surely, is_unknown ^ 1), aig.or_(possibly, is_unknown)
 
 
 def _tainted_registers(part: Circuit) -> set[Register]:
@@ -118,13 +151,7 @@ def after_cycles(part: Circuit, inputs: Mapping[str, int], cycles: int) -> Circu
 
 def after_one_cycle(part: Circuit, inputs: Mapping[str, int]) -> Circuit:
     """`part`, starting where a cycle of these inputs leaves it. What stays uncertain is free."""
-    aig = Aig()
     levels = {n: [inputs.get(n, 0) >> b & 1 for b in range(len(w))] for n, w in part.inputs.items()}
-    bound = {variable: aig.variable() for variable in part.free} | connected(part, levels)
-    bound |= {r.current: aig.variable() if r.initial is None else r.initial for r in part.registers}
-    values = aig.copy(part.aig, [register.next for register in part.registers], bound)
-    registers = [
-        replace(register, initial=value if value <= TRUE else None)
-        for register, value in zip(part.registers, values, strict=True)
-    ]
-    return replace(part, registers=registers)
+    known = {r.current: r.initial for r in part.flip_flops if r.initial is not None}
+    (cycle := FirstCycle(part)).lower((), connected(part, levels) | known)
+    return replace(part, registers=[*map(cycle.after, part.registers)])

@@ -1,9 +1,11 @@
 """The miter of a mutant and its design, which fires only on what the bench would check."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sparring_sim.formal.engine import Proof, Status, prove
+from sparring_sim.formal.engine.memories import watched
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
 from sparring_sim.ir.assertions import ASSERTION, LEGAL
 from sparring_sim.ir.conditioning import conditioned_circuit
@@ -30,6 +32,7 @@ _SHORT_SEARCH, _LONG_SEARCH = 2_000_000, 40_000_000
 """Cycles, up to a miter of _USUAL_GATES; a larger one gets fewer."""
 _USUAL_GATES = 8_000
 _WINDOWS_SHARE = 0.25
+_MEMORY_COST = 10
 
 
 class Equivalence:
@@ -46,18 +49,18 @@ class Equivalence:
 
     def fades_at_once(self, mutant: Circuit) -> bool:
         """A proof that needs no solver: in whatever state, the logic next to the site masks it."""
-        smaller = speculated(self._miter(mutant), self._bench.interface.resets)
-        proofs = (prove(in_any_state(window), [DIFFERS], seconds=0) for window in windows(smaller))
+        smaller = self._windows(self._miter(mutant))
+        proofs = (prove(in_any_state(window), [DIFFERS], seconds=0) for window in smaller)
         return any(proof.status is Status.PROVED for proof in proofs)
 
     def prove(self, mutant: Circuit, seconds: float) -> Proof:
         """The cheapest ways first. A trace is always one of the miter itself."""
         whole, started = self._miter(mutant), time.monotonic()
-        smaller = speculated(whole, self._bench.interface.resets)
+        smaller = self._windows(whole)
         whole = whole.keeping([DIFFERS, Flag.ASSUME])
         if refuted := self._searched(whole, _SHORT_SEARCH):
             return refuted
-        for window in windows(smaller):
+        for window in smaller:
             left = seconds * _WINDOWS_SHARE - (time.monotonic() - started)
             if left > 0 and not self._searched(window, _SHORT_SEARCH):
                 proof = prove(window, [DIFFERS], seconds=left, jobs=1)
@@ -68,11 +71,17 @@ class Equivalence:
         left = seconds - (time.monotonic() - started)
         return prove(whole, [DIFFERS], seconds=max(0.0, left), jobs=1)
 
+    def _windows(self, miter: Circuit) -> Iterator[Circuit]:
+        """With memories, they are windows of the abstraction that watches one address."""
+        miter = watched(miter, [DIFFERS]) if miter.has_memories else miter
+        return windows(speculated(miter, self._bench.interface.resets))
+
     def _searched(self, miter: Circuit, cycles: int) -> Proof | None:
         """Lanes go deeper than a solver, and start sooner."""
         bad_state = [miter.aig.any(miter.outputs[DIFFERS])]
         miter = replace(miter, outputs={**miter.outputs, DIFFERS: bad_state})
         explorer = Explorer(miter, Goals((DIFFERS,), rare=self._bench.interface.resets))
+        cycles //= _MEMORY_COST if miter.has_memories else 1
         found = explorer.explore([1], cycles * _USUAL_GATES // max(_USUAL_GATES, miter.size)).first
         return Proof(Status.REFUTED, found[DIFFERS].sequences[0], DIFFERS) if found else None
 
@@ -125,7 +134,8 @@ class Equivalence:
 def _side_by_side(design: Circuit, mutant: Circuit) -> Circuit:
     """Both see the same X, and power on with the same values where neither is reset.
 
-    So whatever an equivalent mutant can do, the design can do too. The mutant's outputs are named
+    So whatever an equivalent mutant can do, the design can do too. Only the words of a memory that
+    are never written may differ. The mutant's outputs are named
     with the prefix _MUTANT.
     """
     whole = with_inputs(design.input_layout.ports)
@@ -141,11 +151,12 @@ def _side_by_side(design: Circuit, mutant: Circuit) -> Circuit:
         seen = {
             register.current: aig.mux(started, state[register.current], first)
             for register, first in zip(part.registers, unknown, strict=True)
-            if register.initial is None
+            if register.initial is None and not register.column
         }
-        part = replace(part, registers=[replace(r, initial=r.initial or 0) for r in part.registers])
+        registers = [r if r.column else replace(r, initial=r.initial or 0) for r in part.registers]
+        part = replace(part, registers=registers)
         outputs.append(embed(whole, part, whole.inputs, prefix, state, seen))
-        outputs[-1][SIGNALS] += (state[register.current] for register in part.registers)
+        outputs[-1][SIGNALS] += (state[register.current] for register in part.flip_flops)
     whole.outputs = {**outputs[0], **{_MUTANT + name: word for name, word in outputs[1].items()}}
     return whole
 

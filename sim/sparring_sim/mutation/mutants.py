@@ -94,7 +94,7 @@ def _rebuilt(
         return made[literal >> 1] ^ literal & 1
 
     for node, gate in enumerate(marked.aig.gates[1:], start=1):
-        value = right = aig.and_(new(gate[0]), new(gate[1])) if gate else aig.variable()
+        value = right = aig.like(gate, new(gate[0]), new(gate[1])) if gate else aig.variable()
         for mutant, switch in faults.get(node, ()):
             value = aig.mux(switch, mutant.value(aig, right, made), value)
         made.append(value)

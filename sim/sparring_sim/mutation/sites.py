@@ -18,7 +18,7 @@ from sparring_sim.frontend.elaboration.rtlil import (
     Wire,
 )
 from sparring_sim.frontend.elaboration.state import Builder
-from sparring_sim.ir.aig import FALSE, TRUE, Literal
+from sparring_sim.ir.aig import FALSE, TRUE, Literal, MemoryNode
 
 _SPELLINGS = {
     "$add": "+", "$sub": "-", "$neg": "-", "$mul": "*", "$div": "/", "$mod": "%", "$pow": "**",
@@ -210,7 +210,7 @@ def _live_nodes(netlist: Netlist, outputs: list[str]) -> set[int]:
     circuit = netlist.logic
     gates, constants = circuit.aig.gates, {FALSE: FALSE, TRUE: TRUE}
     for node, gate in enumerate(gates):
-        values = {constants.get(fanin) for fanin in gate or ()}
+        values = {constants.get(fanin) for fanin in gate} if type(gate) is tuple else set()
         if FALSE in values or values == {TRUE}:
             constants[2 * node] = int(FALSE not in values)
             constants[2 * node + 1] = int(FALSE in values)
@@ -219,7 +219,9 @@ def _live_nodes(netlist: Netlist, outputs: list[str]) -> set[int]:
     while waiting:
         if (node := waiting.pop() >> 1) not in seen:
             seen.add(node)
-            if gate := gates[node]:
+            if isinstance(gate := gates[node], MemoryNode):
+                waiting += gate
+            elif gate:
                 waiting += (a for a, b in (gate, gate[::-1]) if constants.get(b) != FALSE)
             for write in stored.get(node, ()):
                 trigger = FALSE if write.trigger is None else netlist.triggers[write.trigger]

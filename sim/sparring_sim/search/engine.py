@@ -37,7 +37,7 @@ from sparring_sim.search.stats import (
     stats_of,
     toggles_of,
 )
-from sparring_sim.search.stimulus import probes, random_sequences
+from sparring_sim.search.stimulus import filling, probes, random_sequences
 from sparring_sim.simulators.lanes import Explorer, Goals
 from sparring_sim.simulators.lanes.rows import RowPlayer
 from sparring_sim.simulators.lanes_backend import LanesBackend
@@ -54,6 +54,9 @@ DEFAULT_SECONDS = 8
 
 _USUAL_GATES = 40_000
 _FEWEST_LANES_CYCLES = 1_000_000
+_SHARE_WITH_MEMORIES = 1 / 8
+"""A memory is read and written one lane at a time."""
+_MOST_FILLING_CYCLES = 2_000_000
 _LARGEST_BATCH_SLICE = 2_400_000
 _LARGEST_SLICE_BYTES = 24_000_000
 _LARGEST_LANES_SLICE = 64_000_000
@@ -74,11 +77,14 @@ class Engine:
 
     def __init__(self, bench: Testbench, settings: Settings, *, patient: bool = True) -> None:
         self.bench, self.settings = bench, settings
+        if settings.backend in (None, "lanes"):
+            for design in filter(None, [bench.design, bench.reference]):
+                design.check_memories()
         self.circuits = Circuits(bench)
         self.notes: list[str] = []
         """Why it does not search in the fastest way, and what else a verdict must say."""
         self._searches: dict[frozenset[str], CircuitSearch] = {}
-        self._has_compiler = self._find_compiler()
+        self.has_compiler = self._find_compiler()
         lockstep = self._chosen(patient) if settings.backend in (None, "lanes") else None
         self.lockstep = lockstep or Lockstep(bench, settings, settings.backend or "icarus")
         self._on_cpython = self.lockstep.predictor
@@ -122,6 +128,7 @@ class Engine:
         if self.explores and (whole := self.circuits.miter):
             # Squared, because a larger circuit also outgrows the processor's caches.
             share = min(1.0, _USUAL_GATES / whole.size) ** 2
+            share = min(share, _SHARE_WITH_MEMORIES) if whole.has_memories else share
             return max(_FEWEST_LANES_CYCLES, int(LANES_CYCLES * share))
         rate = self.lockstep.cycles_per_second * self.lockstep.stretch
         return min(BATCH_CYCLES, rate * DEFAULT_SECONDS)
@@ -187,7 +194,19 @@ class Engine:
             stats.samples += self._legal(self._constrained(probing, False)[0])
             if not stats.hung and (directed := self.lockstep.direct()):
                 stats.add(replace(stats_of(directed), cycles=0, toggles={}))
+            elif not (stats.hung or stats.first) and (fills := self._fills(rng, piece.size)):
+                filled = self.lockstep.compare(Sequences.of(fills), most_stops=1)
+                stats.add(replace(stats_of(filled), cycles=0, toggles={}))
         return stats
+
+    def _fills(self, rng: np.random.Generator, cycles: int) -> list[Words]:
+        """For the design's deepest memory, if the slice and the model's speed allow."""
+        if not isinstance(backend := self.lockstep.backend, LanesBackend):
+            return []
+        depth = max((r.column.depth for r in backend.circuit.registers if r.column), default=0)
+        most = min(_MOST_FILLING_CYCLES, 2 * self.lockstep.cycles_per_second)
+        is_affordable = 0 < depth < min(cycles, self.lockstep.cycles_per_second // 2)
+        return filling(self.bench.interface, rng, depth, most) if is_affordable else []
 
     def confirmed(
         self, counterexamples: Mapping[str, Counterexample], ignoring: frozenset[str] = frozenset()
@@ -284,7 +303,7 @@ class Engine:
             return {}
         circuit = backend.circuit.keeping(backend.circuit.outputs)
         names = register_names(circuit)
-        state = [register.current for register in circuit.registers] or [FALSE]
+        state = [register.current for register in circuit.flip_flops] or [FALSE]
         some = Sequences.of(
             [sequences[n][:_TOGGLED_CYCLES] for n in range(min(len(sequences), 100))]
         )
@@ -304,7 +323,7 @@ class Engine:
     def _chosen(self, patient: bool) -> Lockstep | None:
         bench, settings = self.bench, self.settings
         reference_sim = self.reference_sim  # It is built first, because its errors are clearest.
-        if not self._has_compiler:
+        if not self.has_compiler:
             return reference_sim
         with ThreadPoolExecutor(1) as pool:  # Yosys works while the model is traced
             views = pool.submit(lambda: self.circuits.views)
@@ -334,7 +353,7 @@ class Engine:
 
     def _use_model_circuit(self) -> None:
         bench, predictor = self.bench, self._on_cpython
-        self._model: Circuit | None = self.circuits.model if self._has_compiler else None
+        self._model: Circuit | None = self.circuits.model if self.has_compiler else None
         if bench.reference and not self.lockstep.backend.is_fast:
             self._model = None  # the simulator knows better than gates which bits are X
         if bench.golden.plan and self.lockstep.backend.name != "lanes":

@@ -135,8 +135,8 @@ def toggles_of(
 
 def register_names(circuit: Circuit) -> list[str]:
     """Indexed, unless bit 0 is all that the circuit has of that name."""
-    widths = Counter(register.name for register in circuit.registers)
-    return [bit_name(r.name, r.bit, widths[r.name] + r.bit) for r in circuit.registers]
+    widths = Counter(register.name for register in circuit.flip_flops)
+    return [bit_name(r.name, r.bit, widths[r.name] + r.bit) for r in circuit.flip_flops]
 
 
 def bit_name(word: str, bit: int, width: int) -> str:

@@ -21,6 +21,7 @@ _CHANGES = (1.0, 1.0, 1.0, 1.0, 0.5, 0.1, 0.01)
 _RESETS = (0.0, 0.0, 0.0, 0.002, 0.02, 0.1)
 _USUAL_LONGEST = 2000
 _PROBING_CYCLES = 120
+_FEWEST_FILLS, _MOST_FILLS, _LONGEST_FILL = 4, 128, 600_000
 _ALL_ONES = np.uint64(2**64 - 1)
 
 
@@ -123,3 +124,27 @@ def _values(
         special[:, 0] += nearby
         special ^= (rng.random((cycles, 1)) < 0.3) * _ALL_ONES
     return np.where(rng.random((cycles, 1)) < _pick(rng, (0.0, 0.0, 0.1, 0.5)), uniform, special)
+
+
+def filling(interface: Interface, rng: np.random.Generator, depth: int, cycles: int) -> list[Words]:
+    """Sequences that fill a memory of this depth and then drain it, within about `cycles` in all.
+
+    Random stimulus changes course long before a deep FIFO is full. Here the 1-bit inputs hold one
+    pattern for as long as that takes, and then its opposite, or random values. With few such inputs
+    every pattern is tried.
+    """
+    layout, strobes = interface.inputs, [port for port in interface.data if port.width == 1]
+    half, sequences = depth + depth // 8 + _PROBING_CYCLES, []
+    count = min(max(cycles // (2 * half), _FEWEST_FILLS), _MOST_FILLS, 2 << len(strobes))
+    for number in range(count if half <= _LONGEST_FILL else 0):
+        sequence = layout.zeros(2 * half)
+        pattern = number if count >= 1 << len(strobes) else int(rng.integers(1 << 62))
+        for port in interface.data:
+            values = _values(port, rng, 2 * half, [], plain=True)
+            if port in strobes:
+                values[:half] = level = pattern >> strobes.index(port) % 62 & 1
+                if 2 * number < count or count < 2 << len(strobes):
+                    values[half:] = level ^ 1
+            _put(sequence, layout.offsets[port.name], port, values)
+        sequences.append(sequence)
+    return sequences

@@ -192,4 +192,8 @@ class Circuits:
 
 def _shape(circuit: Circuit) -> object:
     bare = circuit.keeping(circuit.outputs)
-    return bare.aig.gates, bare.outputs, [(r.current, r.next, r.initial) for r in bare.registers]
+    return (
+        bare.aig.gates,
+        bare.outputs,
+        [(r.current, r.next, r.initial, r.column) for r in bare.registers],
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from sparring_sim.ir.aig import FALSE, Circuit, Literal, Register, Word
+from sparring_sim.ir.aig import FALSE, Circuit, Column, Literal, Register, Word
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import ANY, Inputs, Masked, port_named, with_aliases
 from sparring_sim.tracer.arithmetic import flag, from_word
@@ -22,7 +22,7 @@ from sparring_sim.tracer.scalars import (
     truth,
     unsupported,
 )
-from sparring_sim.tracer.shapes import Shape
+from sparring_sim.tracer.shapes import EVERY_ITEM, Shape
 from sparring_sim.tracer.values import ABSENT, Choice, Ref, Table, Value, as_number
 
 MOST_STATE_BITS = 1 << 15
@@ -120,7 +120,8 @@ class TracedCycle:
             (name, bit) for name, width in self._shapes[owner].fields(owner) for bit in range(width)
         ]
         for place, *rest in zip(places, self._current[owner], following, first, strict=True):
-            self.circuit.registers.append(Register(*place, *rest))
+            column = Column() if EVERY_ITEM in place[0] else None
+            self.circuit.registers.append(Register(*place, rest[0], rest[1], rest[2], None, column))
         self.circuit.outputs[f"overflow:{owner}"] = [m.aig.and_(hold ^ 1, misfit)]
         return following
 

@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from sparring_sim.ir.aig import FALSE, TRUE, Aig, Literal
+from sparring_sim.ir.aig import FALSE, TRUE, Aig, Literal, MemoryNode
 
 _PATTERNS = 128
 """Random patterns for each density of ones."""
@@ -19,6 +19,17 @@ class Gates(Aig):
         self._random = random.Random(0)
         self._signatures = [0]
         self._fruitless_calls = 0
+        self._memory_nodes: dict[tuple[type[MemoryNode], Literal, Literal], Literal] = {}
+
+    def memory_node(self, kind: type[MemoryNode], a: Literal, b: Literal) -> Literal:
+        """It is a variable until `finish`, since all the reasoning here is about AND gates."""
+        if (kind, a, b) not in self._memory_nodes:
+            self._memory_nodes[kind, a, b] = self.variable()
+        return self._memory_nodes[kind, a, b]
+
+    def finish(self) -> None:
+        for (kind, a, b), literal in self._memory_nodes.items():
+            self.gates[literal >> 1] = kind((a, b))
 
     def and_(self, a: Literal, b: Literal) -> Literal:
         """Looks one gate deep, which undoes most of what forking and joining paths adds."""

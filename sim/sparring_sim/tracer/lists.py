@@ -3,6 +3,7 @@
 from collections import deque
 from functools import partial
 
+from sparring_sim.ir.memories import MOST_MEMORY_BITS
 from sparring_sim.tracer import rows
 from sparring_sim.tracer.arithmetic import Number, constant, flag, from_word, within
 from sparring_sim.tracer.comparisons import compare, equal
@@ -44,7 +45,7 @@ def _new_deque(m: Machine, iterable: Value = (), maxlen: Value = None) -> Ref:
 @models(bytearray)
 def _new_bytearray(m: Machine, source: Value = (), /) -> Ref:
     ref = m.new(bytearray, rows.EMPTY)
-    if type(source) is int and 0 <= source <= rows.LONGEST_ROW:
+    if type(source) is int and 0 <= source <= MOST_MEMORY_BITS // 8:
         m.write(ref, rows.whole([0] * source))
     elif isinstance(source, tuple | bytes | Ref):
         extend(m, ref, source)

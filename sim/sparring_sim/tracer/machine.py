@@ -16,6 +16,7 @@ from sparring_sim.tracer.outside import OUTSIDE, Outside
 from sparring_sim.tracer.program import Suspect, Untraceable
 from sparring_sim.tracer.source import is_users_file
 from sparring_sim.tracer.values import (
+    Array,
     Choice,
     Line,
     Merger,
@@ -43,6 +44,14 @@ class Unread(Exception):
     """The contents of a list that has no registers. Reading it raises this."""
 
     shape: object
+
+
+@dataclass(eq=False)
+class Relayout(Exception):
+    """The lists or dicts that are made on this line must become arrays, or stop being so."""
+
+    born: Line
+    is_array: bool
 
 
 @dataclass(slots=True)
@@ -335,11 +344,15 @@ class Machine(ABC):
         contents = self.path.heap[ref] if ref.fixed is None else ref.fixed
         if type(contents) is Unread:
             raise contents
+        if type(contents) is Array:  # Only `arrays` can deal with it.
+            raise Relayout(ref.born, False)
         return contents
 
     def write(self, ref: Ref, contents: Value) -> None:
         ref = ref.attributes_of or ref
         self.check_writable(ref)
+        if type(self.path.heap.get(ref)) is Array and type(contents) is not Array:
+            raise Relayout(ref.born, False)
         self.changes.append(ref)
         self.path.heap[ref] = contents
 

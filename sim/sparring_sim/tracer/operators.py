@@ -7,8 +7,9 @@ import types
 from collections import deque
 from functools import partial
 
+from sparring_sim.ir.memories import MOST_MEMORY_BITS
 from sparring_sim.ir.values import Inputs
-from sparring_sim.tracer import lists, rows, tables, text
+from sparring_sim.tracer import arrays, lists, rows, tables, text
 from sparring_sim.tracer.arithmetic import Number, constant, flag, within
 from sparring_sim.tracer.comparisons import implemented
 from sparring_sim.tracer.iteration import row_of, tuple_of
@@ -22,6 +23,7 @@ from sparring_sim.tracer.scalars import (
     natively,
     numeric,
     possibilities,
+    presence,
     truth,
     unsupported,
     written_method,
@@ -184,8 +186,8 @@ def _on_built_ins(m: Machine, op: str, a: Value, b: Value, in_place: bool) -> Va
 
 def _repeated(m: Machine, sequence: Value, times: Value, in_place: bool) -> Value:
     def repeat(count: int, items: tuple[Value, ...]) -> Value:
-        if len(items) * count > rows.LONGEST_ROW:
-            m.refuse(f"makes a list of more than {rows.LONGEST_ROW:,} items")
+        if len(items) * count > (most := MOST_MEMORY_BITS if len(items) == 1 else rows.LONGEST_ROW):
+            m.refuse(f"makes a list of more than {most:,} items")
         return rows.whole(items * count)
 
     counts = possibilities(m, integer(m, times).plain()) or unsupported(m, "repeats by", times)
@@ -237,6 +239,8 @@ def _get_item(m: Machine, container: Value, key: Value) -> Value:
                     return container[key]
                 except IndexError:
                     m.fail(IndexError)
+            if array := arrays.array_of(m, container):
+                return arrays.find(m, container, array, key)
             row = row_of(m, container)
             return rows.item_at(m, row, rows.position(m, row, key))
         if cls is deque:
@@ -271,6 +275,8 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
             _set_slice(m, ref, key, row_of(m, value) if values else None)
         elif cls not in ROWS or type(key) is slice:
             unsupported(m, "changes", ref)
+        elif values and (array := arrays.array_of(m, ref)):
+            arrays.store(m, ref, array, key, lists.storable(m, ref, value))
         elif values:
             item = lists.storable(m, ref, value)
             m.write(ref, rows.replaced(m, m.read(ref), rows.position(m, m.read(ref), key), item))
@@ -309,6 +315,8 @@ def contains(m: Machine, container: Value, item: Value) -> Value:
         if type(whole) is Ref and whole.cls in DICTS + SETS:
             if type(item) is Ref and item.cls is set:
                 unsupported(m, "looks for", item)
+            if array := arrays.array_of(m, whole):
+                return flag(presence(m, arrays.find(m, whole, array, item)))
             return flag(tables.has(m, m.read(whole), item))
         if type(whole) in (range, Span) and (number := numeric(m, item, "__eq__")):
             return flag(_in_range(m, whole, number))
@@ -342,7 +350,7 @@ def length(m: Machine, sized: Value, /) -> Value:
         if method := written_method(value, "__len__"):
             return checked_length(m, m.call(method, value))
         if cls in ROWS:
-            return m.read(value).length
+            return (arrays.array_of(m, value) or m.read(value)).length
         if cls in DICTS + SETS:
             return tables.size(m, m.read(value))
         if isinstance(value, tuple | enum.EnumType):

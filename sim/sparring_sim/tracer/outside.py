@@ -17,6 +17,7 @@ from sparring_sim.tracer.values import (
     SCALARS,
     Closure,
     Foreign,
+    Line,
     ListContents,
     Partial,
     Ref,
@@ -102,6 +103,8 @@ class Outside:
         self.closures: dict[tuple[types.FunctionType, Definition], Closure] = {}
         self.spellings: dict[object, set[str]] = defaultdict(set)
         """For each key of any dict or set, the equal keys that have been seen."""
+        self.arrays: dict[Line, bool] = {}
+        """By the line that makes a list or a dict, whether it has turned out to suit an array."""
 
     def definition(self, function: types.FunctionType) -> Definition | None:
         if function not in self._definitions:

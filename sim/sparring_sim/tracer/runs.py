@@ -7,9 +7,13 @@ import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import starmap, zip_longest
+from operator import or_, xor
 from typing import Any
 
-from sparring_sim.ir.aig import Circuit, Literal
+from sparring_sim.ir.aig import FALSE, Circuit, Literal
+from sparring_sim.ir.memories import Address, Lowering, banks_of
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import ANY, Inputs, Masked, port_named
 from sparring_sim.support.watchdog import watchdog
@@ -213,13 +217,56 @@ def repeats_itself(program: Program, inputs: Row, deadline: float) -> bool:
     return True
 
 
+class _Memories:
+    """For a few cycles of many runs at once, a memory is the list of its updates."""
+
+    def __init__(self, lowering: Lowering) -> None:
+        self._banks = banks_of(lowering)
+        self._logs: list[list[tuple[list[int] | None, list[int], list[int]]]] = [
+            [] for _ in self._banks
+        ]
+        self.reads = {
+            variable >> 1: (number, address, bit)
+            for number, bank in enumerate(self._banks)
+            for address, word in bank.reads.items()
+            for bit, variable in enumerate(word)
+        }
+        self._hits: dict[tuple[int, Address], list[int]] = {}
+
+    def read(self, node: int, lanes: Callable[[Literal], int]) -> int:
+        number, address, bit = self.reads[node]
+        log, value = self._logs[number], -(self._banks[number].columns[bit].initial or 0)
+        if (number, address) not in self._hits:
+            planes = [*map(lanes, address)]
+            self._hits[number, address] = [
+                -1
+                if at is None
+                else ~reduce(or_, starmap(xor, zip_longest(at, planes, fillvalue=0)), 0)
+                for at, _, _ in log
+            ]
+        for hit, (_, if_low, if_high) in zip(self._hits[number, address], log, strict=True):
+            value = value & ~hit | hit & (value & if_high[bit] | ~value & if_low[bit])
+        return value
+
+    def write(self, lanes: Callable[[Literal], int]) -> None:
+        self._hits.clear()
+        for bank, log in zip(self._banks, self._logs, strict=True):
+            for each in bank.updates:
+                at = None if each.address is None else [*map(lanes, each.address)]
+                log.append((at, [*map(lanes, each.if_low)], [*map(lanes, each.if_high)]))
+
+
 def first_difference(circuit: Circuit, runs: Sequence[ReferenceRun]) -> str | None:
     """The name of an output on which the circuit and CPython differ. Each run has one bit lane."""
+    (lowering := Lowering(circuit)).lower(b for word in circuit.outputs.values() for b in word)
+    outputs = {name: [*map(lowering.of, word)] for name, word in circuit.outputs.items()}
+    circuit, memories = replace(lowering.circuit(), outputs=outputs), _Memories(lowering)
     values = [0] * len(circuit.aig.gates)
     gates = [
-        (node, gate[0] >> 1, -(gate[0] & 1), gate[1] >> 1, -(gate[1] & 1))
+        (node, a >> 1, -(a & 1), b >> 1, -(b & 1))
         for node, gate in enumerate(circuit.aig.gates)
-        if gate
+        if gate or node in memories.reads
+        for a, b in [gate or (FALSE, FALSE)]
     ]
 
     def lanes(literal: Literal) -> int:
@@ -236,7 +283,9 @@ def first_difference(circuit: Circuit, runs: Sequence[ReferenceRun]) -> str | No
                     (run.inputs[cycle][name] >> bit & 1) << n for n, run in live
                 )
         for node, a, invert_a, b, invert_b in gates:
-            values[node] = (values[a] ^ invert_a) & (values[b] ^ invert_b)
+            values[node] = (
+                (values[a] ^ invert_a) & (values[b] ^ invert_b) if a else memories.read(node, lanes)
+            )
         overflowed |= lanes(circuit.outputs["overflow:model"][0])
         words = {name: [lanes(bit) for bit in word] for name, word in circuit.outputs.items()}
         for lane, run in live:
@@ -249,4 +298,5 @@ def first_difference(circuit: Circuit, runs: Sequence[ReferenceRun]) -> str | No
                     return name
         overflowed |= lanes(circuit.outputs["overflow:monitor"][0])
         state = [lanes(register.next) for register in circuit.registers]
+        memories.write(lanes)
     return None

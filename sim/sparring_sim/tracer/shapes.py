@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from sparring_sim.ir.aig import FALSE, Literal
+from sparring_sim.ir.aig import FALSE, At, Literal, Load
+from sparring_sim.ir.memories import SHALLOWEST_ARRAY
 from sparring_sim.tracer import rows
-from sparring_sim.tracer.arithmetic import constant, from_word
-from sparring_sim.tracer.machine import Unread
+from sparring_sim.tracer.arithmetic import Number, constant, from_word
+from sparring_sim.tracer.arrays import array_of, only_item
+from sparring_sim.tracer.machine import Relayout, Unread
 from sparring_sim.tracer.outside import DICTS, ROWS, SETS, attributes
 from sparring_sim.tracer.parts import (
     Bits,
@@ -21,6 +23,7 @@ from sparring_sim.tracer.parts import (
 )
 from sparring_sim.tracer.values import (
     ABSENT,
+    Array,
     Choice,
     Line,
     ListContents,
@@ -36,6 +39,10 @@ from sparring_sim.tracer.values import (
 
 _MOST_SEPARATE_SLOTS = 8
 _DEEPEST_STATE = 24
+_OBSERVED_ITEMS = 2048
+"""Of a memory, in each cycle on average."""
+EVERY_ITEM = "[@]"
+"""In the name of a register that is a column of a memory."""
 
 
 class Items(Part):
@@ -198,6 +205,68 @@ class Entries(Part):
         return bits
 
 
+class Memory(Part):
+    """A list or a dict that is an array. One shape serves for every item."""
+
+    def __init__(self, first: Ref, length: int | None) -> None:
+        self.cls, self.born, self.setting = first.cls, first.born, first.setting
+        self.length, self.item = length, Shape()
+        self._unobserved = 0
+
+    def _array(self, walk: Walk, ref: Ref) -> Array | tuple[Value, ...]:
+        """Or the one item of a list or a dict that is new."""
+        m = walk.m
+        if found := array_of(m, ref):
+            return found
+        if (item := only_item(m, ref)) and getattr(m.read(ref), "length", None) == self.length:
+            return item
+        raise Relayout(self.born, False)
+
+    def admit(self, walk: Walk, value: Value, guard: Literal) -> None:
+        array = self._array(walk, value)
+        for item in [write[2] for write in array.writes] if isinstance(array, Array) else array:
+            self.item.admit(walk, item, guard)
+        if any(isinstance(part, Memory) or part.cls in ROWS for part in self.item.parts()):
+            raise Relayout(self.born, False)
+
+    def observe(self, thing: Any) -> bool:
+        """The larger it is, the less often it is looked through."""
+        self._unobserved += _OBSERVED_ITEMS
+        if self._unobserved < len(thing):
+            return True
+        self._unobserved = 0
+        return all(map(self.item.observe, set(thing.values() if self.cls in DICTS else thing)))
+
+    def children(self) -> Iterator[tuple[str, Part]]:
+        yield EVERY_ITEM, self.item
+
+    def load(self, walk: Walk, bits: Bits) -> Value:
+        aig, columns = walk.m.aig, list(islice(bits, self.width))
+
+        def fetch(index: Number) -> Value:
+            address = aig.address(index.bits[:-1])
+            return self.item.load(walk, (aig.memory_node(Load, bit, address) for bit in columns))
+
+        ref = Ref(self.cls, self.born, walk.owner, setting=self.setting)
+        walk.m.path.heap[ref] = Array(columns, fetch, self.length, self)
+        return ref
+
+    def store(self, walk: Walk, value: Value, guard: Literal) -> list[Literal]:
+        aig, array = walk.m.aig, self._array(walk, value)
+        if not isinstance(array, Array):
+            return self.item.store(walk, array[0], guard)
+        if array.home is not self:  # It has been moved here from another attribute.
+            raise Relayout(self.born, False)
+        bits = list(array.columns)
+        for when, index, item in array.writes:
+            word = self.item.store(walk, item, aig.and_(guard, when))
+            if index is not None:
+                address = aig.address(index.bits[:-1])
+                when = aig.and_(when, aig.memory_node(At, address, address))
+            bits = [aig.mux(when, new, old) for new, old in zip(word, bits, strict=True)]
+        return bits
+
+
 def _are_many_registers(slots: list["Shape"]) -> bool:
     return len(slots) > _MOST_SEPARATE_SLOTS and any(shape.width for shape in slots)
 
@@ -296,6 +365,15 @@ def _new_part(walk: Walk, kind: Any, value: Value) -> Part:
         return Link(kind[1])
     if value.attributes_of:
         walk.refuse("keeps an object's __dict__ in its state")
+    if array_of(walk.m, value):
+        raise Relayout(value.born, False)
+    is_array = walk.m.outside.arrays.get(value.born) if walk.owner == "model" else False
+    if is_array and value.cls in DICTS:
+        return Memory(value, None)
+    if is_array is not False and value.cls in (list, bytearray):
+        length = len(walk.m.read(value).items)
+        if length >= SHALLOWEST_ARRAY and only_item(walk.m, value):
+            return Memory(value, length)
     if value.cls not in ROWS:
         return Entries(value)
     return (Items if walk.m.read(value).items else Log)(value.cls, value.born, value.setting)

@@ -5,12 +5,15 @@ import sys
 from collections.abc import Iterator
 from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 from sparring_sim.ir import aig
-from sparring_sim.ir.aig import Circuit, Register
+from sparring_sim.ir.aig import AddressBit, At, Circuit, Column, Load, Register
 from sparring_sim.support.cache import cached
 from sparring_sim.tracer.fingerprint import Fingerprint
 from sparring_sim.tracer.program import Examples, Program
+
+_KINDS: tuple[Any, ...] = (tuple, AddressBit, At, Load)
 
 
 class _NotCovered(Exception):
@@ -57,12 +60,14 @@ def _ingredients(examples: Examples) -> Iterator[str | bytes]:
 
 def _dump(circuit: Circuit) -> str:
     registers = [astuple(register) for register in circuit.registers]
-    return json.dumps([circuit.aig.gates[1:], circuit.inputs, registers, circuit.outputs])
+    gates = [gate and (_KINDS.index(type(gate)), *gate) for gate in circuit.aig.gates[1:]]
+    return json.dumps([gates, circuit.inputs, registers, circuit.outputs])
 
 
 def _load(text: str) -> Circuit:
     gates, inputs, registers, outputs = json.loads(text)
     graph = aig.Aig()
     for gate in gates:
-        graph.and_(*gate) if gate else graph.variable()
+        graph.like(_KINDS[gate[0]](), *gate[1:]) if gate else graph.variable()
+    registers = [(*fields, column and Column(*column)) for *fields, column in registers]
     return Circuit(graph, inputs, [], [Register(*register) for register in registers], outputs)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from sparring_sim.ir.aig import FALSE, TRUE, Literal
+from sparring_sim.tracer import arrays
 from sparring_sim.tracer.arithmetic import Number, constant, flag, from_word
 from sparring_sim.tracer.comparisons import compare, equal
 from sparring_sim.tracer.iteration import fold, row_of
@@ -69,6 +70,11 @@ def find(m: Machine, table: Table, key: Value) -> Value:
     return m.one_of([(m.aig.any(guard for guard, _ in options) ^ 1, ABSENT), *options])
 
 
+def _find_in(m: Machine, ref: Ref, key: Value) -> Value:
+    array = arrays.array_of(m, ref)
+    return arrays.find(m, ref, array, key) if array else find(m, m.read(ref), key)
+
+
 def with_entry(m: Machine, table: Table, key: Value, value: Value) -> Table:
     _check_key(m, key)
     keys = possibilities(m, key)
@@ -115,10 +121,15 @@ def get_item(m: Machine, ref: Ref, key: Value) -> Value:
         set_item(m, ref, key, value := m.call(ref.setting))
         return value
 
-    return or_else(m, find(m, m.read(ref), key), missing)
+    return or_else(m, _find_in(m, ref, key), missing)
 
 
 def set_item(m: Machine, ref: Ref, key: Value, value: Value) -> None:
+    if array := arrays.array_of(m, ref):
+        arrays.store(m, ref, array, key, value)
+        return
+    if ref.cls in DICTS:
+        arrays.notice_key(m, ref, key)
     m.write(ref, with_entry(m, m.read(ref), key, value))
 
 
@@ -183,7 +194,7 @@ def _from_keys(m: Machine, keys: Value, value: Value = None, /) -> Ref:
 
 @methods(DICTS, "get")
 def _get(m: Machine, ref: Ref, key: Value, default: Value = None, /) -> Value:
-    return or_else(m, find(m, m.read(ref), key), lambda: default)
+    return or_else(m, _find_in(m, ref, key), lambda: default)
 
 
 @methods(DICTS, "setdefault")
@@ -192,14 +203,17 @@ def _set_default(m: Machine, ref: Ref, key: Value, default: Value = None, /) -> 
         set_item(m, ref, key, default)
         return default
 
-    return or_else(m, find(m, m.read(ref), key), insert)
+    return or_else(m, _find_in(m, ref, key), insert)
 
 
 @methods(DICTS, "pop")
 def pop(m: Machine, ref: Ref, key: Value, default: Value = ABSENT, /) -> Value:
-    found = find(m, m.read(ref), key)
+    found = _find_in(m, ref, key)
     value = or_else(m, found, lambda: m.fail(KeyError) if default is ABSENT else default)
-    m.write(ref, without_entry(m, m.read(ref), key))
+    if array := arrays.array_of(m, ref):
+        arrays.store(m, ref, array, key, ABSENT)
+    else:
+        m.write(ref, without_entry(m, m.read(ref), key))
     return value
 
 
@@ -212,7 +226,10 @@ def update(m: Machine, ref: Ref, source: Value = (), /, **named: Value) -> None:
 
 @methods(DICTS + SETS, "clear")
 def _clear(m: Machine, ref: Ref, /) -> None:
-    m.write(ref, EMPTY)
+    if array := arrays.array_of(m, ref):
+        arrays.store(m, ref, array, ABSENT, ABSENT)
+    else:
+        m.write(ref, EMPTY)
 
 
 @methods(DICTS + SETS, "copy")

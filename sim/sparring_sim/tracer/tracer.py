@@ -18,7 +18,7 @@ from sparring_sim.support.errors import InputError
 from sparring_sim.tracer import runs
 from sparring_sim.tracer.cycle import TracedCycle
 from sparring_sim.tracer.interpreter import Interpreter
-from sparring_sim.tracer.machine import Unread, untraceable
+from sparring_sim.tracer.machine import Relayout, Unread, untraceable
 from sparring_sim.tracer.outside import Outside
 from sparring_sim.tracer.parts import Numbers
 from sparring_sim.tracer.program import (
@@ -57,6 +57,12 @@ class Tracer:
                 except Unread as unread:
                     assert isinstance(unread.shape, Log)
                     unread.shape.is_read = True
+                except Relayout as change:
+                    if self.outside.arrays.get(change.born) is False:
+                        why = "this list or dict is too large to be used other than by index"
+                        raise untraceable(change.born, why) from None
+                    self.outside.arrays[change.born] = change.is_array
+                    self._shapes = {owner: Shape() for owner in self._shapes}
                 except RecursionError:
                     raise untraceable(self._m.line, "the model nests too deeply to trace") from None
                 except runs.OutOfTime:
@@ -110,7 +116,9 @@ class Tracer:
             if self._fitted:
                 break
         self._refuse_endless_lists()
-        circuit = self._ask(cycle).keeping(cycle.circuit.outputs)
+        self._ask(cycle)
+        cycle.m.aig.finish()
+        circuit = cycle.circuit.keeping(cycle.circuit.outputs)
         if name := runs.first_difference(circuit, checks):
             why = f"the model's circuit and CPython differ on '{name}', so the circuit is not used"
             raise untraceable(self._line, why)

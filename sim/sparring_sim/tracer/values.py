@@ -6,7 +6,7 @@ A value is a constant, a tuple of values, a `Number`, or one of the classes here
 import enum
 import types
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Final
 
 from sparring_sim.ir.aig import FALSE, TRUE, Literal
@@ -47,6 +47,21 @@ class Table:
     entries: dict[Any, Value]
     ordered: bool = True
     """Whether CPython has the keys in this order."""
+
+
+@dataclass(slots=True, eq=False)
+class Array:
+    """What a large list or dict in the state holds: a memory, and the writes of this cycle."""
+
+    columns: Sequence[Literal]
+    fetch: Callable[[Number], Value]
+    """Gives the item that the columns have at an index."""
+    length: int | None
+    """None for a dict, in which an item may be ABSENT."""
+    home: object
+    """The part of the state's layout that the columns belong to."""
+    writes: tuple[tuple[Literal, Number | None, Value], ...] = ()
+    """When, at which index and what. With no index, it is every item."""
 
 
 @dataclass(slots=True, eq=False)
@@ -177,7 +192,7 @@ def kind_of(value: Value) -> object:
     cls = type(value)
     if cls in (Number, int, bool):
         return int
-    if cls in (ListContents, Table, Text):
+    if cls in (ListContents, Table, Text, Array):
         return cls
     if isinstance(value, tuple):
         return cls, len(value)
@@ -234,6 +249,14 @@ class Merger:
             return ListContents((shared + rest)[: as_number(length).hi], length)
         if isinstance(a, Table):
             return self._merge_tables(select, a, b)
+        if isinstance(a, Array):
+            shared = sum(x is y for x, y in zip(a.writes, b.writes, strict=False))
+            writes = [
+                (self._aig.and_(side, guard), index, item)
+                for side, array in ((select, a), (select ^ 1, b))
+                for guard, index, item in array.writes[shared:]
+            ]
+            return replace(a, writes=(*a.writes[:shared], *writes))
         if isinstance(a, Ref):
             fixed = self._merge_tables(select, a.fixed, b.fixed)
             return Ref(a.cls, a.born, fixed=fixed, by_value=True)

@@ -291,8 +291,8 @@ def test_parameters_keep_their_signs_and_strings(unit):
             "t.sv:2: y feeds back into its own latch, clock or asynchronous reset",
         ),
         (
-            "reg [3:0] m [0:1<<20]; always @(posedge clk) begin m[a] <= b; y <= m[b]; end",
-            "t.sv:2: the memory m has 4,194,308 bits",
+            "reg [3:0] m [0:1 << 22]; always @(posedge clk) begin m[a] <= b; y <= m[b]; end",
+            "t.sv:2: the memory m has 16,777,220 bits",
         ),
         ("wire [999:0] p = {250{a}} * {250{b}}; always @* y = p[999:996];", "200,000 gates"),
         ("\nalways @(posedge clk) y <= $random;", r"t.sv:3: .*\$random"),

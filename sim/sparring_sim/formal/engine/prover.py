@@ -5,21 +5,27 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+from sparring_sim.formal.engine.memories import can_be_expanded, expanded, watched
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, closed
 from sparring_sim.formal.engine.process import Crash
 from sparring_sim.formal.engine.simulation import exhaust, first_failure
 from sparring_sim.formal.engine.strategies import Strategies, Verdict
 from sparring_sim.ir import aiger
-from sparring_sim.ir.aig import FALSE, Circuit
-from sparring_sim.ir.ports import Words
+from sparring_sim.ir.aig import FALSE, TRUE, Circuit
+from sparring_sim.ir.ports import Words, rows_of
+from sparring_sim.ir.sequences import Sequences
+from sparring_sim.simulators.lanes import Player
 from sparring_sim.support.cache import cache_root
 from sparring_sim.support.files import write_whole
 from sparring_sim.support.yosys import source_digest
+
+_DRAWS_OF_X = 8
 
 
 class Status(Enum):
@@ -41,6 +47,8 @@ class Proof:
     cached: bool = False
     crash: str = ""
     """If undecided: how ABC crashed, if it did."""
+    is_spurious: bool = False
+    """If undecided: whether that is because one word of each memory was not enough to follow."""
 
 
 def prove(
@@ -56,6 +64,10 @@ def prove(
     If the miter has an output "assume", only runs count on which it has been high on every cycle
     so far. A trace has been replayed on the circuit before it is returned.
     """
+    if miter.has_memories:
+        needed = miter.keeping(name for name in miter.outputs if name in (*goals, ASSUME))
+        attempt = partial(prove, goals=goals, jobs=jobs, progress=progress)
+        return _with_memories(needed, goals, attempt, seconds)
     started = time.monotonic()
     problem = closed(miter, goals)
     verdict, was_cached, depth, crash = _at_a_glance(problem), False, 0, ""
@@ -83,6 +95,34 @@ def prove(
     goal = [goal for goal in goals for _ in miter.outputs[goal]][fired]
     trace = layout.array(row & (1 << layout.width) - 1 for row in rows)
     return Proof(Status.REFUTED, trace, goal, seconds=spent, cached=was_cached)
+
+
+def _with_memories(
+    miter: Circuit, goals: Sequence[str], attempt: Callable[..., Proof], seconds: float
+) -> Proof:
+    """First with one watched address; then, if the memories are small enough, bit by bit."""
+    if not miter.has_memories:
+        return attempt(miter, seconds=seconds)
+    started, is_small = time.monotonic(), can_be_expanded(miter)
+    proof = attempt(watched(miter, goals), seconds=seconds / 2 if is_small else seconds)
+    if proof.trace is not None:
+        proof = _replayed(miter, goals, proof.trace) or Proof(Status.UNDECIDED, is_spurious=True)
+    if proof.status is Status.UNDECIDED and is_small:
+        proof = attempt(expanded(miter), seconds=max(0.0, seconds - (time.monotonic() - started)))
+    return replace(proof, seconds=time.monotonic() - started)
+
+
+def _replayed(miter: Circuit, goals: Sequence[str], trace: Words) -> Proof | None:
+    """The failure, if the trace of an abstraction shows one on the miter itself."""
+    bits = [*miter.outputs.get(ASSUME, [TRUE]), *(miter.aig.any(miter.outputs[g]) for g in goals)]
+    player = Player(replace(miter, outputs={GOALS: bits}), [GOALS])
+    for seed in range(_DRAWS_OF_X):
+        for cycle, seen in enumerate(rows_of(player.play(Sequences.of([trace]), seed=seed)[0])):
+            if not seen & 1:
+                break
+            if fired := seen >> 1:
+                return Proof(Status.REFUTED, trace[: cycle + 1], goals[fired.bit_length() - 1])
+    return None
 
 
 def _at_a_glance(problem: Circuit) -> Verdict | None:

@@ -19,10 +19,12 @@ from sparring_sim.frontend.elaboration.rtlil import (
     TooLarge,
     Wire,
 )
+from sparring_sim.ir.memories import MOST_MEMORY_BITS, SHALLOWEST_ARRAY, too_many_bits
 
-MOST_MEMORY_BITS = MOST_GATES // 8
-"""A bit that is written and read takes about seven gates."""
-MOST_ROM_BITS = MOST_GATES
+_MOST_RAM_BITS, _MOST_ROM_BITS = MOST_GATES // 8, MOST_GATES
+"""Of a memory that is made of gates. A bit that is written and read takes about seven."""
+_MOST_PORTS = 80
+"""Of an array. A loop that resets a memory makes a port for each word."""
 _BY_BIT: dict[str, Sequence[str]] = {
     **{"$mux": "AB", "$bwmux": "AB", "$tribuf": "A"},
     **{"$dlatch": "D", "$dff": "D", "$dffe": "D", "$aldff": ("D", "AD")},
@@ -57,6 +59,21 @@ class Storage:
     first: Net
     writes: list[Cell] = field(default_factory=list)
     initials: list[Cell] = field(default_factory=list)
+    reads: int = 0
+
+    @property
+    def bits(self) -> int:
+        return self.memory.width * len(self.memory.addresses)
+
+    @property
+    def fits_in_gates(self) -> bool:
+        return self.bits <= (_MOST_RAM_BITS if self.writes else _MOST_ROM_BITS)
+
+    @property
+    def is_array(self) -> bool:
+        """If it is, the nets of its first word stand for its columns."""
+        is_deep = bool(self.writes) and len(self.memory.addresses) >= SHALLOWEST_ARRAY
+        return (is_deep or not self.fits_in_gates) and self.reads + len(self.writes) <= _MOST_PORTS
 
     def word(self, address: int) -> range:
         start = self.first + (address - self.memory.addresses.start) * self.memory.width
@@ -127,10 +144,15 @@ class Drivers:
     def open(self, storage: Storage) -> None:
         """Gives its bits their driver, unless there are too many."""
         memory = storage.memory
-        bits, most = memory.width * len(memory.addresses), MOST_ROM_BITS
-        if bits > (most := MOST_MEMORY_BITS if storage.writes else most):
-            reason = f"the memory {memory.name[1:]} has {bits:,} bits, and the limit is {most:,}"
-            raise TooLarge(reason, memory.line)
+        if storage.bits > MOST_MEMORY_BITS:
+            raise TooLarge(too_many_bits(memory.name[1:], storage.bits), memory.line)
+        if not (storage.is_array or storage.fits_in_gates):
+            raise TooLarge(
+                f"the memory {memory.name[1:]} has {storage.reads + len(storage.writes):,} ports, "
+                f"and the limit is {_MOST_PORTS} for one of {storage.bits:,} bits",
+                memory.line,
+            )
+        bits = memory.width if storage.is_array else storage.bits
         if storage.first not in self.of:
             self.of.update(dict.fromkeys(range(storage.first, storage.first + bits), storage))
 
@@ -162,6 +184,8 @@ class Drivers:
         elif not cell.kind.startswith("$"):
             raise Refusal(f"the module {cell.kind[1:]} has no contents to synthesize", cell.line)
         else:
+            if cell.kind.startswith("$memrd"):
+                self.storage(cell).reads += 1
             port = "DATA" if cell.kind.startswith("$memrd") else "Q" if "Q" in cell.ports else "Y"
             for bit, net in enumerate(cell.ports.get(port, ())):
                 self._drive(net, Output(cell, bit))

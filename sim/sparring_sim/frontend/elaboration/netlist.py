@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from sparring_sim.frontend.elaboration.operators import MOST_GATES, too_large
 from sparring_sim.frontend.elaboration.rtlil import Refusal
-from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Register
+from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Column, Literal, Register
 from sparring_sim.ir.assertions import ASSERTION, FAILS, is_failure
 from sparring_sim.ir.miter import AFTER, FLOATS
 from sparring_sim.ir.wiring import Bound, copy_words
@@ -43,6 +43,8 @@ class Element:
     writes: tuple[Write, ...]
     """The last one has priority."""
     line: int | None = None
+    column: Column | None = None
+    """Set if it stands for this bit of every word of a memory."""
 
 
 @dataclass
@@ -130,6 +132,11 @@ def one_cycle(netlist: Netlist, clocks: Sequence[str]) -> Circuit:
             names, start, shown, state(), strict=True
         )
     ]
+    for number, element in enumerate(netlist.elements):
+        if element.column:
+            circuit.registers[number] = replace(
+                circuit.registers[number], shown=None, column=element.column
+            )
     return circuit
 
 

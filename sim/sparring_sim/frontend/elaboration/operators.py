@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from sparring_sim.frontend.elaboration import arithmetic
 from sparring_sim.frontend.elaboration.arithmetic import choose, extend, inverted, significant
 from sparring_sim.frontend.elaboration.rtlil import Cell, Refusal, TooLarge
-from sparring_sim.ir.aig import FALSE, TRUE, Aig, Literal, Word
+from sparring_sim.ir.aig import FALSE, TRUE, Aig, Literal, MemoryNode, Word
 
 MOST_GATES = 200_000
 _MOST_ROOTS = 4
@@ -108,8 +108,10 @@ def _shift(aig: Aig, cell: Cell, a: Word, amount: Word, unknown: Word) -> list[L
 
 def _few_roots(aig: Aig, nodes: set[int]) -> list[int]:
     """The variables that these nodes depend on, if they are few; else the nodes themselves."""
-    roots = [node for node in aig.cone(2 * node for node in nodes) if not aig.gates[node]]
-    return roots if len(roots) <= _MOST_ROOTS else list(nodes)
+    cone = aig.cone(2 * node for node in nodes)
+    roots = [node for node in cone if not aig.gates[node]]
+    is_read = any(isinstance(aig.gates[node], MemoryNode) for node in cone)
+    return roots if len(roots) <= _MOST_ROOTS and not is_read else list(nodes)
 
 
 def _barrel(aig: Aig, cell: Cell, a: Word, amount: Word, unknown: Word) -> list[Literal]:

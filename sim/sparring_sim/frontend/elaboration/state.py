@@ -1,16 +1,18 @@
 """A flattened module as a netlist: its ports, flip-flops, latches, memories and checks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from sparring_sim.frontend.checks import FAILURE
 from sparring_sim.frontend.elaboration import arithmetic
 from sparring_sim.frontend.elaboration.branches import branches_of
+from sparring_sim.frontend.elaboration.contents import initial_contents
 from sparring_sim.frontend.elaboration.drivers import Output, Storage
 from sparring_sim.frontend.elaboration.logic import Building, Logic, like
 from sparring_sim.frontend.elaboration.netlist import Element, Netlist, Write, one_cycle
 from sparring_sim.frontend.elaboration.operators import MOST_GATES, too_large
 from sparring_sim.frontend.elaboration.rtlil import FLOATING, UNKNOWN, Cell, Module, Net, Refusal
-from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal, Word
+from sparring_sim.ir.aig import FALSE, TRUE, At, Circuit, Column, Literal, Load, Word
 from sparring_sim.ir.assertions import FAILS
 from sparring_sim.ir.miter import BRANCHES, FLOATS
 
@@ -50,7 +52,7 @@ class Builder(Logic):
         self._module, self._netlist = module, Netlist(self.circuit)
         self._waiting: list[tuple[Net, Output | Storage, Literal]] = []
         """The bits of state that something reads, and whose writes are yet to be built."""
-        self._contents: dict[Storage, dict[Net, Literal]] = {}
+        self._contents: dict[Storage, list[Column]] = {}
         self._triggers: dict[Literal, int] = {}
 
     def connect(self) -> Netlist:
@@ -74,8 +76,8 @@ class Builder(Logic):
 
     def stored(self, net: Net, driver: Output | Storage) -> Building[Literal]:
         if isinstance(driver, Storage):
-            if not driver.writes:
-                initial = self._contents[driver].get(net)
+            if not (driver.writes or driver.is_array):
+                initial = self._initial_bit(driver, net)
                 return self.free() if initial is None else initial
         elif driver.cell.kind.startswith("$memrd"):
             if driver.cell not in self.words:
@@ -96,9 +98,18 @@ class Builder(Logic):
     def _element(self, net: Net, driver: Output | Storage, current: Literal) -> Building[Element]:
         if isinstance(driver, Storage):
             address, bit = driver.locate(net)
+            name, line, column = (
+                driver.memory.name[1:],
+                driver.memory.line,
+                self._contents[driver][bit],
+            )
+            if driver.is_array:
+                writes = yield from self._array_writes(driver, bit)
+                initial = 0 if column.known.bit_count() == len(driver.memory.addresses) else None
+                return Element(name, bit, current, initial, tuple(writes), line, column)
             writes = yield from self._written(driver, address, bit, current)
-            name, initial = f"{driver.memory.name[1:]}[{address}]", self._contents[driver].get(net)
-            return Element(name, bit, current, initial, tuple(writes), driver.memory.line)
+            initial = self._initial_bit(driver, net)
+            return Element(f"{name}[{address}]", bit, current, initial, tuple(writes), line)
         wire, cell = self.drivers.wire(own := max(net, ~net)), driver.cell
         assert wire is not None
         if cell.kind not in ("$dff", "$dffe", "$aldff", "$dlatch"):
@@ -135,10 +146,22 @@ class Builder(Logic):
             raise Refusal(f"the memory {storage.memory.name[1:]} is of an odd kind", cell.line)
         if storage not in self._contents:
             self.drivers.open(storage)
-            self._contents[storage] = yield from self._initial_contents(storage)
+            self._contents[storage] = yield from initial_contents(self, storage)
         address = yield from self._address(cell, storage)
         if max(address) > TRUE:
             self._netlist.addressed.add(storage.memory.name[1:])
+        if storage.is_array:
+            place = aig.address(address[: addresses[-1].bit_length()])
+            columns = yield from self.read(storage.word(addresses.start))
+            word = [aig.memory_node(Load, column, place) for column in columns]
+        else:
+            word = yield from self._picked(cell, storage, address)
+        unknown = [self.free() for _ in range(width)]
+        return arithmetic.choose(aig, self._within(storage, address), word or unknown, unknown)
+
+    def _picked(self, cell: Cell, storage: Storage, address: Word) -> Building[list[Literal]]:
+        """The word at this address of a memory that is made of gates."""
+        addresses = storage.memory.addresses
         fixed = sum(1 << place for place, bit in enumerate(address) if bit <= TRUE)
         high = sum(1 << place for place, bit in enumerate(address) if bit == TRUE)
         base = addresses.start >> (low := (addresses.start ^ addresses[-1]).bit_length()) << low
@@ -148,13 +171,13 @@ class Builder(Logic):
         for number in range(base, addresses.stop):
             can_be_read = number in addresses and number & fixed == high
             words.append((yield from self.read(storage.word(number))) if can_be_read else None)
+        return arithmetic.pick(self.aig, words, address)
+
+    def _within(self, storage: Storage, address: Word) -> Literal:
+        aig, addresses = self.aig, storage.memory.addresses
         first, stop = (arithmetic.literals(n, len(address)) for n in (addresses[0], addresses.stop))
-        within = aig.and_(
+        return aig.and_(
             arithmetic.less(aig, address, first) ^ 1, arithmetic.less(aig, address, stop)
-        )
-        unknown = [self.free() for _ in range(width)]
-        return arithmetic.choose(
-            aig, within, arithmetic.pick(aig, words, address) or unknown, unknown
         )
 
     def _address(self, cell: Cell, storage: Storage) -> Building[list[Literal]]:
@@ -164,19 +187,10 @@ class Builder(Logic):
             address, max(len(address), storage.memory.addresses.stop.bit_length())
         )
 
-    def _initial_contents(self, storage: Storage) -> Building[dict[Net, Literal]]:
-        contents, memory = {}, storage.memory
-        for cell in sorted(storage.initials, key=lambda cell: cell.number("PRIORITY")):
-            address = yield from self.read(cell.ports["ADDR"])
-            enables = yield from self.read(cell.ports["EN"])
-            if max(address + enables) > TRUE:
-                raise Refusal(f"{memory.name[1:]} starts with contents that vary", cell.line)
-            first = sum(bit << place for place, bit in enumerate(address))
-            for place, value in enumerate((yield from self.read(cell.ports["DATA"]))):
-                row, bit = divmod(place, memory.width)
-                if enables[bit] and first + row in memory.addresses:
-                    contents[storage.word(first + row)[bit]] = value
-        return {net: value for net, value in contents.items() if value <= TRUE}
+    def _initial_bit(self, storage: Storage, net: Net) -> int | None:
+        address, bit = storage.locate(net)
+        column = self._contents[storage][bit]
+        return column.ones >> address & 1 if column.known >> address & 1 else None
 
     def _written(
         self, storage: Storage, row: int, bit: int, value: Literal
@@ -184,9 +198,7 @@ class Builder(Logic):
         """A write outside the memory changes nothing. Two blocks that write one bit race."""
         aig, hits = self.aig, dict[int, dict[int, Literal]]()
         values: dict[int, Literal] = {}
-        for cell in sorted(storage.writes, key=lambda cell: cell.number("PORTID")):
-            if not cell.number("CLK_ENABLE"):
-                raise Refusal(f"{storage.memory.name[1:]} is written with no clock", cell.line)
+        for cell in _write_ports(storage):
             if cell not in self.words:
                 address = yield from self._address(cell, storage)
                 self.words[cell] = [
@@ -209,6 +221,27 @@ class Builder(Logic):
             earlier[cell.number("PORTID")] = hit
         return [Write(edge, aig.any(hits[edge].values()), data) for edge, data in values.items()]
 
+    def _array_writes(self, storage: Storage, bit: int) -> Building[list[Write]]:
+        """As `_written`, for a whole column."""
+        aig, writes = self.aig, []
+        earlier: list[tuple[Cell, Write]] = []
+        for cell in _write_ports(storage):
+            if (enable := (yield cell.ports["EN"][bit])) == FALSE:
+                continue
+            address = self.words[cell] = yield from self._address(cell, storage)
+            enable = aig.and_(enable, self._within(storage, address))
+            edge = self._trigger((yield from self._level(cell, "CLK")))
+            data, beaten = (yield cell.ports["DATA"][bit]), cell.number("PRIORITY_MASK")
+            for other, rival in earlier:
+                if rival.trigger == edge and not beaten >> other.number("PORTID") & 1:
+                    pairs = zip_longest(address, self.words[other], fillvalue=FALSE)
+                    clash = aig.all([rival.enable, *(aig.xor(*pair) ^ 1 for pair in pairs)])
+                    data = aig.mux(aig.and_(clash, self.free()), rival.data, data)
+            earlier.append((cell, Write(edge, enable, data)))
+            place = aig.address(address[: storage.memory.addresses[-1].bit_length()])
+            writes.append(Write(edge, aig.and_(enable, aig.memory_node(At, place, place)), data))
+        return writes
+
     def _checks(self) -> Building[None]:
         """`checks` has turned each of the design's failures into a $display of its reason."""
         for cell in self._module.cells:
@@ -228,7 +261,14 @@ class Builder(Logic):
         while waiting:
             if (cause := waiting.pop()) not in seen:
                 seen.add(cause)
-                if cause & 1 and (gate := self.aig.gates[cause >> 1]):
+                if cause & 1 and type(gate := self.aig.gates[cause >> 1]) is tuple:
                     waiting += (gate[0] ^ 1, gate[1] ^ 1)
                 else:
                     yield cause
+
+
+def _write_ports(storage: Storage) -> Iterator[Cell]:
+    for cell in sorted(storage.writes, key=lambda cell: cell.number("PORTID")):
+        if not cell.number("CLK_ENABLE"):
+            raise Refusal(f"{storage.memory.name[1:]} is written with no clock", cell.line)
+        yield cell

@@ -69,7 +69,7 @@ class Exploration:
     witnesses: dict[str, Words]
     """By cover that was hit: a sequence that ends on a hit. Empty unless samples were asked for."""
     rose: NDArray[np.bool_]
-    """By register, in the circuit's order; then by bit of each of the goals' `toggles`."""
+    """By flip-flop, in the circuit's order; then by bit of each of the goals' `toggles`."""
     fell: NDArray[np.bool_]
     samples: list[Words]
     """A long one, then ordinary ones by turns with those that reached the rarest states."""
@@ -94,12 +94,13 @@ class Explorer:
                 raise unknown("input", name, circuit.inputs)
             if len(circuit.inputs[name]) != 1:
                 raise ValueError(f"the rare input '{name}' must have 1 bit")
-        words = _words(circuit.registers)
+        flip_flops = circuit.flip_flops
+        words = _words(flip_flops)
         order = [number for word in words for number in word]
         toggles = [bit for name in goals.toggles for bit in output_word(circuit, name)]
         roots = [output_bit(circuit, ASSUME) if ASSUME in circuit.outputs else TRUE]
         roots += [output_bit(circuit, name) for name in (*goals.bad_states, *goals.covers)]
-        registers = [circuit.registers[number] for number in order]
+        registers = [flip_flops[number] for number in order]
         self._program = GateProgram(circuit, registers, [*roots, *toggles, *hashed])
         self._goals, self._layout = goals, circuit.input_layout
         self._toggles, self._hashed = len(toggles), len(hashed)
@@ -117,7 +118,7 @@ class Explorer:
         ]
         self._words = np.array(ports + stored, np.int32)
         self._pieces = np.array(whole + parts, np.int32)
-        narrow = [circuit.registers[word[0]].name for word in words if len(word) <= _PIECE_BITS]
+        narrow = [flip_flops[word[0]].name for word in words if len(word) <= _PIECE_BITS]
         self._odds = np.cumsum(_chances(narrow), dtype=np.int64)
         self._asked = 0
 

@@ -29,7 +29,7 @@ class Player:
     ) -> None:
         sampled = [bit for name in outputs for bit in output_word(circuit, name)]
         roots = sampled + [output_bit(circuit, name) for name in counted]
-        self._program = GateProgram(circuit, circuit.registers, roots)
+        self._program = GateProgram(circuit, circuit.flip_flops, roots)
         self._input_words = circuit.input_layout.words
         self._output_bits = len(sampled)
         self._counted = len(counted)

@@ -6,6 +6,7 @@ typedef struct {
     Trail trail;
     uint32_t bin;
     uint64_t *state;
+    Contents *contents; /* by bank */
 } Snapshot;
 
 typedef struct {
@@ -21,15 +22,18 @@ typedef struct {
     uint32_t count, capacity;
 } Shelf;
 
-static void build_shelf(Shelf *shelf, int64_t bins, int state_words, Arena *arena) {
+static void build_shelf(Shelf *shelf, int64_t bins, int state_words, int64_t banks, Arena *arena) {
     int fitting = MAX(16, SHELF_BYTES / (8 * state_words));
     shelf->capacity = (uint32_t)MIN(bins, MIN(MOST_SNAPSHOTS, fitting));
     shelf->bins = NEW(arena, Bin, bins);
     shelf->snapshots = NEW(arena, Snapshot, shelf->capacity);
     shelf->wear = NEW(arena, uint32_t, 1 + shelf->capacity);
     uint64_t *states = NEW(arena, uint64_t, (size_t)shelf->capacity *state_words);
-    for (size_t at = 0; at < shelf->capacity; at++)
+    Contents *contents = NEW(arena, Contents, shelf->capacity * banks);
+    for (size_t at = 0; at < shelf->capacity; at++) {
         shelf->snapshots[at].state = states + at * state_words;
+        shelf->snapshots[at].contents = contents + at * banks;
+    }
 }
 
 INLINE void add_hits(uint32_t *count, uint32_t hits) { *count = MIN(*count + hits, 1u << 30); }
@@ -76,9 +80,10 @@ static Snapshot *pick_snapshot(Shelf *shelf, uint64_t *dice) {
     return &shelf->snapshots[(uint32_t)best];
 }
 
-static void drop_snapshot(Shelf *shelf, uint32_t at, History *history) {
+static void drop_snapshot(Shelf *shelf, uint32_t at, History *history, Memories *memories) {
     Snapshot dropped = shelf->snapshots[at], moved = shelf->snapshots[--shelf->count];
     release(history, &dropped.trail);
+    copy_contents(memories, dropped.contents, NULL);
     shelf->snapshots[at] = moved;
     shelf->wear[at + 1] = shelf->wear[shelf->count + 1];
     shelf->bins[moved.bin].snapshot = at + 1;

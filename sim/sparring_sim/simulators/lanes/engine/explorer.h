@@ -28,6 +28,8 @@ EXPORT Search *open_search(const Program *program, Request *request) {
     search->request = request;
     search->dice = request->seed;
     build_machine(&search->machine, program, arena);
+    build_memories(&search->memories, &search->machine, request->seed, arena);
+    search->past = NEW(arena, Plane, RECALLED * program->inputs);
     search->stimulus.assumes = program->roots[assume_root(search)] != 1;
 
     int carried = (int)(program->inputs + request->bad_states + 1);
@@ -106,15 +108,21 @@ static void load_states(Search *search, Plane restored, Plane powered) {
     search->stimulus.refused &= ~(restored | powered);
 }
 
-/* Gives up snapshots until the history fits. Returns whether lanes must give up theirs too. */
+static bool is_crowded(const Search *search) {
+    return search->history.chunks > search->history.most_chunks ||
+           memories_are_full(&search->memories);
+}
+
+/* Gives up snapshots until the history and the memories fit. Returns whether lanes must give up
+   theirs too. */
 static bool make_history_fit(Search *search) {
     History *history = &search->history;
     for (int at = 0; at < 2 * KINDS; at++) {
         Shelf *shelf = &search->shelves[at / KINDS][at % KINDS];
-        for (int left = (shelf->count + 7) / 8; left-- && history->chunks > history->most_chunks;)
-            drop_snapshot(shelf, below(&search->dice, shelf->count), history);
+        for (int left = (shelf->count + 7) / 8; left-- && is_crowded(search);)
+            drop_snapshot(shelf, below(&search->dice, shelf->count), history, &search->memories);
     }
-    return history->chunks > history->most_chunks;
+    return is_crowded(search);
 }
 
 static void begin_epoch(Search *search, int lanes) {
@@ -133,6 +141,8 @@ static void begin_epoch(Search *search, int lanes) {
             offer_sample(search, *trail);
             Snapshot *origin = unbroken ? NULL : choose_origin(search);
             replace_trail(history, trail, origin ? origin->trail : (Trail){0});
+            copy_contents(&search->memories, contents_of(&search->memories, lane),
+                          origin ? origin->contents : NULL);
             add_lane(origin ? &restored : &powered, lane);
             for (int word = 0; origin && word < search->state_words; word++)
                 LANE_WORD(search->loading + BLOCK_STRIDE * word, lane) = origin->state[word];
@@ -158,8 +168,11 @@ static void take_step(Search *search) {
     Stimulus *stimulus = &search->stimulus;
     search->running &= ~search->ending[search->step];
     drive_inputs(stimulus, machine->slots, &search->dice);
+    if (machine->program->bank_count)
+        recall_inputs(stimulus, machine->inputs, search->past, &search->dice);
     log_inputs(&search->history, machine->inputs);
     fill_with_noise(&stimulus->noise, machine->free, machine->program->free);
+    read_memories(&search->memories, search->running);
     evaluate(machine);
 
     Plane legal = search->running & root_value(machine, assume_root(search));
@@ -174,6 +187,7 @@ static void take_step(Search *search) {
     /* With no illegal steps, a lane that has stopped is about to restart: its state is of no use.
      */
     clock_edge(machine, stimulus->assumes ? legal : ALL);
+    write_memories(&search->memories, legal);
     hold_inputs(stimulus, machine->inputs, machine->program->inputs, legal);
     watch_state(search, legal);
 }

@@ -211,7 +211,7 @@ EXPORT int64_t map_circuit(Program *program, const int32_t (*fanins)[2], int64_t
                            const int32_t *variables) {
     Graph graph = {.fanins = fanins, .count = (int)node_count};
     Node *nodes = graph.nodes = NEW(&graph.arena, Node, node_count);
-    program->slots = 1 + program->inputs + program->free + program->registers;
+    program->slots = 1 + program->inputs + program->free + program->registers + program->loaded;
     for (uint32_t slot = 1; slot < program->slots; slot++)
         nodes[variables[slot - 1] >> 1].slot = slot;
     for (int at = 0; at < program->root_count; at++) nodes[program->roots[at] >> 1].rooted = true;

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     Plane block[64];
+    Memories memories;
     Arena arena;
     Machine machine;
     const Playlist *list;
@@ -47,6 +48,7 @@ EXPORT Player *open_player(const Program *program, const Playlist *list) {
     player->list = list;
     player->key = scramble(list->seed + GOLDEN_RATIO);
     build_machine(&player->machine, program, &player->arena);
+    build_memories(&player->memories, &player->machine, player->key, &player->arena);
     for (int lane = 0; lane < LANES; lane++) player->busy[lane] = lane;
     player->busy_count = LANES;
     return player;
@@ -67,6 +69,7 @@ static Plane refill(Player *player) {
             player->row[lane] = player->start[lane] = span[0];
             player->end[lane] = span[1];
             add_lane(&fresh, lane);
+            copy_contents(&player->memories, contents_of(&player->memories, lane), NULL);
         }
         if (player->row[lane] < player->end[lane]) player->busy[count++] = lane;
     }
@@ -141,11 +144,16 @@ EXPORT void step_player(Player *player, int64_t cycle, int64_t has_edge) {
     for (int at = 0; at < MIN(64, program->free); at++)
         machine->free[at] = free_word(player->key, cycle) >> at & 1 ? ALL : NONE;
     extend_free(machine);
+    Plane first = {1};
+    if (!cycle) copy_contents(&player->memories, player->memories.contents, NULL);
+    read_memories(&player->memories, first);
     evaluate(machine);
     memset(list->outputs, 0, 8 * list->output_words);
     for (int at = 0; at < list->output_bits; at++)
         list->outputs[at >> 6] |= (root_value(machine, program->registers + at)[0] & 1) << (at & 63);
-    if (has_edge) clock_edge(machine, ALL);
+    if (!has_edge) return;
+    write_memories(&player->memories, first);
+    clock_edge(machine, ALL);
 }
 
 /* Runs up to `steps` cycles of every lane. Returns whether there is more to do. */
@@ -154,8 +162,10 @@ EXPORT int64_t run_player(Player *player, int64_t steps) {
         Plane busy = refill(player);
         if (!player->busy_count) return false;
         drive(player);
+        read_memories(&player->memories, busy);
         evaluate(&player->machine);
         sample(player, busy);
+        write_memories(&player->memories, busy);
         clock_edge(&player->machine, ALL);
         for (int at = 0; at < player->busy_count; at++) player->row[player->busy[at]]++;
     }

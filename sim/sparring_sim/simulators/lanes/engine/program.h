@@ -4,14 +4,32 @@ typedef struct {
     uint32_t out, in[3];
 } Gate; /* byte offsets of slots */
 
-/* Mirrored in program.py. Slot 0 is false; the inputs, free variables and registers follow. */
+/* Mirrored in arrays.py, as Access is. A bank is up to 64 bits of every word of a memory. */
+typedef struct {
+    int64_t width, levels; /* of its tree */
+    int64_t ones, unknown; /* the initial word, wherever the table says nothing */
+    int64_t table_size;
+    const uint64_t (*table)[2]; /* by address: the initial word, and its bits that are unknown */
+} Bank;
+
+/* A read or an update of a bank. The address is in consecutive roots. */
+typedef struct {
+    int64_t bank, stage, address_root, address_bits; /* no address, -1, means every word */
+    int64_t first; /* a read's first slot; an update's roots, for bits that were 0 and then 1 */
+} Access;
+
+/* Mirrored in program.py. Slot 0 is false; the inputs, free variables and registers follow, and
+   then the words that are read from memories. The memories' roots come after `root_count`. */
 typedef struct {
     int64_t inputs, free, registers, slots, gate_count, root_count;
+    int64_t loaded, memory_roots, bank_count, read_count, access_count;
     Gate *gates;
     uint8_t *tables; /* by gate: bit a + 2b + 4c is its value; always even */
     uint32_t *roots; /* twice a slot, plus 1 if inverted; the registers' next values are first */
     int8_t *initial; /* by register: 0, 1, or -1 if it is free */
     void (*compiled)(Plane *slots); /* all the gates as machine code, or NULL */
+    const Bank *banks;
+    const Access *accesses; /* the reads, by stage; then the updates */
 } Program;
 
 /* Gates of one kind run together, so that the branch that picks the kind is seldom taken. */
@@ -34,8 +52,8 @@ static void select_gates(Machine *machine) {
     const Program *program = machine->program;
     if (program->compiled) return;
     bool *live = memset(machine->live, 0, program->slots);
-    for (int root = 0; root < program->root_count; root++)
-        live[program->roots[root] >> 1] |= machine->wanted[root];
+    for (int root = 0; root < program->root_count + program->memory_roots; root++)
+        live[program->roots[root] >> 1] |= root >= program->root_count || machine->wanted[root];
     /* Filled from the end, since liveness flows backwards. */
     Gate *gate = machine->gates + program->gate_count;
     Batch *batch = machine->batches + program->gate_count;

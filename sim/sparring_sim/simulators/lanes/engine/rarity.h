@@ -4,7 +4,8 @@ enum { CROSS_COUNT = 16, CROSS_BITS = 17, CROSS_COST = 48, EARLY_STEPS = 16, COM
 
 static void build_shelves(Search *search, int kind, int64_t bins) {
     for (int failed = 0; failed < 2; failed++)
-        build_shelf(&search->shelves[failed][kind], bins, search->state_words, &search->arena);
+        build_shelf(&search->shelves[failed][kind], bins, search->state_words,
+                    search->machine.program->bank_count, &search->arena);
 }
 
 /* Narrow words are more often control than data, so a cross has few pieces of wide ones. */
@@ -47,6 +48,7 @@ static void take_snapshot(Search *search, int kind, uint32_t bin, int lane, int 
     Snapshot *snapshot = claim_slot(shelf, bin, trail.cycles, &search->dice);
     if (!snapshot) return;
     replace_trail(&search->history, &snapshot->trail, trail);
+    copy_contents(&search->memories, snapshot->contents, contents_of(&search->memories, lane));
     for (int word = 0; word < search->state_words; word++) {
         uint64_t bits = 0;
         for (int bit = MIN(search->state_bits, 64 * word + 64); bit-- > 64 * word;)

@@ -48,7 +48,7 @@ static void finish_samples(Search *search) {
                 trail.cycles += __builtin_popcountll(trail.chunk->legal >> trail.steps);
             trail.steps = search->history.epoch;
             if (trail.cycles <= longest_sample(search) / 2) add_sample(search, trail, trail.cycles);
-            drop_snapshot(shelf, rarest, &search->history);
+            drop_snapshot(shelf, rarest, &search->history, &search->memories);
         }
     }
     for (int lane = search->lanes; lane--;)

@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     Stimulus stimulus;
     History history;
+    Memories memories;
     Plane running;               /* lanes that take this step */
     Plane ending[LONGEST_EPOCH]; /* by step: lanes that must stop before it */
     Plane expiring;              /* lanes that restart after this epoch */
@@ -53,6 +54,7 @@ typedef struct {
     /* A lane's state is its registers and these: last inputs, fired bad states, and `failed`. */
     Plane *carried, *fired, *failed;
     int state_bits, state_words;
+    Plane *past;    /* of the inputs, for `recall_inputs` */
     Plane *loading; /* a block for each word of state */
 
     Trail trails[LANES];
