@@ -51,14 +51,15 @@ def after_opening(
     # A register that the reset leaves unsettled starts as a free value, which is its power-on one.
     settled = after_cycles(gates, levels, cycles).registers
     unsettled = [
-        a.initial is b.initial is None for a, b in zip(gates.registers, settled, strict=True)
+        bool(a.column) or a.initial is b.initial is None
+        for a, b in zip(gates.registers, settled, strict=True)
     ]
     early = {r.current: bound[r.current] for r in compress(gates.registers, unsettled)}
-    unknown = [*gates.free, *(r.current for r in gates.registers if r.initial is None)]
+    unknown = [*gates.free, *(r.current for r in gates.flip_flops if r.initial is None)]
     fresh = {variable: aig.variable() for variable in unknown}
     whole.free += fresh.values()
     early = fresh | early | connected(gates, opening)
-    early |= {r.current: r.initial for r in gates.registers if r.initial is not None}
+    early |= {r.current: r.initial for r in gates.flip_flops if r.initial is not None}
     checks = {name: word for name, word in gates.outputs.items() if name.startswith(FAILS)}
     said = dict.fromkeys(checks, FALSE)
     for _ in range(cycles):
@@ -73,7 +74,9 @@ def after_opening(
             bound[register.current] = aig.mux(started, stored[register.current], start)
     _fill(whole, gates, stored, bound)
     whole.registers = [
-        replace(register, initial=start if start <= TRUE else None if is_unknown else 0)
+        register
+        if register.column
+        else replace(register, initial=start if start <= TRUE else None if is_unknown else 0)
         for register, start, is_unknown in zip(whole.registers, starts, unsettled, strict=True)
     ]
     whole.registers.append(Register("@started", 0, started, TRUE, 0))
