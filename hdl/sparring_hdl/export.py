@@ -99,8 +99,9 @@ class FlatSidePots(Elaboratable):
         vars(self).update(self.ports)
 
     def elaborate(self, platform: Platform | None) -> Fragment:
-        fragment = Fragment.get(self._pots, platform)
-        fragment.add_statements("comb", self._pots.showdown.payload.eq(Cat(*self._fields.values())))
+        fragment: Fragment = Fragment.get(self._pots, platform)
+        packing = self._pots.showdown.payload.eq(Cat(*self._fields.values()))
+        fragment.add_statements("comb", packing)
         return fragment
 
 

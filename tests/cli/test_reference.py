@@ -62,7 +62,7 @@ def test_a_bus_must_float_where_the_reference_does(against, backend):
     theirs = BUS.format("a[8] ? {4'hz, a[3:0]} : a[7:0]")
     result = against(BUS.format("a[7:0]"), theirs, "--backend", backend, status=1)
     assert result["failures"][0]["summary"] == "RTL drives y where the reference is Z"
-    assert "0bZZZZ0000" in result["failures"][0]["report"]
+    assert "8'bzzzz0000" in result["failures"][0]["report"]
 
 
 @pytest.mark.slow

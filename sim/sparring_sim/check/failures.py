@@ -2,28 +2,22 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sparring_sim.check.suite import recordable
-from sparring_sim.diagnosis.formatting import MOST_OUTPUTS_SHOWN, failure_of, narrate, values_of
+from sparring_sim.check.waves import is_after_edge, waves_of
+from sparring_sim.diagnosis.formatting import failure_of, narrate
 from sparring_sim.diagnosis.investigation import Finding
-from sparring_sim.diagnosis.symptoms import Symptom
-from sparring_sim.ir.ports import rows_of
 from sparring_sim.ir.values import ANY
-from sparring_sim.report.outcome import FoundFailure, Wave
+from sparring_sim.report.outcome import FoundFailure
 from sparring_sim.report.text import as_plain_text, failure_details
 from sparring_sim.scenarios.checker import ScenarioResult, check_scenario
 from sparring_sim.scenarios.file import save_scenario
 from sparring_sim.scenarios.notation import DirectedRun, ReferenceGame, Scenario, Step
-from sparring_sim.scenarios.vocabulary import write_value
 from sparring_sim.search.plays import BrokenPlay
-from sparring_sim.testbench.testbench import Testbench
-
-MOST_DRAWN_CYCLES = 40
-_MOST_DRAWN_SIGNALS = 40
 
 
 def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
@@ -51,7 +45,8 @@ def save_finding(finding: Finding, *, recording: bool = True) -> FoundFailure:
     found = _found(result, path, mismatch.signature, finding.count)
     past = [word for name in sorted(symptom.case.ignoring) for word in ("--waive", name)]
     found.replay_options = [*past, *lockstep.replay_options]
-    found.waves = list(_waves(bench, symptom))[:_MOST_DRAWN_SIGNALS]
+    found.waves, found.after_edge = waves_of(bench, symptom), is_after_edge(symptom)
+    found.clocks = list(bench.interface.clocks)
     found.outputs, found.rule = [*finding.outputs], symptom.rule
     found.kind = symptom.kind.name if symptom.kind else None
     return found
@@ -110,30 +105,3 @@ def _found(
 def _as_written(text: str) -> object:
     is_number = re.fullmatch(r"-?\d{1,18}", text)
     return int(text) if is_number else {"true": True, "false": False}.get(text, text)
-
-
-def _waves(bench: Testbench, symptom: Symptom) -> Iterator[Wave]:
-    """The signals that differ, and then those that move."""
-    interface, sequence = bench.interface, symptom.driven
-    cycles = range(max(0, len(sequence) - MOST_DRAWN_CYCLES) + 1, len(sequence) + 1)
-
-    def wave(label: str, width: int, values: Sequence[str], differs: bool = False) -> Wave:
-        shown = [{"true": "1", "false": "0"}.get(value, value) for value in values]
-        return Wave(label, shown, width == 1 and set(shown) <= {"0", "1", "X", "Z", "any"}, differs)
-
-    for name in symptom.outputs[:MOST_OUTPUTS_SHOWN]:
-        golden, rtl = zip(*values_of(bench, symptom, name, cycles), strict=True)
-        yield wave(f"{name} (golden)", interface.outputs[name].width, golden)
-        yield wave(f"{name} (RTL)", interface.outputs[name].width, rtl, differs=True)
-    rows = [
-        interface.inputs.unpack(row ^ interface.inverted)
-        for row in rows_of(sequence[-len(cycles) :])
-    ]
-    at_rest = interface.inputs.unpack(interface.inverted) | {**bench.notation.read_setup({})}
-    for port in interface.inputs:
-        if any(row[port.name] != at_rest[port.name] for row in rows):
-            yield wave(port.name, port.width, [write_value(port, row[port.name]) for row in rows])
-    for port in interface.outputs if symptom.outputs else ():
-        shown = [rtl for _, rtl in values_of(bench, symptom, port.name, cycles)]
-        if port.name not in symptom.outputs[:MOST_OUTPUTS_SHOWN] and len(set(shown)) > 1:
-            yield wave(port.name, port.width, shown)

@@ -1,16 +1,21 @@
 """Formats a symptom for a report: a sentence, the fields, and the cycles around it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
 from itertools import groupby
+from operator import or_
 from typing import Any
 
 from sparring_sim.diagnosis.symptoms import Symptom, show_value
 from sparring_sim.diagnosis.transactions import history_of, transactions_of
+from sparring_sim.diagnosis.unknowns import source_of_unknown
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.values import ANY
 from sparring_sim.lockstep.comparison import AFTER_EDGE, Comparison, Value
 from sparring_sim.scenarios.checker import Failure, FieldRow, History
-from sparring_sim.scenarios.clocked import Levels, Outputs
+from sparring_sim.scenarios.clocked import Levels, Outputs, PortNotation
 from sparring_sim.scenarios.notation import Play
 from sparring_sim.scenarios.vocabulary import Cycle
 from sparring_sim.testbench.testbench import Testbench
@@ -22,6 +27,9 @@ MOST_OUTPUTS_SHOWN = 3
 _LONGEST_SPELT_OUT = 8
 _MOST_FIELDS = 6
 _MOST_OTHER_COLUMNS = 9
+_WIDEST_SHOWN_WHOLE, _WINDOW = 64, 32
+_LONG_NUMBER = re.compile(r"(0x[0-9a-f]{8}|'b[01xz]{16})[0-9a-fxz]{17,}?([0-9a-fxz]{8})\b")
+_VARIES = "varies"
 
 
 def narrate(
@@ -46,31 +54,74 @@ def _outputs(comparison: Comparison, rows: slice) -> Iterator[Outputs]:
         yield {name: value if layout.bits(care, name) else ANY for name, value in shown.items()}
 
 
-def sides(bench: Testbench, name: str, value: Value) -> tuple[str, str]:
-    """What the model says of a port, and what the RTL shows."""
-    port = bench.interface.outputs[name]
-    if 0 < value.floats < port.mask:
-        unchecked = port.mask & ~value.care
-        return (
-            _digits(port.width, value.golden, unchecked),
-            _digits(port.width, value.rtl, value.unknown),
-        )
-    golden = show_value(bench, name, value.golden) if value.care else "Z" if value.floats else "any"
-    if value.unknown:
-        return golden, "Z" if value.rtl & value.unknown == value.unknown else "X"
-    return golden, show_value(bench, name, value.rtl)
+def sides(
+    bench: Testbench, name: str, value: Value, window: range | None = None
+) -> tuple[str, str]:
+    """What the model says of a port and what the RTL shows, or only the bits in `window`.
+
+    If only some bits are unknown or unchecked, both are written bit by bit, as in 4'bx011.
+    """
+    width = len(window) if window else bench.interface.outputs[name].width
+    mask = (1 << width) - 1
+    golden, care, rtl, unknown, floats = (
+        v >> (window.start if window else 0) & mask for v in value
+    )
+    is_partial = 0 < unknown < mask or 0 < care < mask or 0 < floats < mask
+
+    def spelled(bits: int, x_or_z: int) -> str:
+        if x_or_z == mask and bits in (0, mask):
+            return "Z" if bits else "X"
+        if is_partial or x_or_z:
+            digits = ("01xz"[(bits >> at & 1) + 2 * (x_or_z >> at & 1)] for at in range(width))
+            return f"{width}'b{''.join(digits)[::-1]}"
+        return f"0x{bits:0{-(-width // 4)}x}" if window else show_value(bench, name, bits)
+
+    expected = spelled(golden & care | floats, mask & ~care) if care or floats else "any"
+    return expected, spelled(rtl, unknown)
 
 
-def _digits(width: int, values: int, unknown: int) -> str:
-    digits = ("01XZ"[(values >> bit & 1) + 2 * (unknown >> bit & 1)] for bit in range(width))
-    return "0b" + "".join(digits)[::-1]
+def _wrong_bits(value: Value) -> list[int]:
+    wrong = (value.golden ^ value.rtl | value.unknown) & value.care
+    wrong |= value.floats & ~(value.unknown & value.rtl)
+    return [at for at in range(wrong.bit_length()) if wrong >> at & 1]
+
+
+def _window(bench: Testbench, symptom: Symptom, name: str) -> range | None:
+    """For a wrong output that is too wide for a table, the word that has its lowest wrong bit."""
+    width, value = bench.interface.outputs[name].width, symptom.mismatch.differences.get(name)
+    is_in_words = not isinstance(bench.notation, PortNotation)
+    if not value or is_in_words or width <= _WIDEST_SHOWN_WHOLE:
+        return None
+    low = min(_wrong_bits(value), default=0) // _WINDOW * _WINDOW
+    return range(low, min(width, low + _WINDOW))
+
+
+def label_of(bench: Testbench, symptom: Symptom, name: str) -> str:
+    """The output's name, with the range of its bits if only those are shown."""
+    window = _window(bench, symptom, name)
+    return f"{name}[{window[-1]}:{window[0]}]" if window else name
+
+
+def _pinpointed(bench: Testbench, name: str, value: Value) -> str:
+    """The output's name, with the bits that differ if they are hard to see in its value."""
+    bits = _wrong_bits(value)
+    if bench.interface.outputs[name].width <= _WIDEST_SHOWN_WHOLE or not bits:
+        return name
+    if len(bits) > _MOST_FIELDS:
+        return f"{len(bits)} bits of {name}[{bits[-1]}:{bits[0]}]"
+    return f"{name} (bit{'s' * (len(bits) > 1)} {', '.join(map(str, bits))})"
+
+
+def elided(text: str) -> str:
+    """The text, with only the ends of each very long number."""
+    return _LONG_NUMBER.sub(r"\1…\2", text)
 
 
 def summary_of(bench: Testbench, symptom: Symptom) -> str:
     mismatch = symptom.mismatch
     if not mismatch.differences:
         return f"{mismatch.moment}: {symptom.kind.text}" if symptom.kind else mismatch.moment
-    shown = {name: sides(bench, name, value)[1] for name, value in mismatch.differences.items()}
+    shown = [_pinpointed(bench, name, value) for name, value in mismatch.differences.items()]
     unknown = [name for name, value in mismatch.differences.items() if value.unknown & value.care]
     driven = [n for n, v in mismatch.differences.items() if v.floats & ~(v.unknown & v.rtl)]
     if driven:
@@ -78,11 +129,15 @@ def summary_of(bench: Testbench, symptom: Symptom) -> str:
     if mismatch.remark and not unknown and _columns(bench):
         return "; ".join(filter(None, [mismatch.remark, symptom.kind and symptom.kind.text]))
     if unknown:
-        found = f"{_listed([f'{name} is {shown[name]}' for name in unknown])} {mismatch.moment}"
-        why = "never reset, not driven, or behind a long # delay"
+        found = f"{_listed([_unknown(bench, symptom, name) for name in unknown])} {mismatch.moment}"
+        value = mismatch.differences[unknown[0]]
+        source = source_of_unknown(bench, symptom.driven, unknown[0], value.unknown & value.care)
+        if source and symptom.kind and symptom.kind.name == "never reset":
+            return f"{found.strip()}: {source}"
+        why = source or "look for a missing reset or driver, or a long # delay"
     else:
         found, why = (
-            f"RTL differs from golden in {_listed(list(shown))} {mismatch.moment}",
+            f"RTL differs from golden in {_listed(shown)} {mismatch.moment}",
             mismatch.remark,
         )
     return ": ".join(filter(None, [found.strip(), symptom.kind.text if symptom.kind else why]))
@@ -91,6 +146,19 @@ def summary_of(bench: Testbench, symptom: Symptom) -> str:
 def _columns(bench: Testbench) -> list[list[str]]:
     """The groups of ports of the bench's protocols, if it has any."""
     return bench.golden.plan.columns if bench.golden.plan else []
+
+
+def _unknown(bench: Testbench, symptom: Symptom, name: str) -> str:
+    shown = sides(bench, name, symptom.mismatch.differences[name], _window(bench, symptom, name))
+    return f"{label_of(bench, symptom, name)} is {shown[1]}"
+
+
+def _idle_inputs(bench: Testbench, symptom: Symptom) -> list[str]:
+    """The inputs that no row of the table names. One of them may fail the design by staying 0."""
+    interface, used = bench.interface, reduce(or_, rows_of(symptom.driven), 0)
+    ports = interface.data if isinstance(bench.notation, PortNotation) else ()
+    names = (port.name for port in ports if port.name not in interface.random)
+    return [name for name in names if not interface.inputs.bits(used, name)]
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -116,11 +184,13 @@ def failure_of(
         show = notation.fields[key].show
         stated = show(expect[key]) if key in expect else None
         if key in mismatch.differences:
-            rows.append(FieldRow(key, stated, *sides(bench, key, mismatch.differences[key]), True))
+            values = sides(bench, key, mismatch.differences[key], _window(bench, symptom, key))
+            rows.append(FieldRow(label_of(bench, symptom, key), stated, *values, True))
         elif mismatch.differences and view[key] not in (expect[key], ANY):
             rows.append(FieldRow(key, stated, show(view[key]), None, True))
     groups, summary = _columns(bench), summary_of(bench, symptom)
     history = history_of(bench, symptom, groups) if groups else _history(bench, symptom, play)
+    history = replace(history, idle_inputs=_idle_inputs(bench, symptom))
     return Failure(mismatch.cycle, summary, tuple(rows), history, transactions_of(symptom))
 
 
@@ -137,18 +207,22 @@ def played(symptom: Symptom) -> Words:
 
 
 def values_of(
-    bench: Testbench, symptom: Symptom, name: str, cycles: range
+    bench: Testbench, symptom: Symptom, name: str, cycles: range, after: bool | None = None
 ) -> list[tuple[str, str]]:
-    """Model and RTL on these cycles, counted from 1, at the moment of the mismatch."""
-    comparison = symptom.comparison
-    is_after = name in bench.interface.sampled_after and (
-        symptom.mismatch.moment == AFTER_EDGE or bool(comparison.moments)
-    )
+    """Model and RTL on these cycles, counted from 1: by default, at the moment of the mismatch."""
+    comparison, window = symptom.comparison, _window(bench, symptom, name)
+    if after is None:
+        is_late = symptom.mismatch.moment == AFTER_EDGE or bool(comparison.moments)
+        after = is_late and name in bench.interface.sampled_after
     start = comparison.sequences.span(symptom.number).start - 1
-    return [
-        sides(bench, name, comparison.value(start + cycle, name, after=is_after))
-        for cycle in cycles
-    ]
+    values = (comparison.value(start + cycle, name, after=after) for cycle in cycles)
+    return [sides(bench, name, value, window) for value in values]
+
+
+def _steady(values: Iterable[str]) -> str:
+    """What a row that stands for several cycles may show of one column."""
+    first, *others = set(values)
+    return _VARIES if others else elided(first)
 
 
 def _history(bench: Testbench, symptom: Symptom, play: Play[Levels, Cycle, Any]) -> History:
@@ -162,30 +236,38 @@ def _history(bench: Testbench, symptom: Symptom, play: Play[Levels, Cycle, Any])
         end -= length
     spans = [*spans[: LEAD_UP - 1][::-1], *((c, c) for c in range(failing, len(play.actions) + 1))]
     names = symptom.outputs[:MOST_OUTPUTS_SHOWN]
-    states = [notation.trace_row(play.observations[last - 1]) for _, last in spans]
-    others = [
-        key for key in dict.fromkeys(key for state in states for key in state) if key not in names
+    states = [
+        [notation.trace_row(each) for each in play.observations[first - 1 : last]]
+        for first, last in spans
     ]
+    columns = {
+        key: [_steady(state.get(key, "") for state in span) for span in states]
+        for key in dict.fromkeys(key for span in states for key in span[-1])
+        if key not in names
+    }
+    others = [key for key, cells in columns.items() if set(cells) - {"", "any"}]
     if len(others) > _MOST_OTHER_COLUMNS:
-        others.sort(key=lambda key: len({state.get(key) for state in states}) == 1)
+        others.sort(key=lambda key: len(set(columns[key])) == 1)
     others = others[:_MOST_OTHER_COLUMNS]
     rows = [
         [
             str(last) if first == last else f"{first}-{last}",
-            notation.write_action(play.actions[last - 1]),
+            elided(notation.write_action(play.actions[last - 1])),
             *(
-                side
+                _steady(side)
                 for name in names
-                for side in values_of(bench, symptom, name, range(last, last + 1))[0]
+                for side in zip(
+                    *values_of(bench, symptom, name, range(first, last + 1)), strict=True
+                )
             ),
-            *(state.get(key, "") for key in others),
+            *(columns[key][at] for key in others),
         ]
-        for (first, last), state in zip(spans, states, strict=True)
+        for at, (first, last) in enumerate(spans)
     ]
     usual = notation.read_setup({})
     setup = {name: value for name, value in play.setup.items() if value != usual[name]}
     opening = [["setup", notation.write_action(setup), *[""] * (len(rows[0]) - 2)]] * bool(setup)
-    compared = [heading for name in names for heading in (name, "RTL")]
+    compared = [heading for name in names for heading in (label_of(bench, symptom, name), "RTL")]
     return History(
         ["cycle", "do", *compared, *others],
         [*opening, *rows],

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sparring_sim.diagnosis.causes import Cause, by_cause
+from sparring_sim.diagnosis.resets import polarity_kind
 from sparring_sim.diagnosis.rules import rule_verdicts
 from sparring_sim.diagnosis.symptoms import FailingSequence, Symptom, examine
 from sparring_sim.ir.ports import Words
@@ -112,6 +113,10 @@ def investigate(engine: Engine, stats: SearchStats, *, in_a_hurry: bool = False)
             causes, comparison = _causes(engine, cases, probes)
     done.causes_left = max(0, len(causes) - MOST_CAUSES)
     done.findings = _replayed(engine, causes[:MOST_CAUSES], probes, in_a_hurry or stats.hung)
+    if done.findings and (kind := polarity_kind(engine)):  # It explains every other symptom.
+        first = min(done.findings, key=lambda finding: bool(finding.caveat))
+        done.findings = [replace(first, symptom=replace(first.symptom, kind=kind), caveat="")]
+        done.causes_left = 0
     done.wrong = {name for cause in causes for symptom in cause for name in symptom.outputs}
     done.wrong.update(name for finding in done.findings for name in finding.outputs)
     broken = {symptom.rule for cause in causes for symptom in cause}
@@ -179,7 +184,9 @@ def _shrunk(
             continue
         signature = FailureSignature(what, ignoring)
         sequence, lockstep = found.sequence, engine.lockstep
-        for lockstep in () if as_found and what == STOP else simulators:  # a hang is costly
+        if as_found and what == STOP:  # A hang is too costly to try on each simulator.
+            lockstep = simulators[-1] if engine.lockstep.backend.name == "lanes" else lockstep
+        for lockstep in () if as_found and what == STOP else simulators:
             rested = engine.bench.notation.followed_by_rest(sequence, 1)
             comparison = lockstep.compare(Sequences.of([rested]), most_stops=1)
             # The circuit samples before the edge alone, so it may not have seen what was first.
@@ -271,9 +278,9 @@ def _replayed(
     cases = [cause[0].case if as_found else _plainest(engine.bench, cause) for cause in causes]
     reference_sim = engine.reference_sim or engine.lockstep
     findings: dict[object, Finding] = {}
-    for cause, case, symptom in zip(
-        causes, cases, examine(reference_sim, cases, probes)[0], strict=True
-    ):
+    is_replayed = as_found and all(_origin(case).lockstep is reference_sim for case in cases)
+    symptoms = [c[0] for c in causes] if is_replayed else examine(reference_sim, cases, probes)[0]
+    for cause, case, symptom in zip(causes, cases, symptoms, strict=True):
         lockstep, caveat = reference_sim, ""
         if symptom and symptom.mismatch.moment == MODEL_FAULT:
             raise model_error(engine.bench, symptom.driven, symptom.mismatch)

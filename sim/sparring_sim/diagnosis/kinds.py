@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sparring_sim.ir.ports import Port, column
 from sparring_sim.lockstep.comparison import Comparison
 
-RESET_KINDS = ("reset value", "never reset", "reset kind")
+RESET_KINDS = ("reset value", "never reset", "reset kind", "reset polarity")
 MOST_CYCLES_OFF = 4
 TAIL_CYCLES = 6
 """Idle cycles after a failure, in which it shows whether the output catches up or swings."""

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparring_sim.diagnosis.kinds import Kind, Trace
+from sparring_sim.ir.aig import TRUE, Aig, Circuit
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.ports import Words
+from sparring_sim.search.engine import Engine
 from sparring_sim.testbench.testbench import Testbench
 
 _SOMETIMES_RIGHT = 0.2
@@ -53,6 +55,33 @@ def experiments(interface: Interface, sequence: Words) -> list[Experiment]:
             text = f"something is never reset: what came before {reset.name} still shows after it"
             tried.append(Experiment(sequence[last:], Kind("never reset", text)))
     return tried
+
+
+def polarity_kind(engine: Engine) -> Kind | None:
+    """Says so if the level that should release the design's reset is the one that resets it."""
+    bench, circuits = engine.bench, engine.circuits
+    reset = bench.interface.reset
+    if not reset or bench.interface.is_conditioned or not engine.explores:
+        return None
+
+    def is_inverted(circuit: Circuit) -> bool:
+        return _cleared(circuit, reset.name, 1) < _cleared(circuit, reset.name, 0)
+
+    if not is_inverted(circuits.views[0]):
+        return None
+    if bench.reference and (not circuits.model or is_inverted(circuits.model)):
+        return None
+    levels = f"when {reset.name} is {1 - reset.active}, and should when it is {reset.active}"
+    return Kind("reset polarity", f"the reset is inverted: the design resets {levels}")
+
+
+def _cleared(circuit: Circuit, reset: str, asserted: int) -> set[int]:
+    """The registers that take a constant, whatever their state and the other inputs."""
+    aig = Aig()
+    variables = (*circuit.input_bits, *circuit.free, *(r.current for r in circuit.registers))
+    bound = {old: aig.variable() for old in variables} | {circuit.inputs[reset][0]: asserted}
+    values = aig.copy(circuit.aig, [register.next for register in circuit.registers], bound)
+    return {number for number, value in enumerate(values) if value <= TRUE}
 
 
 def opening_kind(

@@ -5,6 +5,7 @@ slang opens included files by itself and takes them for UTF-8. So whenever it ha
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +37,7 @@ _KEPT_DIRECTIVES = {
     SyntaxKind.UnconnectedDriveDirective,
     SyntaxKind.NoUnconnectedDriveDirective,
 }
+_LONGEST_QUOTE = 200
 _IMPLICIT_WIRES = "`default_nettype wire"
 _DIRECTIVE_OR_COMMENT = re.compile(r'[`"]|//|/\*')
 
@@ -148,7 +150,13 @@ class Preprocessor:
             )
         if error.code.getSubsystem() in (DiagSubsystem.Lexer, DiagSubsystem.Preprocessor):
             message = pyslang.DiagnosticEngine(tree.sourceManager).formatMessage(error)
-            raise InputError(f"{spell(place)}: {message}")
+            text = tree.sourceManager.getSourceText(error.location.buffer).rstrip("\0").encode()
+            at = error.location.offset
+            written = text[text.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0].decode().strip()
+            if not (character := text[at : at + 4].decode(errors="ignore")[:1]).isascii():
+                name = unicodedata.name(character, "unnamed").lower()
+                message = f"{character} (U+{ord(character):04X}, {name}) is not ASCII; retype it"
+            raise InputError(f"{spell(place)}: {message}\n    {written[:_LONGEST_QUOTE]}".rstrip())
 
     def _place(self, tree: SyntaxTree, location: Node) -> Place:
         manager = tree.sourceManager

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sparring_sim.frontend.assertions.records import Assertion
 from sparring_sim.frontend.syntax import STAGED_NAME, parse
+from sparring_sim.support.errors import shown
 
 SKIPS_FORMAL = "the sources test the macro FORMAL, which is not set; -D FORMAL sets it"
 
@@ -101,4 +102,4 @@ def joined(lines: Sequence[Line]) -> str:
 
 
 def spell(place: Place) -> str:
-    return f"{place[0]}:{place[1]}"
+    return f"{shown(place[0])}:{place[1]}"

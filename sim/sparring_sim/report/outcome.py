@@ -117,6 +117,10 @@ class FoundFailure:
     rule: str | None = None
     suspects: list[Suspect] = field(default_factory=list)
     """The likeliest first."""
+    clocks: list[str] = field(default_factory=lambda: ["clk"])
+    """Where there are several, each has a wave that is 1 in the cycles that its edge ends."""
+    after_edge: bool = False
+    """Whether the waves have one more value, sampled right after the last cycle's edge."""
 
 
 @dataclass

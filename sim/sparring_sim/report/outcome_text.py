@@ -30,7 +30,8 @@ def suspect_lines(failure: FoundFailure) -> str:
 
 
 def covered(search: SearchOutcome) -> str:
-    return f"{len(search.coverage) - len(search.holes)}/{len(search.coverage)}"
+    points = len(search.coverage)
+    return f"{points - len(search.holes)}/{points}" if points else "-"
 
 
 def conclusion(outcome: Outcome) -> str:
@@ -194,7 +195,11 @@ def _summary(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:
         for name, search in outcome.games.items()
     ]
     rows += [[name, "-", "-", f"nothing: {reason}"] for name, reason in outcome.left_out.items()]
-    yield text.table(["name", "played", "coverage", "checked against"], rows)
+    headings = ["name", "played", "coverage", "checked against"]
+    if not any(search.coverage for search in outcome.games.values()):
+        for row in (headings, *rows):
+            del row[2]
+    yield text.table(headings, rows)
     if fix := outcome.fix:
         yield text.line(f"\n{fix.diff}\nfix ({fix.verdict}): {fix.statement}")
         yield text.line(f"apply it: patch -p0 -i {shlex.quote(fix.patch)}")

@@ -13,7 +13,6 @@ from rich.text import Text
 
 from sparring_sim.report.outcome import NEVER_COMPARED, RIGHT, WRONG, WRONG_LATER, BenchOutcome
 from sparring_sim.scenarios.checker import Failure, History, ScenarioResult
-from sparring_sim.scenarios.clocked import BenchNotation
 from sparring_sim.support.console import out
 
 SCREEN_LINES = 60
@@ -139,20 +138,21 @@ def _failure(result: ScenarioResult, failure: Failure, titled: bool) -> Iterator
     if failure.transactions:
         yield Group(*map(line, failure.transactions), Text())
     if failure.rows:
-        has_rtl = isinstance(result.scenario.notation, BenchNotation) or failure.rows[0].rtl
-        sides = 3 if has_rtl else 2
-        rows: Iterator[list[str | Text]] = (
-            [
-                row.field,
-                *[row.expected or "-", row.golden, row.rtl or "-"][:sides],
-                Text("<- differs" if row.differs else "", "bold red"),
-            ]
+        cells = [
+            [row.field, row.expected, row.golden, row.rtl, "<- differs" * row.differs]
             for row in failure.rows
+        ]
+        headings = ["field", "expected", "golden", "RTL", ""]
+        used = [at for at in range(len(headings) - 1) if any(row[at] for row in cells)]
+        yield table(
+            [*(headings[at] for at in used), ""],
+            ([*(r[at] or "-" for at in used), Text(r[-1] or "", "bold red")] for r in cells),
         )
-        yield table(["field", *["expected", "golden", "RTL"][:sides], ""], rows)
         yield Text()
     if failure.history:
         yield _history(failure.history)
+        if idle := failure.history.idle_inputs:
+            yield line(f"Inputs that stay 0: {', '.join(idle)}")
         yield Text()
     elif 0 < failure.count <= len(result.play.observations):
         yield Text("Leading up to it, in the golden model:")

@@ -29,6 +29,8 @@ class History:
     rows: Sequence[Sequence[str]]
     failing: int
     """The index of the row on which they first differ."""
+    idle_inputs: Sequence[str] = ()
+    """The inputs that are 0 up to and with that row, and so have no place in the table."""
 
 
 @dataclass(frozen=True)

@@ -58,9 +58,13 @@ def supervise(
 
 def stop_reason(job: Job, hung: bool, last_words: str) -> str:
     if hung:
+        from sparring_sim.frontend.loops import possible_hangs
+
+        places = " and at ".join(possible_hangs(job.design)[:3])
+        advice = f"at {places}" if places else "for a combinational loop or a loop with no end"
         return (
             f"the simulation hung: no cycle finished within the time limit of {job.timeout:g} s. "
-            "Look for a combinational loop or a loop with no end, or raise --timeout"
+            f"Look {advice}, or raise --timeout"
         )
     if said := re.search(f"{FAILURE}(.*)", last_words):
         return f"the simulation ended early: {said[1].strip()}"

@@ -49,6 +49,8 @@ class Logic:
         self.aig = self.circuit.aig
         self.drivers = Drivers(module)
         self.literals: dict[Net, Literal] = {ZERO: FALSE, ONE: TRUE}
+        self.open_nets: dict[Net, None] = {}
+        """The nets that are being built, each for the sake of the one before it."""
         self._free_nodes: set[int] = set()
         self.words: dict[Cell, list[Literal]] = {}
         self.taken: dict[Switch, list[Literal]] = {}
@@ -75,7 +77,7 @@ class Logic:
 
     def run(self, building: Building[T]) -> T:
         stack: list[Building[T] | Building[Literal]] = [building]
-        open_nets: dict[Net, None] = {}
+        open_nets = self.open_nets = {}
         value: Literal | None = None
         while True:
             try:
