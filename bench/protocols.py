@@ -72,8 +72,18 @@ SPEEDS = [
             Baseline("cocotbext-axi", partial(cocotb_rate, "streams.v", "stream_fifo"), 2000, 5000),
         ],
     ),
+    *(
+        Speed(
+            f"a RAM, {size} x 32",
+            f"rams.py:{name}",
+            40_000_000,
+            [Baseline("cocotb", partial(cocotb_rate, "rams.v", "ram"), 100, 100)],
+        )
+        for size, name in (("16K", "large"), ("1,638", "tenth"))
+    ),
 ]
 PROOFS = [
+    proof("a RAM, 16K x 32", "rams.py:large"),
     proof("a FIFO between two clocks, 16 x 8", f"{TWO_CLOCKS}.py"),
     proof("a stream FIFO, 16 x 33", "streams.py:fifo"),
     proof("the divider example", f"{ROOT}/docs/examples/divider.py"),

@@ -5,7 +5,7 @@ holds still earns nothing, however often its value happens to be the right one.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -226,11 +226,15 @@ def _lateness(played: Comparison, moments: Sequence[_Moment], running: Cycles) -
 
 def _moments(played: Comparison, name: str) -> Iterator[_Moment]:
     expected, samples, layout = played.expected, played.samples, played.interface.outputs
-    pairs = [(expected.before, samples.before)]
+    pairs = [(expected.before, samples.before, expected.floats_before)]
     if name in played.interface.registered and expected.after and samples.after:
-        pairs.append((expected.after, samples.after))
-    for wanted, shown in pairs:
+        pairs.append((expected.after, samples.after, expected.floats_after))
+    for wanted, shown, floats in pairs:
         unknown = shown.values * 0 if shown.unknown is None else shown.unknown
+        if floats is not None:  # A bit that must be Z is checked as a 1, which only Z matches.
+            values = shown.values & (~floats | unknown)
+            wanted = wanted._replace(values=wanted.values | floats, care=wanted.care | floats)
+            shown, unknown = replace(shown, values=values), unknown & ~floats
         golden, care, rtl, unknown = (
             column(plane, layout, name) for plane in (*wanted, shown.values, unknown)
         )

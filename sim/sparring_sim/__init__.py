@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sparring_sim.check.bench import Bench, Report
     from sparring_sim.frontend.design import Verilog
     from sparring_sim.ir.interface import Reset
-    from sparring_sim.ir.values import ANY, Masked, pack, unpack
+    from sparring_sim.ir.values import ANY, Masked, Z, pack, unpack
     from sparring_sim.support.errors import SparringError
     from sparring_sim.testbench.rules import Rule
 
@@ -36,6 +36,7 @@ __all__ = [
     "Stream",
     "Uart",
     "Verilog",
+    "Z",
     "pack",
     "unpack",
 ]
@@ -53,6 +54,7 @@ _HOMES = {
     "Stream": "agents.stream",
     "Uart": "agents.uart",
     "Verilog": "frontend.design",
+    "Z": "ir.values",
     "pack": "ir.values",
     "unpack": "ir.values",
 }

@@ -50,7 +50,7 @@ from sparring_sim.agents.outputs import Outputs, fields_of
 from sparring_sim.frontend.clocking import nearest_clock
 from sparring_sim.ir.interface import Interface, Reset
 from sparring_sim.ir.ports import Port
-from sparring_sim.ir.values import ANY, Inputs, Masked, checked
+from sparring_sim.ir.values import ANY, Inputs, Masked, checked, with_arrays
 from sparring_sim.support.errors import (
     InputError,
     ModelFault,
@@ -352,7 +352,9 @@ class Environment:
             if not self._has_edge(name, i):
                 continue
             given, source = self.agents[name].outputs(i), plan.sources[name]
-            for port, value in checked(given, plan.outputs, source, not plan.is_lone_model).items():
+            for port, value in checked(
+                given, plan.outputs, source, not plan.is_lone_model, True
+            ).items():
                 if shown[port] is ANY:
                     shown[port] = value
                 elif value is not ANY:
@@ -370,4 +372,5 @@ class Environment:
         if not changes:
             return i
         names = [*self.plan.controls, *self.plan.inputs]
-        return Inputs({name: changes.get(name, i[name]) for name in names})
+        values = {name: changes.get(name, i[name]) for name in names}
+        return Inputs(with_arrays(values, self.plan.inputs.values()))

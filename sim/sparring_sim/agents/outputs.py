@@ -3,18 +3,24 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from sparring_sim.ir.ports import Layout
+from sparring_sim.ir.ports import Layout, Port
 from sparring_sim.ir.values import ANY, Masked, with_aliases
 from sparring_sim.support.errors import unknown
 
-Fields = Mapping[str, tuple[int, int, int, int]]
-"""For each output: its offset in a row, its mask, its sign bit and the bits that are not waived."""
+Fields = Mapping[str, tuple[int, int, int, int, Port]]
+"""For each output: its offset in a row, its mask, its sign bit, the bits not waived, the port."""
 
 
 def fields_of(layout: Layout, waived: Collection[str] = ()) -> Fields:
     return with_aliases(
         {
-            port.name: (offset, port.mask, -port.lowest, 0 if port.name in waived else port.mask)
+            port.name: (
+                offset,
+                port.mask,
+                -port.lowest,
+                0 if port.name in waived else port.mask,
+                port,
+            )
             for port, offset in zip(layout, layout.offsets.values(), strict=True)
         }
     )
@@ -42,14 +48,15 @@ class Outputs:
         self.logged: list[tuple[str, tuple[object, ...]]] = []
         self.delivered: list[tuple[object, Any]] = []
 
-    def __getattr__(self, name: str) -> int:
-        return self[name]
+    def __getattr__(self, name: str) -> Any:
+        bits, port = self[name], self._fields[name][4]
+        return port.elements(bits) if port.shape else bits
 
     def __getitem__(self, key: Any) -> int:
         name, care = key if type(key) is tuple else (key, None)
         if name not in self._fields:
             raise unknown("output", name, self._fields)
-        offset, mask, sign, _ = self._fields[name]
+        offset, mask, sign, _, _ = self._fields[name]
         if care is not None:
             mask, sign = mask & care, 0
         self._read |= mask << offset
@@ -88,7 +95,7 @@ class Outputs:
             if name not in self._fields:
                 raise unknown("output", name, self._fields)
             if value is not ANY:
-                offset, _, _, checked = self._fields[name]
+                offset, _, _, checked, _ = self._fields[name]
                 bits, care = value if type(value) is Masked else (value, checked)
                 care = (care & checked) << offset
                 self._read |= 0 if allows_x else care

@@ -14,6 +14,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from sparring_sim.agents.outputs import Outputs, fields_of
+from sparring_sim.ir.abstraction import can_be_expanded, expanded
 from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.aiger import from_aiger, to_aiger
 from sparring_sim.ir.interface import Interface
@@ -61,6 +62,13 @@ class Reference:
         """A copy for the agent of these ports. It needs no gate that they do not depend on."""
         outputs = Layout(tuple(port for port in self.outputs if port.name in pins))
         gates = self.gates.keeping(outputs.offsets)
+        if gates.has_memories and not can_be_expanded(gates):
+            name = next(register.name for register in gates.registers if register.column)
+            raise InputError(
+                f"in {self.__qualname__}, the memory {name} is too large to compare by "
+                "transaction. Compare the designs cycle by cycle, or write a model"
+            )
+        gates = expanded(gates) if gates.has_memories else gates
         cone = gates.influence(bit for word in gates.outputs.values() for bit in word)
         heeded = {n for n, word in gates.inputs.items() if any(bit >> 1 in cone for bit in word)}
         for their_pins, they_heed in self._shares:

@@ -69,8 +69,12 @@ def bench_text(design: Design, interface: Interface, file: Path, *, stated: bool
     )
     given += [f"defines={dict(sources.defines)!r}"] if sources.defines else []
     given += [f"parameters={dict(design.parameters)!r}"] if design.parameters else []
-    ports = [f"  input   {_described(port)}" for port in interface.data]
-    ports += [f"  output  {_described(port)}" for port in interface.outputs]
+    ports = [
+        f"  input   {_described(port)}"
+        for port in interface.data
+        if port.name not in interface.inouts
+    ]
+    ports += [f"  {way:8}{_described(port)}" for way, port in interface.pins if way != "input"]
     indent = " " * (12 if interface.clock else 8)
     outputs = "\n".join(f"{indent}{_quoted(port.name)}: ANY," for port in interface.outputs)
     clock = _CLOCK.format(interface.clock) if interface.ticks else ""
@@ -109,6 +113,8 @@ def _one_or_list(items: list[str]) -> str:
 
 
 def _described(port: Port) -> str:
+    if port.element:
+        return f"{_described(port.element)}, a tuple of {' by '.join(map(str, port.shape))}"
     return f"{port.name} ({port.width} bit{'s' * (port.width > 1)}{', signed' * port.signed})"
 
 

@@ -125,7 +125,8 @@ def summary_of(bench: Testbench, symptom: Symptom) -> str:
     unknown = [name for name, value in mismatch.differences.items() if value.unknown & value.care]
     driven = [n for n, v in mismatch.differences.items() if v.floats & ~(v.unknown & v.rtl)]
     if driven:
-        return f"RTL drives {_listed(driven)} where the reference is Z {mismatch.moment}".strip()
+        side = "reference" if bench.reference else "model"
+        return f"RTL drives {_listed(driven)} where the {side} is Z {mismatch.moment}".strip()
     if mismatch.remark and not unknown and _columns(bench):
         return "; ".join(filter(None, [mismatch.remark, symptom.kind and symptom.kind.text]))
     if unknown:
@@ -140,6 +141,13 @@ def summary_of(bench: Testbench, symptom: Symptom) -> str:
             f"RTL differs from golden in {_listed(shown)} {mismatch.moment}",
             mismatch.remark,
         )
+    for name in (name for name in shown if name in bench.interface.inouts and not unknown):
+        row = rows_of(symptom.driven[mismatch.cycle - 1 :][:1])[0]
+        value, outside = mismatch.differences[name], bench.interface.inputs.bits(row, name)
+        is_driven = (value.rtl ^ value.golden) & (value.rtl ^ outside) & value.care
+        does = "drives the pin against it" if is_driven else "lets go or drives the same"
+        level = show_value(bench, name, outside)
+        return f"{found.strip()}: the outside drives {level}, and RTL {does}"
     return ": ".join(filter(None, [found.strip(), symptom.kind.text if symptom.kind else why]))
 
 

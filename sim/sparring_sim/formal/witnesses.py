@@ -15,11 +15,11 @@ from operator import or_
 from random import Random
 
 from sparring_sim.formal.engine import abc
-from sparring_sim.formal.engine.memories import watched
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows, closed
 from sparring_sim.formal.engine.race import Entrant, race
 from sparring_sim.formal.engine.simulation import play
 from sparring_sim.formal.targets import Event, Target, targets_of
+from sparring_sim.ir.abstraction import watched
 from sparring_sim.ir.aig import FALSE, Circuit, Word
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.ports import Words, rows_of

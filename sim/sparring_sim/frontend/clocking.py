@@ -36,13 +36,11 @@ def find_interface(
     in_python: bool = True,
 ) -> Interface:
     """`in_python` says whether an error gives its cure as an argument of Bench, or as an option."""
-    if inouts := [name for name, pin in pins.items() if pin.direction == "inout"]:
-        raise InputError(f"inout ports are not supported ({', '.join(inouts)}); split each in two")
-    inputs = {name: pin.port for name, pin in pins.items() if pin.direction == "input"}
-    outputs = tuple(pin.port for pin in pins.values() if pin.direction == "output")
+    inputs = {name: pin.port for name, pin in pins.items() if pin.direction != "output"}
+    outputs = tuple(pin.port for pin in pins.values() if pin.direction != "input")
     if not outputs:
         raise InputError("the module has no output, so there is nothing to check")
-    bits = [name for name, port in inputs.items() if port.width == 1]
+    bits = [name for name, port in inputs.items() if port.width == 1 and port not in outputs]
     clocks = _find_clocks(bits, events, in_python) if clock == "auto" else _listed(clock)
     _check_stated("clock", clocks, bits, in_python)
     others = [name for name in bits if name not in clocks]

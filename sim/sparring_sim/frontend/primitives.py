@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -32,8 +32,7 @@ def primitives_for(lines: Sequence[Line]) -> list[Line]:
     source = parse(joined(lines))
     defined = {each.name for each in source.definitions}
     wanted = {name for each in source.definitions for name in each.instantiates} - defined
-    # Two families may have primitives of one name, so the one that has the most of them is taken.
-    family = max(_LIBRARIES, key=lambda name: len(wanted & _names(name).keys())) if wanted else None
+    family = max(_LIBRARIES, key=partial(_fit, wanted, joined(lines))) if wanted else None
     if not family or not (files := {_names(family)[n] for n in wanted & _names(family).keys()}):
         return []
     # A model may instantiate others, which are in its family's first file or included from there.
@@ -42,6 +41,16 @@ def primitives_for(lines: Sequence[Line]) -> list[Line]:
     read = Preprocessor(Finder(None), (), obey_translate_off=False).read(listed)
     library = [line for each in read.lines.values() for line in each]
     return list(_models(library, wanted, defined, lines))
+
+
+def _fit(wanted: set[str], text: str, family: str) -> tuple[int, int]:
+    """Two families may share a name, such as LUT4. Then the ports that are connected decide."""
+    known, ports = wanted & _names(family).keys(), set(re.findall(r"\.\s*(\w+)\s*\(", text))
+    headers = (
+        re.findall(rf"\bmodule\s+{name}\b[^;]*", _names(family)[name].read_text("utf-8"))[0]
+        for name in known
+    )
+    return len(known), len(ports.intersection(re.findall(r"\w+", " ".join(headers))))
 
 
 def _models(

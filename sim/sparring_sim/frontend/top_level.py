@@ -7,7 +7,7 @@ has to cope with an escaped name, an array or an interface at the top of the des
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from pyslang.ast import ArgumentDirection, EdgeKind, SymbolKind
@@ -154,7 +154,7 @@ class _Builder:
         return f"{plain}_array"
 
     def _pin(self, name: str, direction: str, symbol: Node, signal: Node) -> str:
-        element, _ = unpacked(symbol.type)
+        element, dimensions = unpacked(symbol.type)
         if element.isError:
             raise InputError("\n".join(self._hierarchy.errors))
         if not element.isIntegral:
@@ -163,6 +163,10 @@ class _Builder:
             raise self._refusal(symbol, f"would be called {name}, as another port is")
         low = max(0, element.fixedRange.lower) if element.isSimpleBitVector else 0
         port = Port(name, symbol.type.bitstreamWidth, symbol.type.isSigned, low)
+        if shape := tuple(each.width for each in dimensions):
+            port = replace(
+                port, shape=shape, element=Port(name, element.bitWidth, element.isSigned)
+            )
         self.pins[name] = Pin(direction, port)
         self.signals[signal] = name
         plain, bits = f"p{len(self.pins) - 1}", f"[{port.width - 1}:0]"

@@ -10,8 +10,6 @@ def to_aiger(circuit: Circuit) -> bytes:
     """
     if circuit.free or any(register.initial is None for register in circuit.registers):
         raise ValueError("free values must be made inputs first")
-    if circuit.has_memories:
-        raise ValueError("memories must be lowered first")
     inputs = circuit.input_bits
     outputs = [bit for word in circuit.outputs.values() for bit in word]
     following = [register.next ^ (register.initial or 0) for register in circuit.registers]
@@ -25,6 +23,8 @@ def to_aiger(circuit: Circuit) -> bytes:
 
     for node in circuit.aig.cone([*following, *outputs]):
         if gate := circuit.aig.gates[node]:
+            if type(gate) is not tuple:
+                raise ValueError("memories must be lowered first")
             low, high = sorted(map(renamed, gate))
             new[node] = 2 * len(new)
             for difference in (new[node] - high, high - low):

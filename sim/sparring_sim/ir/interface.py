@@ -228,8 +228,16 @@ class Interface:
     @cached_property
     def pins(self) -> tuple[Pin, ...]:
         """The clocks, the other inputs, then the outputs."""
-        inputs = (Pin("input", port) for port in (*map(Port, self.clocks), *self.driven))
-        return (*inputs, *(Pin("output", port) for port in self.outputs))
+        inputs = (*map(Port, self.clocks), *self.driven)
+        return (
+            *(Pin("input", port) for port in inputs if port.name not in self.inouts),
+            *(Pin("inout" if p.name in self.inouts else "output", p) for p in self.outputs),
+        )
+
+    @cached_property
+    def inouts(self) -> tuple[str, ...]:
+        """Each is an input, which the outside drives weakly, and an output: the pin's level."""
+        return tuple(port.name for port in self.driven if port.name in self.outputs)
 
     def is_resetting(self, rows: Words) -> NDArray[np.bool_]:
         """For each row: whether it puts the model back in its reset state."""

@@ -17,6 +17,9 @@ class Port:
     name: str
     width: int = 1
     signed: bool = False
+    shape: tuple[int, ...] = ()
+    """The size of each dimension, if it is an unpacked array. The lowest index has the low bits."""
+    element: "Port | None" = None
     low: int = field(default=0, compare=False)
     """The index of its lowest bit, which is 2 for an address that is declared `[31:2]`."""
 
@@ -31,6 +34,17 @@ class Port:
     @property
     def highest(self) -> int:
         return self.lowest + self.mask
+
+    def elements(self, bits: int) -> Any:
+        """The bits of an unpacked array as a tuple, with a level for each dimension."""
+        element = self.element
+        items: list[Any] = []
+        assert element
+        for offset in range(0, self.width, element.width):
+            items.append(element.number(bits >> offset & element.mask))
+        for size in self.shape[::-1]:
+            items = [tuple(items[at : at + size]) for at in range(0, len(items), size)]
+        return items[0]
 
     def number(self, bits: int) -> int:
         """What the port's bits mean."""

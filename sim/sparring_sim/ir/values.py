@@ -13,6 +13,7 @@ from sparring_sim.support.errors import ModelFault, defined_at, quoted, unknown
 
 T = TypeVar("T")
 _KEY = "port in the model's dict:"
+BITS = " as bits"
 _INTEGERS = (int, np.integer, np.bool_)
 
 
@@ -45,6 +46,66 @@ class Masked(NamedTuple):
     care: int
 
 
+class HighImpedance(enum.Enum):
+    """`Z` is an output or an inout that the design must not drive in this cycle.
+
+    def outputs(self, i):
+        return dict(sda=0 if self.pulls_low else Z)
+
+    A pair `(value, enable)` drives only the bits that are 1 in `enable`, or all if that is True.
+    """
+
+    Z = enum.auto()
+
+    def __repr__(self) -> str:
+        return "Z"
+
+    __str__ = __repr__
+
+
+Z: Final = HighImpedance.Z
+
+
+class Tristate(NamedTuple):
+    """An output whose bits must be Z wherever `enable` has a 0."""
+
+    value: int
+    enable: int
+
+
+def as_bits(value: Any, port: Port) -> Any:
+    """What `Z`, a pair or an array's elements come to. Anything else is returned as it is."""
+    if value is Z:
+        return Tristate(0, 0)
+    if not (element := port.element):
+        if type(value) is not tuple or len(value) != 2 or not isinstance(value[1], int):
+            return value
+        enable = port.mask if value[1] is True else value[1] & port.mask
+        return Tristate(value[0], enable)
+    items, bits, care = [value], 0, 0
+    for size in port.shape:
+        if any(type(row) not in (tuple, list) or len(row) != size for row in items):
+            return value
+        items = [item for row in items for item in row]
+    for place, item in enumerate(items):
+        if item is not ANY:
+            if not isinstance(item, int) or not element.lowest <= item <= element.highest:
+                return value
+            bits |= (item & element.mask) << place * element.width
+            care |= element.mask << place * element.width
+    return bits if care == port.mask else Masked(bits, care)
+
+
+def with_arrays(values: Mapping[str, Any], ports: Iterable[Port]) -> dict[str, Any]:
+    """The values for `Inputs`, with a tuple for each unpacked array and its bits kept beside it."""
+    both = dict(values)
+    for port in ports:
+        if port.shape:
+            both[port.name + BITS] = values[port.name]
+            both[port.name] = port.elements(values[port.name])
+    return both
+
+
 def unpack(bits: int, width: int, count: int) -> tuple[int, ...]:
     """The elements of a packed array, the lowest first: `unpack(0x321, 4, 3)` is `(1, 2, 3)`."""
     mask = (1 << width) - 1
@@ -62,7 +123,10 @@ def pack(values: Iterable[int], width: int) -> int:
 
 
 class Inputs:
-    """One cycle's inputs as ints: `i.data`. A port named `in` is `i.in_` or `i["in"]`."""
+    """One cycle's inputs as ints: `i.data`. A port named `in` is `i.in_` or `i["in"]`.
+
+    An unpacked array is a tuple as `i.name`, and one int as `i["name"]`, as protocols need it.
+    """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.__dict__.update(with_aliases(values))
@@ -71,7 +135,7 @@ class Inputs:
         raise AttributeError(f"a model reads its inputs, and cannot set i.{name}")
 
     def __getitem__(self, name: str) -> Any:
-        return getattr(self, name)
+        return getattr(self, name + BITS if name + BITS in self.__dict__ else name)
 
     if TYPE_CHECKING:  # a real one would slow every read of an input
 
@@ -99,7 +163,11 @@ def with_aliases(values: Mapping[str, T]) -> dict[str, T]:
 
 
 def checked(
-    given: Any, ports: Mapping[str, Port], source: object, partial: bool = False
+    given: Any,
+    ports: Mapping[str, Port],
+    source: object,
+    partial: bool = False,
+    may_float: bool = False,
 ) -> dict[str, Any]:
     """A model's dict under the names of `ports`, or a ModelFault that blames `source`."""
     if not hasattr(given, "keys"):
@@ -109,7 +177,12 @@ def checked(
         name = key if key in ports else port_named(key, ports)
         if name is None:
             raise ModelFault(f"{defined_at(source)}: {unknown(_KEY, str(key), ports)}")
-        if type(value) is Masked:
+        if value is Z or type(value) is tuple or type(value) is list:
+            plain = as_bits(value, ports[name])
+            value = plain if may_float or type(plain) is not Tristate else value
+        if type(value) is Tristate:
+            value = Tristate(_fitting(value.value, ports[name], key, source), value.enable)
+        elif type(value) is Masked:
             care = int(value.care & ports[name].mask)
             value = Masked(_fitting(value.value, ports[name], key, source), care)
         elif value is not ANY:
@@ -126,7 +199,11 @@ def checked(
 
 def _fitting(value: Any, port: Port, key: str, source: object) -> int:
     if not isinstance(value, _INTEGERS):
-        raise _fault(source, f"gave {key} = {quoted(value)}, which is not an int or ANY")
+        kind = "an int or ANY"
+        if element := port.element:
+            sizes = " by ".join(map(str, port.shape))
+            kind = f"a tuple of {sizes} ints from {element.lowest} to {element.highest}"
+        raise _fault(source, f"gave {key} = {quoted(value)}, which is not {kind}")
     number = int(value)
     if not port.lowest <= number <= port.highest:
         raise _fault(

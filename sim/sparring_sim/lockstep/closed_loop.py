@@ -22,7 +22,7 @@ from sparring_sim.ir.sequences import Sequences
 from sparring_sim.ir.values import Inputs
 from sparring_sim.lockstep.cpython import ENOUGH_HITS, check_invariant, fault_text
 from sparring_sim.lockstep.expected import Expected, Wanted
-from sparring_sim.lockstep.packing import InputsByRow, packer, wanted_of
+from sparring_sim.lockstep.packing import InputsByRow, expect, packer, released
 from sparring_sim.lockstep.sequencer import Directed, Sequencer
 from sparring_sim.scenarios.notation import DirectedRun
 from sparring_sim.simulators.base import MOST_STOPS, Backend
@@ -164,13 +164,15 @@ class ClosedLoop:
                 lengths += [len(log.given) - start] * (len(log.given) > start)
         inputs, planes = self._interface.inputs, list(zip(*log.samples, strict=True)) or [()] * 4
         before, after = (
-            Signals(layout.array(values), layout.array(unknown) if any(unknown) else None)
+            Signals(
+                layout.array(values),
+                layout.array(unknown) if any(unknown) else None,
+                self._backend.sees_z,
+            )
             for values, unknown in (planes[:2], planes[2:])
         )
-        expected.before, expected.checked = wanted_of(layout, log.before), log.checked
-        if names := self._interface.sampled_after:
-            values, care = wanted_of(layout, log.after)
-            expected.after = Wanted(values, care & layout.array([layout.mask(names)]))
+        expect(expected, self._interface, log.before, log.after)
+        expected.checked, names = log.checked, self._interface.sampled_after
         expected.samples = Samples(before, after if names else None, stops)
         expected.driven = inputs.array(log.driven)
         starts = np.array([0, *accumulate(lengths)], np.int64)
@@ -284,7 +286,7 @@ class ClosedLoop:
         earlier = self._monitor and copy.deepcopy(state.model)
         is_compared = interface.compares_in_reset or not row & interface.reset_bit
         predicts = is_compared and plan.predictors
-        predicted = self._pack(state.outputs(inputs)) if predicts else 0
+        predicted = released(interface, self._pack(state.outputs(inputs)), pins) if predicts else 0
         outputs = self._outputs = Outputs(plan.fields, sample[0], len(log.given) - self._start)
         wanted, failure = sample[0], None
         if not row & interface.reset_bit:
@@ -303,8 +305,8 @@ class ClosedLoop:
             wanted = why.wanted
         width, read = interface.outputs.width, bits_read(outputs) | bits_read(early)
         read, care = read | wanted ^ sample[0], predicted >> width
-        log.checked |= care | bits_read(outputs)
-        log.before.append(predicted | wanted & ~care | read << width)
+        log.checked |= care | predicted & (1 << width) - 1 | bits_read(outputs)
+        log.before.append(predicted | wanted & read & ~care | read << width)
         if read & sample[1]:  # Whatever the agents made of an X or a Z, that is the failure.
             raise _Differs
         if isinstance(why, Unexpected):
@@ -314,7 +316,9 @@ class ClosedLoop:
         if failure:
             raise failure
         is_after = interface.sampled_after and predicts
-        log.after.append(self._pack(state.outputs(inputs)) if is_after else 0)
+        log.after.append(
+            released(interface, self._pack(state.outputs(inputs)), pins) if is_after else 0
+        )
         if self._monitor and self._hits is not None:
             reached = self._monitor.sample(earlier, inputs, state.model)
             self._hits.update(name for name in reached if reached[name])

@@ -90,6 +90,8 @@ class Comparison:
         wrong &= wanted.care
         if floats is not None and shown.unknown is not None:
             wrong |= floats & ~(shown.unknown & shown.values)
+        elif floats is not None and shown.sees_z:
+            wrong |= floats
         for rows in self.stopped_rows():
             wrong[rows] = 0
         return wrong

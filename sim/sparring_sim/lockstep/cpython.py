@@ -4,6 +4,7 @@ import copy
 import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -14,7 +15,7 @@ from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.ir.values import ANY, Inputs, checked
 from sparring_sim.lockstep.expected import Expected, Wanted
-from sparring_sim.lockstep.packing import InputsByRow, packer, wanted_of
+from sparring_sim.lockstep.packing import InputsByRow, expect, packer, released
 from sparring_sim.support.errors import InputError, ModelFault, defined_at, describe, users_line
 from sparring_sim.support.watchdog import watchdog
 from sparring_sim.testbench.behaviour import Behaviour
@@ -72,7 +73,7 @@ class PythonModel:
     def _play(
         self, sequences: Sequences, covering: bool, constraining: bool
     ) -> tuple[Sequences, Expected]:
-        layout, empty = self._interface.outputs, self._interface.outputs.zeros(0)
+        empty = self._interface.outputs.zeros(0)
         expected = Expected(Wanted(empty, empty))
         rows, starts = rows_of(sequences.inputs), sequences.starts.tolist()
         kept: list[int] = []
@@ -116,12 +117,10 @@ class PythonModel:
             is_due = (number + 1).bit_count() == 1 or number + 1 == len(sequences)
             if is_due and not expected.faults and self._outputs_of(probe) != first:
                 raise InputError(f"{defined_at(self._golden.source)}: {NOT_RESET}")
-        expected.before = wanted_of(layout, before)
-        if self._interface.sampled_after:
-            values, care = wanted_of(layout, after)
-            expected.after = Wanted(
-                values, care & layout.array([layout.mask(self._interface.sampled_after)])
-            )
+        if self._interface.inouts:
+            on_pins = partial(released, self._interface)
+            before, after = ([*map(on_pins, each, kept)] for each in (before, after))
+        expect(expected, self._interface, before, after)
         if constraining:
             ends = np.array([0, *accumulate(lengths)], np.int64)
             sequences = Sequences(self._interface.inputs.array(kept), ends)

@@ -18,6 +18,8 @@ from sparring_sim.simulators.lanes.rows import RowPlayer, row_of_outputs
 from sparring_sim.simulators.samples import Signals
 from sparring_sim.support.errors import InputError
 
+_ROLES = (Role.MODEL, Role.CARE, Role.FLOATS)
+
 
 class CircuitModel:
     """The model as gates. It is fast, but what it finds is confirmed on CPython."""
@@ -26,11 +28,10 @@ class CircuitModel:
 
     def __init__(self, model: Circuit, interface: Interface, points: Sequence[str]) -> None:
         self._points, self._has_after = points, bool(interface.sampled_after)
-        later = [
-            role.of(name) for name in interface.sampled_after for role in (Role.MODEL, Role.CARE)
-        ]
+        later = [role.of(name) for name in interface.sampled_after for role in _ROLES]
         whole = with_after_edge(model, later, interface.pulse)
-        sides = [moment + role for moment in ("", "after:") for role in (Role.MODEL, Role.CARE)]
+        sides = [moment + role for moment in ("", "after:") for role in _ROLES]
+        self._can_float = bool(Role.FLOATS.among(model.outputs))
         rows = {side: row_of_outputs(whole, interface.outputs, side) for side in sides}
 
         def bit(name: str, otherwise: int = FALSE) -> int:
@@ -48,6 +49,9 @@ class CircuitModel:
         expected = Expected(Wanted(rows[Role.MODEL], rows[Role.CARE]))
         if self._has_after:
             expected.after = Wanted(rows["after:" + Role.MODEL], rows["after:" + Role.CARE])
+        if self._can_float:
+            expected.floats_before = rows[Role.FLOATS]
+            expected.floats_after = rows["after:" + Role.FLOATS] if self._has_after else None
         expected.hits.update(dict(zip(self._points, counts.tolist(), strict=False)))
         trouble, ends = rows["trouble"][:, 0], {}
         firsts = sequences.firsts(trouble != 0)

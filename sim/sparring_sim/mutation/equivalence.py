@@ -3,13 +3,14 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import repeat
 
 from sparring_sim.formal.engine import Proof, Status, prove
-from sparring_sim.formal.engine.memories import watched
+from sparring_sim.ir.abstraction import watched
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Register
 from sparring_sim.ir.assertions import ASSERTION, LEGAL
 from sparring_sim.ir.conditioning import conditioned_circuit
-from sparring_sim.ir.miter import AFTER, OBSERVED, beside, checked_now, with_after_edge
+from sparring_sim.ir.miter import AFTER, FLOATS, OBSERVED, beside, checked_now, with_after_edge
 from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.ir.wiring import embed, fresh_state, with_inputs
 from sparring_sim.mutation.speculation import (
@@ -117,6 +118,13 @@ class Equivalence:
             for name, bits in care.items()
             if name not in self._bench.unchecked
         }
+        for name in (name for name in wrong if FLOATS + name in theirs):
+            musts = rules.get(Role.FLOATS.of(name), repeat(FALSE))
+            planes = zip(
+                ours[FLOATS + name], theirs[FLOATS + name], care[name], musts, strict=False
+            )
+            moved = (aig.and_(aig.xor(a, b), aig.or_(*checked)) for a, b, *checked in planes)
+            wrong[name] = aig.any([wrong[name], *moved])
         stops = aig.and_(theirs[ASSERTION][0], ours[ASSERTION][0] ^ 1)
         whole.outputs = {**ours, DIFFERS: [*wrong.values(), stops]}
         whole.outputs |= {OURS: ours[SIGNALS], THEIRS: theirs[SIGNALS]}
@@ -165,7 +173,7 @@ def _what_is_checked(model: Circuit) -> Circuit:
     """Its Role.CARE and Flag.ASSUME, which allow all once its state has overflowed."""
     if OBSERVED in model.inputs:
         return model
-    cares = (Role.CARE, AFTER + Role.CARE)
+    cares = (Role.CARE, AFTER + Role.CARE, Role.FLOATS)
     names = [name for name in model.outputs if name.startswith(cares) or name == Flag.ASSUME]
     whole = model.keeping(model.outputs)
     aig, (overflow,) = whole.aig, whole.outputs.get(Flag.MODEL_OVERFLOW, [FALSE])

@@ -126,5 +126,9 @@ def _played(backend: LanesBackend, sequences: Sequences, selections: int) -> Ite
 
 def _part(samples: Samples, rows: slice, sequences: range) -> Samples:
     stops = {n - sequences.start: samples.stops[n] for n in sequences if n in samples.stops}
-    after = samples.after and Signals(samples.after.values[rows])
-    return Samples(Signals(samples.before.values[rows]), after, stops)
+
+    def cut(whole: Signals) -> Signals:
+        unknown = None if whole.unknown is None else whole.unknown[rows]
+        return replace(whole, values=whole.values[rows], unknown=unknown)
+
+    return Samples(cut(samples.before), samples.after and cut(samples.after), stops)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from sparring_sim.frontend.design import Design
 from sparring_sim.frontend.elaboration.netlist import Element, Netlist
 from sparring_sim.frontend.parameters import literal
 from sparring_sim.frontend.syntax import escaped
-from sparring_sim.ir.aig import At, Column, Literal, Load
+from sparring_sim.ir.aig import FALSE, TRUE, Aig, At, Column, Literal, Load
+from sparring_sim.ir.miter import FLOATS
 
 
 def gate_level(netlist: Netlist, design: Design, comments: Sequence[str]) -> str:
@@ -48,7 +49,17 @@ def gate_level(netlist: Netlist, design: Design, comments: Sequence[str]) -> str
             f"  reg {size}{spelt(element.current)}{initial};  // {element.name}[{element.bit}]"
         )
     outputs = {name: word for name, word in logic.outputs.items() if name in design.pins}
-    roots = [*netlist.triggers, *(bit for word in outputs.values() for bit in word)]
+    floats = {name: logic.outputs.get(FLOATS + name, ()) for name in outputs}
+    for name in (name for name in logic.inputs if name in outputs):
+        pins = [
+            _driver(logic.aig, *pair)
+            for pair in zip(outputs[name], logic.inputs[name], strict=True)
+        ]
+        outputs[name], floats[name] = zip(*pins, strict=True)
+    roots = [
+        *netlist.triggers,
+        *(b for word in (*outputs.values(), *floats.values()) for b in word),
+    ]
     roots += [bit for each in netlist.elements for write in each.writes for bit in write[1:]]
     for node in logic.aig.cone(roots):
         if type(gate := logic.aig.gates[node]) is At:  # The write's own index selects the word.
@@ -71,8 +82,19 @@ def gate_level(netlist: Netlist, design: Design, comments: Sequence[str]) -> str
                         lines.append(f"    if ({spelt(enable)}) {word} <= {spelt(data)};")
             lines.append("  end")
     for name, word in outputs.items():
-        lines.append(f"  assign {escaped(name)}= {{{', '.join(map(spelt, reversed(word)))}}};")
+        bits = [
+            f"{spelt(is_z)} ? 1'bz : {spelt(bit)}" if is_z else spelt(bit)
+            for bit, is_z in zip_longest(word, floats[name], fillvalue=FALSE)
+        ]
+        lines.append(f"  assign {escaped(name)}= {{{', '.join(reversed(bits))}}};")
     return "\n".join([*lines, "endmodule", ""])
+
+
+def _driver(aig: Aig, level: Literal, outside: Literal) -> tuple[Literal, Literal]:
+    """What the design drives on an inout, and when it does not: then the level follows outside."""
+    same = {2 * node: 2 * node for node in aig.cone([level])}
+    (low,), (high,) = (aig.copy(aig, [level], same | {outside: each}) for each in (FALSE, TRUE))
+    return low, aig.xor(low, high)
 
 
 def _edge(bit: Literal, spelt: Callable[[Literal], str]) -> str:

@@ -41,6 +41,8 @@ class Backend(ABC):
     is_fast = False
     """Millions of cycles a second, and a start that costs nothing."""
     is_four_state = False
+    sees_z = False
+    """Whether it tells an output that floats from one that is driven."""
     power_on_cycles = 70
     """What starting a sequence costs, as a number of cycles."""
     caveat = ""

@@ -111,7 +111,7 @@ def _refuse_long_delays(design: Design) -> None:
 
 class IcarusBackend(Backend):
     name = "icarus"
-    is_four_state = True
+    is_four_state = sees_z = True
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

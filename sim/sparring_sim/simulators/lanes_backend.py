@@ -11,7 +11,7 @@ from sparring_sim.frontend.synthesis import Unsynthesizable, synthesize
 from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.assertions import ASSERTION, ASSUMES, FAILS
 from sparring_sim.ir.interface import Interface
-from sparring_sim.ir.miter import on_the_bench, with_after_edge
+from sparring_sim.ir.miter import FLOATS, on_the_bench, with_after_edge
 from sparring_sim.ir.ports import any_bit, row_of
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
@@ -39,7 +39,7 @@ class LanesBackend(Backend):
 
     name = "lanes"
     cycles_per_second = 20_000_000
-    is_fast = True
+    is_fast = sees_z = True
     power_on_cycles = 1
     seed = 0
     """Draws the values of X."""
@@ -53,11 +53,14 @@ class LanesBackend(Backend):
             self.circuit = circuit or gates_of(job.design, job.design.unit, interface)
         except Unsynthesizable as reason:
             raise InputError(f"lanes cannot take it: {reason}; use --backend icarus") from None
-        whole = with_after_edge(self.circuit, interface.sampled_after, interface.pulse)
-        rows = {
-            moment: row_of_outputs(whole, interface.outputs, prefix)
-            for moment, prefix in (("before", ""), ("after", "after:"))
-        }
+        late = [side + name for side in ("", FLOATS) for name in interface.sampled_after]
+        whole, rows = with_after_edge(self.circuit, late, interface.pulse), {}
+        for moment in ("", "after:"):  # Z is an unknown bit whose value is 1.
+            values, floats = (
+                row_of_outputs(whole, interface.outputs, moment + s) for s in ("", FLOATS)
+            )
+            rows |= {moment: [*map(whole.aig.or_, values, floats)], moment + FLOATS: floats}
+        self._can_float = any(name.startswith(FLOATS) for name in whole.outputs)
         failures = [name for name in whole.outputs if name.startswith(FAILS)]
         self._reasons = [job.design.unit.explain(name.removeprefix(FAILS)) for name in failures]
         rows[FAILS] = [*(whole.outputs[name][0] for name in failures), *whole.outputs[ASSERTION]]
@@ -65,12 +68,16 @@ class LanesBackend(Backend):
 
     def run(self, sequences: Sequences, most_stops: int = MOST_STOPS) -> Samples:
         rows, _ = self._player.play(sequences, self.seed)
-        after = Signals(rows["after"]) if self.job.interface.sampled_after else None
+        before, late = (
+            Signals(rows[moment], rows[moment + FLOATS] if self._can_float else None, sees_z=True)
+            for moment in ("", "after:")
+        )
+        after = late if self.job.interface.sampled_after else None
         cycles, stops = sequences.firsts(any_bit(rows[FAILS])), {}
         for sequence in map(int, np.flatnonzero(cycles)):
             failed = row_of(rows[FAILS][sequences.starts[sequence] + cycles[sequence] - 1])
             stops[sequence] = Stop(int(cycles[sequence]), self._reason(failed))
-        return Samples(Signals(rows["before"]), after, stops)
+        return Samples(before, after, stops)
 
     @contextmanager
     def session(self) -> Iterator[Session]:
@@ -96,8 +103,10 @@ class _Session(Session):
         self._cycle = 0
 
     def step(self, row: int, has_edge: bool = True) -> Sample:
-        before, after, has_failed = self._step(row | self._selection, self._cycle, has_edge)
+        before, floats, after, floats_after, has_failed = self._step(
+            row | self._selection, self._cycle, has_edge
+        )
         if has_edge and has_failed:
             raise Stopped(self._reason(has_failed))
         self._cycle += has_edge
-        return before, 0, after, 0
+        return before, floats, after, floats_after

@@ -22,6 +22,8 @@ class NetlistBackend(IcarusBackend):
 
     def _compile(self) -> CompiledDesign:
         design = self.job.design
+        if inouts := self.job.interface.inouts:
+            raise InputError(f"netlist cannot drive the inout {inouts[0]}; use --backend icarus")
         try:
             unit = design.synthesis_unit
             netlist = netlist_of(unit, design.top, design.parameters, _PASSES, _MOST_SECONDS)

@@ -27,6 +27,8 @@ class Signals:
     values: Words
     unknown: Words | None = None
     """Bits that are X (their value is 0) or Z (1). None from a two-state simulator."""
+    sees_z: bool = False
+    """Whether None in `unknown` means that every bit is driven."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def write_vcd(
             stopped = interface.inputs.named(row & interface.clock_bits)
             for clock in interface.clocks:
                 writer.change(wires[clock], time, level * (clock not in stopped))
-            for port in interface.driven:
+            for port in (each for each in interface.driven if each.name not in interface.inouts):
                 bits = interface.inputs.bits(row ^ interface.inverted, port.name)
                 writer.change(wires[port.name], time, bits)
 

@@ -162,8 +162,17 @@ class Circuits:
 
         checked, outputs = checked_now(whole, interface), whole.outputs
         for port in interface.outputs:
-            cares = traced[f"outputs:{port.name}:care"]
-            outputs[Role.MODEL.of(port.name)] = traced[f"outputs:{port.name}"]
+            values, cares, floats = (
+                traced[f"outputs:{port.name}{part}"] for part in ("", ":care", ":floats")
+            )
+            if (
+                port.name in interface.inouts
+            ):  # Where the model lets go, the outside drives the pin.
+                values = [*map(aig.mux, floats, levels[port.name], values)]
+                cares = [*map(aig.or_, cares, floats)]
+            elif any(floats):
+                outputs[Role.FLOATS.of(port.name)] = [aig.and_(checked, bit) for bit in floats]
+            outputs[Role.MODEL.of(port.name)] = values
             outputs[Role.CARE.of(port.name)] = [aig.and_(checked, care) for care in cares]
         if golden.assume:
             outputs[Flag.ASSUME] = [aig.or_(bit("assume"), bit("raises:assume"))]

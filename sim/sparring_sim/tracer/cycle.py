@@ -3,14 +3,25 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from sparring_sim.ir.aig import FALSE, Circuit, Column, Literal, Register, Word
+from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Column, Literal, Register, Word
 from sparring_sim.ir.ports import Port
-from sparring_sim.ir.values import ANY, Inputs, Masked, port_named, with_aliases
+from sparring_sim.ir.values import (
+    ANY,
+    BITS,
+    Inputs,
+    Masked,
+    Tristate,
+    Z,
+    as_bits,
+    port_named,
+    with_aliases,
+)
 from sparring_sim.tracer.arithmetic import flag, from_word
 from sparring_sim.tracer.interpreter import Interpreter
 from sparring_sim.tracer.machine import AFTER, Exits, Machine, Path, untraceable
 from sparring_sim.tracer.models import models
 from sparring_sim.tracer.objects import get_attribute
+from sparring_sim.tracer.operators import unary
 from sparring_sim.tracer.outside import DICTS, lookup
 from sparring_sim.tracer.parts import Walk
 from sparring_sim.tracer.program import HOLD, REINIT, Function, Program
@@ -37,10 +48,15 @@ class TracedCycle:
         self._current: dict[str, list[Literal]] = {}
         self._base = Path()
         m.splits_asserts = program.splits_asserts
-        values = {}
+        values: dict[str, Value] = {}
         for port in program.inputs:
             word = self.circuit.inputs[port.name] = m.aig.word(port.width)
             values[port.name] = from_word(word, port.signed)
+            if port.shape:
+                values[port.name + BITS], values[port.name] = (
+                    values[port.name],
+                    _elements(port, word),
+                )
         self._reinit, self._hold = m.aig.word(2)
         self.circuit.inputs |= {REINIT: [self._reinit], HOLD: [self._hold]}
         self._inputs = Ref(Inputs, m.line, "inputs", Table(with_aliases(values)), by_value=True)
@@ -193,15 +209,31 @@ class TracedCycle:
         if ports is None:
             outputs[name] = as_number(ends[0][1] if ends else 0).word(1)
         for at, port in enumerate(ports or ()):
-            number, care = ends[0][1][at] if ends else (0, 0)
+            number, care, floats = ends[0][1][at] if ends else (0, 0, 0)
             outputs[f"{name}:{port.name}"] = as_number(number).word(port.width)
             outputs[f"{name}:{port.name}:care"] = as_number(care).word(port.width)
+            outputs[f"{name}:{port.name}:floats"] = as_number(floats).word(port.width)
         self.circuit.outputs |= outputs
 
     def _port(self, port: Port, value: Value, is_partial: bool) -> Value:
-        """The value of a port, and the mask of its bits that count."""
+        """The value of a port, the mask of its bits that count, and that of those that are Z."""
         m, numbers, cares, wrong = self.m, [], list[tuple[int, Value]](), FALSE
+        floats: list[tuple[int, Value]] = [(TRUE, 0)]
+
+        def spelt_out(option: Value) -> Value:
+            is_compound = type(option) is tuple or (type(option) is Ref and option.cls is list)
+            return (
+                self._call(as_bits, option, m.outside.value(port))
+                if is_compound or option is Z
+                else option
+            )
+
+        if any(option is Z or type(option) in (tuple, Ref) for _, option in m.options(value)):
+            value = m.split(value, spelt_out)
         for guard, option in m.options(value):
+            if type(option) is Tristate and not is_partial:
+                floats.append((guard, unary(m, "invert", option.enable)))
+                option = tuple.__new__(Masked, option)
             if option is ANY or (option is ABSENT and is_partial):
                 cares.append((guard, 0))
                 continue
@@ -217,7 +249,21 @@ class TracedCycle:
                 class_of(m, option)
                 wrong = m.aig.or_(wrong, guard)
         m.fail_if(wrong, ValueError)
-        return m.one_of(numbers) if numbers else 0, m.one_of(cares) if cares else 0
+        return (
+            m.one_of(numbers) if numbers else 0,
+            m.one_of(cares) if cares else 0,
+            m.one_of(floats),
+        )
+
+
+def _elements(port: Port, word: Word, depth: int = 0) -> Value:
+    assert port.element
+    if depth == len(port.shape):
+        return from_word(word, port.element.signed)
+    size = len(word) // port.shape[depth]
+    return tuple(
+        _elements(port, word[at : at + size], depth + 1) for at in range(0, len(word), size)
+    )
 
 
 @models(Inputs)

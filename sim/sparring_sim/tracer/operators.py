@@ -8,7 +8,7 @@ from collections import deque
 from functools import partial
 
 from sparring_sim.ir.memories import MOST_MEMORY_BITS
-from sparring_sim.ir.values import Inputs
+from sparring_sim.ir.values import BITS, Inputs
 from sparring_sim.tracer import arrays, lists, rows, tables, text
 from sparring_sim.tracer.arithmetic import Number, constant, flag, within
 from sparring_sim.tracer.comparisons import implemented
@@ -227,7 +227,8 @@ def get_item(m: Machine, container: Value, key: Value) -> Value:
 def _get_item(m: Machine, container: Value, key: Value) -> Value:
     cls = class_of(m, container)
     if cls is Inputs and type(key) is str:
-        return m.call(getattr, container, key)
+        is_array = key + BITS in m.read(container).entries
+        return m.call(getattr, container, key + BITS * is_array)
     if method := written_method(container, "__getitem__"):
         return m.call(method, container, key)
     if cls in DICTS:

@@ -15,7 +15,7 @@ from typing import Any
 from sparring_sim.ir.aig import FALSE, Circuit, Literal
 from sparring_sim.ir.memories import Address, Lowering, banks_of
 from sparring_sim.ir.ports import Port
-from sparring_sim.ir.values import ANY, Inputs, Masked, port_named
+from sparring_sim.ir.values import ANY, Inputs, Masked, Tristate, as_bits, port_named, with_arrays
 from sparring_sim.support.watchdog import watchdog
 from sparring_sim.tracer.program import HOLD, REINIT, Function, Program
 
@@ -114,14 +114,18 @@ class TestSequence:
     def _is_legal(self, model: object, row: Row) -> bool:
         if self._program.assume is None:
             return True
-        answer = _answer("legal", self._program.functions[self._program.assume], model, Inputs(row))
+        answer = _answer(
+            "legal",
+            self._program.functions[self._program.assume],
+            model,
+            Inputs(with_arrays(row, self._program.inputs)),
+        )
         return bool(answer.get("legal"))
 
     def _clock(self, row: Row) -> bool:
         program, is_checked = self._program, len(self.run.inputs) < _CHECKED_CYCLES
-        inputs = Inputs(
-            {port.name: port.number(row[port.name] & port.mask) for port in program.inputs}
-        )
+        values = {port.name: port.number(row[port.name] & port.mask) for port in program.inputs}
+        inputs = Inputs(with_arrays(values, program.inputs))
         if row[REINIT]:
             self.model = self._after_reset()
         outputs = {"raises:tick": 0}
@@ -173,6 +177,10 @@ def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dic
         return raises
     for port in function.ports:
         value = result.get(port.name, ANY if function.partial else None)
+        value, floats = as_bits(value, port), 0
+        if type(value) is Tristate and not function.partial:
+            value, floats = Masked(*value), ~value.enable
+        outputs[f"{name}:{port.name}:floats"] = floats & port.mask
         care = 0 if value is ANY else -1
         value, care = value if type(value) is Masked and not function.partial else (value, care)
         if not isinstance(care, int):

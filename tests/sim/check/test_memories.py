@@ -9,7 +9,7 @@ import pytest
 from sparring_sim import Bench, SparringError, Verilog
 from sparring_sim.check import bench
 from sparring_sim.formal.engine import prove
-from sparring_sim.formal.engine.memories import expanded
+from sparring_sim.ir.abstraction import expanded
 from sparring_sim.ir.aig import At, Circuit, Column, Load, Register
 from sparring_sim.ir.miter import goals_of
 from sparring_sim.ir.sequences import Sequences

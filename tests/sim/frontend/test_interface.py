@@ -76,9 +76,10 @@ def test_what_is_stated_overrides_what_would_be_found():
         found("clk clear", reset=Reset("claer"))
 
 
-def test_inout_is_refused_in_one_line():
-    with pytest.raises(InputError, match=r"^inout ports are not supported \(sda\)[^\n]*$"):
-        find_interface({"sda": Pin("inout", Port("sda"))}, "")
+def test_an_inout_is_an_input_and_an_output():
+    interface = find_interface({"sda": Pin("inout", Port("sda"))}, "")
+    assert interface.data == interface.outputs.ports == (Port("sda"),)
+    assert interface.pins == (Pin("inout", Port("sda")),)
 
 
 def clocked(*blocks):

@@ -11,12 +11,12 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from sparring_sim.formal.engine.memories import can_be_expanded, expanded, watched
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, closed
 from sparring_sim.formal.engine.process import Crash
 from sparring_sim.formal.engine.simulation import exhaust, first_failure
 from sparring_sim.formal.engine.strategies import Strategies, Verdict
 from sparring_sim.ir import aiger
+from sparring_sim.ir.abstraction import can_be_expanded, expanded, watched
 from sparring_sim.ir.aig import FALSE, TRUE, Circuit
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.sequences import Sequences
