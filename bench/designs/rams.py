@@ -12,7 +12,7 @@ class Ram:
         self.q: Any = ANY
 
     def outputs(self, i: Any) -> dict[str, Any]:
-        return dict(q=self.q)
+        return {"q": self.q}
 
     def tick(self, i: Any) -> None:
         self.q = self.words[i.raddr] if i.raddr < len(self.words) else ANY
@@ -21,4 +21,4 @@ class Ram:
 
 
 large = Bench(Verilog("rams.v"), partial(Ram, 16384))
-tenth = Bench(Verilog("rams.v", parameters=dict(WORDS=1638)), partial(Ram, 1638))
+tenth = Bench(Verilog("rams.v", parameters={"WORDS": 1638}), partial(Ram, 1638))

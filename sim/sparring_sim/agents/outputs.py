@@ -65,7 +65,7 @@ class Outputs:
 
     def glance(self, name: str) -> int:
         """An output's bits, which do not count as read, and so may be X."""
-        offset, mask, _, _ = self._fields[name]
+        offset, mask = self._fields[name][:2]
         return self._row >> offset & mask
 
     def scratch_copy(self) -> "Outputs":

@@ -17,11 +17,11 @@ class Port:
     name: str
     width: int = 1
     signed: bool = False
+    low: int = field(default=0, compare=False)
+    """The index of its lowest bit, which is 2 for an address that is declared `[31:2]`."""
     shape: tuple[int, ...] = ()
     """The size of each dimension, if it is an unpacked array. The lowest index has the low bits."""
     element: "Port | None" = None
-    low: int = field(default=0, compare=False)
-    """The index of its lowest bit, which is 2 for an address that is declared `[31:2]`."""
 
     @property
     def mask(self) -> int:

@@ -78,8 +78,8 @@ def gate_level(netlist: Netlist, design: Design, comments: Sequence[str]) -> str
             for _, enable, data in group:
                 for node in (pin >> 1 for pin in (enable, *(logic.aig.gates[enable >> 1] or ()))):
                     if type(gate := logic.aig.gates[node]) is At:
-                        word = f"{spelt(element.current)}[{index(gate[0])}]"
-                        lines.append(f"    if ({spelt(enable)}) {word} <= {spelt(data)};")
+                        target = f"{spelt(element.current)}[{index(gate[0])}]"
+                        lines.append(f"    if ({spelt(enable)}) {target} <= {spelt(data)};")
             lines.append("  end")
     for name, word in outputs.items():
         bits = [

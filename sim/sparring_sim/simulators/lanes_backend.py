@@ -54,7 +54,7 @@ class LanesBackend(Backend):
         except Unsynthesizable as reason:
             raise InputError(f"lanes cannot take it: {reason}; use --backend icarus") from None
         late = [side + name for side in ("", FLOATS) for name in interface.sampled_after]
-        whole, rows = with_after_edge(self.circuit, late, interface.pulse), {}
+        whole, rows = with_after_edge(self.circuit, late, interface.pulse), dict[str, list[int]]()
         for moment in ("", "after:"):  # Z is an unknown bit whose value is 1.
             values, floats = (
                 row_of_outputs(whole, interface.outputs, moment + s) for s in ("", FLOATS)

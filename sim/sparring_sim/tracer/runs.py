@@ -179,7 +179,8 @@ def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dic
         value = result.get(port.name, ANY if function.partial else None)
         value, floats = as_bits(value, port), 0
         if type(value) is Tristate and not function.partial:
-            value, floats = Masked(*value), ~value.enable
+            floats = ~value.enable
+            value = Masked(*value)
         outputs[f"{name}:{port.name}:floats"] = floats & port.mask
         care = 0 if value is ANY else -1
         value, care = value if type(value) is Masked and not function.partial else (value, care)
@@ -268,7 +269,7 @@ def first_difference(circuit: Circuit, runs: Sequence[ReferenceRun]) -> str | No
     """The name of an output on which the circuit and CPython differ. Each run has one bit lane."""
     (lowering := Lowering(circuit)).lower(b for word in circuit.outputs.values() for b in word)
     outputs = {name: [*map(lowering.of, word)] for name, word in circuit.outputs.items()}
-    circuit, memories = replace(lowering.circuit(), outputs=outputs), _Memories(lowering)
+    circuit, memories = replace(lowering.circuit(), outputs={**outputs}), _Memories(lowering)
     values = [0] * len(circuit.aig.gates)
     gates = [
         (node, a >> 1, -(a & 1), b >> 1, -(b & 1))

@@ -250,13 +250,13 @@ class Merger:
         if isinstance(a, Table):
             return self._merge_tables(select, a, b)
         if isinstance(a, Array):
-            shared = sum(x is y for x, y in zip(a.writes, b.writes, strict=False))
+            alike = sum(x is y for x, y in zip(a.writes, b.writes, strict=False))
             writes = [
                 (self._aig.and_(side, guard), index, item)
                 for side, array in ((select, a), (select ^ 1, b))
-                for guard, index, item in array.writes[shared:]
+                for guard, index, item in array.writes[alike:]
             ]
-            return replace(a, writes=(*a.writes[:shared], *writes))
+            return replace(a, writes=(*a.writes[:alike], *writes))
         if isinstance(a, Ref):
             fixed = self._merge_tables(select, a.fixed, b.fixed)
             return Ref(a.cls, a.born, fixed=fixed, by_value=True)

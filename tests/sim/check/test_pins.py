@@ -64,7 +64,8 @@ def test_no_mutant_of_an_enable_is_called_equivalent(tmp_path):
     text = "module t(input on, d, output y); assign y = on ? d : 1'bz; endmodule"
     (design := tmp_path / "t.v").write_text(text)
     report = Bench(Verilog(design), Verilog(design)).mutate(50)
-    assert " 0 equivalent" in report.text
+    # Three faults each in `on`, `d`, `y`, the condition and the first choice.
+    assert report.data["killed"] == 5 * 3
 
 
 def test_an_unpacked_array_is_a_tuple(tmp_path):
@@ -81,6 +82,7 @@ def test_an_unpacked_array_is_a_tuple(tmp_path):
         Bench(Verilog(design), lambda i: dict(sums=i.a)).regress(100, out=tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_parameter_is_set_in_the_design_and_the_reference(sparring, tmp_path):
     text = "module t #(parameter W = 2) (input [W-1:0] a, output y); assign y = {}; endmodule"
     (tmp_path / "right.v").write_text(text.format("|a"))
