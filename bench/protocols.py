@@ -81,9 +81,18 @@ SPEEDS = [
         )
         for size, name in (("16K", "large"), ("1,638", "tenth"))
     ),
+    Speed(
+        "four AXI4-Lite registers",
+        "buses.py:axil",
+        1_000_000_000,
+        [Baseline("cocotbext-axi", partial(cocotb_rate, "buses.v", "axil_registers"), 2000, 5000)],
+    ),
 ]
 PROOFS = [
     proof("a RAM, 16K x 32", "rams.py:large"),
+    proof("four AXI4-Lite registers", "buses.py:axil"),
+    proof("four APB registers", "buses.py:apb"),
+    proof("four Wishbone registers", "buses.py:wishbone"),
     proof("a FIFO between two clocks, 16 x 8", f"{TWO_CLOCKS}.py"),
     proof("a stream FIFO, 16 x 33", "streams.py:fifo"),
     proof("the divider example", f"{ROOT}/docs/examples/divider.py"),

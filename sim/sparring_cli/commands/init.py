@@ -23,7 +23,7 @@ from sparring_sim.testbench.description import prepare
     help="The file to write. [default: test_MODULE.py]",
 )
 def command(rtl: tuple[Path, ...], out: Path | None, **sources: Any) -> None:
-    """Write a bench to fill in, with the module's ports listed. It never overwrites a file."""
+    """Write a bench to fill in, for the ports, buses and streams. It never overwrites a file."""
     changes = TargetOptions(reference=rtl, **sources).changes
     bench = prepare(reference_bench(rtl), changes)
     out = out or Path(f"test_{python_name(bench.module)}.py")

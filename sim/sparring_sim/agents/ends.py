@@ -30,6 +30,10 @@ class Field:
         value: int = o[self.port, (care & self.mask) << self.shift] >> self.shift
         return value
 
+    def glance(self, o: Any) -> int:
+        """Its value, which does not count as read."""
+        return self.shape.number(o.glance(self.port) >> self.shift & self.shape.mask)
+
     def put(self, bits: int, value: int) -> int:
         """The bits of the whole port, with this share replaced."""
         return bits & ~self.place | value << self.shift & self.place
@@ -49,6 +53,10 @@ class End:
             fields,
         )
         self.pins = [each.port for each in (self.valid, self.ready, *fields.values()) if each]
+        stem = re.sub(r"_?t?(valid|vld)(_[io])?$", "", self.valid.port, flags=re.I)
+        index = f"[{self.valid.shift}]" * (self.valid.mask != -1)
+        self.names = (name, (stem if len(stem) > 1 or index else self.valid.port) + index)
+        """What a sequence may call it: as the model does, or by its ports."""
         self.shapes = {key: field.shape for key, field in fields.items()}
         is_axi = self.valid.port.lower().endswith("tvalid")
         self.spellings = {key.lower().removeprefix("t" * is_axi): key for key in fields}
@@ -108,9 +116,7 @@ def find_ends(inlet: Any, outlet: Any, ports: Ports) -> tuple[list[End], list[En
 
 def _listed(given: Any) -> list[Any]:
     ends = list(given) if isinstance(given, list | tuple) else [given]
-    if not ends or not all(
-        isinstance(end, str | Mapping) or hasattr(end, "as_end") for end in ends
-    ):
+    if not all(isinstance(end, str | Mapping) or hasattr(end, "as_end") for end in ends):
         raise InputError(
             "Stream: an end is a prefix, a dict of ports, a Uart or a list of those, "
             f"not {quoted(given)}"

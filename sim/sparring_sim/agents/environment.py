@@ -25,6 +25,7 @@ An agent for a protocol may also have these.
     is_stalling             Whether it keeps the design busy or waiting. While another agent does,
                             an agent's `is_excused` is set, and it should not blame the design.
                             Such an agent also has `patience`, which shrinking lowers for a while.
+                            Two agents do not excuse each other if both set `is_independent`.
     background(timing)      Its inputs in a cycle of a directed sequence, such as a random ready.
     async read, write, send What `tb` calls, given `answers_to(name)`. See `lockstep.sequencer`.
     abstract()              Called on the copy that is traced, to let it keep less state. It returns
@@ -198,7 +199,7 @@ class Plan:
         self.sources[name] = getattr(agent, "outputs", getattr(source, "func", source))
         self.predictors += [name] * hasattr(agent, "outputs")
         if hasattr(given, "connect"):
-            self.notes += [agent.describe()] if hasattr(agent, "describe") else []
+            self.notes += filter(None, [agent.describe()] if hasattr(agent, "describe") else [])
             self.columns += agent.columns() if hasattr(agent, "columns") else []
             self.stallers += [name] * hasattr(agent, "is_stalling")
             self.excusable += [name] * hasattr(agent, "is_excused")
@@ -326,7 +327,11 @@ class Environment:
         """The rising edge, for the agents that see the outputs."""
         for name in self.plan.excusable:
             others = [self.agents[other] for other in self.plan.stallers if other != name]
-            self.agents[name].is_excused = any(other.is_stalling for other in others)
+            agent = self.agents[name]
+            agent.is_excused = any(
+                other.is_stalling and not (agent.is_independent and other.is_independent)
+                for other in others
+            )
         for name, sees_outputs in self.plan.tickers.items():
             if sees_outputs and self._has_edge(name, i):
                 self.agents[name].tick(i, o)

@@ -26,6 +26,25 @@ def fields_of(layout: Layout, waived: Collection[str] = ()) -> Fields:
     )
 
 
+class Payload(dict[str, int]):
+    """A transaction's fields. `p.data` is `p["data"]`, and AXI-Stream's `t` may be left out."""
+
+    def __missing__(self, key: str) -> int:
+        names = {name.lower(): name for name in self}
+        if not (name := names.get(key.lower(), names.get(f"t{key}"))):
+            raise KeyError(key)
+        return self[name]
+
+    def __getattr__(self, key: str) -> int:
+        try:
+            return self[key]
+        except KeyError:
+            raise AttributeError(f"no field '{key}'; there are {', '.join(self)}") from None
+
+    def __format__(self, _: str) -> str:
+        return ", ".join(f"{key} = {value:#x}" for key, value in self.items()) or "a transfer"
+
+
 class Unexpected(NamedTuple):
     """The argument of the AssertionError that `Outputs.expect` raises."""
 
@@ -46,7 +65,7 @@ class Outputs:
         self.cycle_number = cycle_number
         """This counts from 1, for messages. In gates it is always 0, so it takes no register."""
         self.logged: list[tuple[str, tuple[object, ...]]] = []
-        self.delivered: list[tuple[object, Any]] = []
+        self.delivered: list[tuple[Collection[object], Any]] = []
 
     def __getattr__(self, name: str) -> Any:
         bits, port = self[name], self._fields[name][4]
@@ -77,10 +96,10 @@ class Outputs:
         if self.cycle_number:
             self.logged.append((text, details))
 
-    def deliver(self, outlet: object, payload: Any) -> None:
-        """Hand a result to the directed sequence that is running, if there is one."""
+    def deliver(self, names: Collection[object], payload: Any) -> None:
+        """Hand a result to the sequence that is running, under the names of its outlet."""
         if self.cycle_number:
-            self.delivered.append((outlet, payload))
+            self.delivered.append((names, payload))
 
     def expect(
         self, values: Mapping[str, Any], message: str, *details: object, allows_x: bool = False

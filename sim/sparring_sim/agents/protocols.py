@@ -5,7 +5,7 @@ from typing import Any
 from sparring_sim.agents.buses import Bus
 from sparring_sim.agents.discovery import find_buses, find_streams, why_refused
 from sparring_sim.agents.environment import Ports
-from sparring_sim.agents.handshakes import Handshakes
+from sparring_sim.agents.stream import Stream
 from sparring_sim.ir.values import ANY
 
 
@@ -17,6 +17,7 @@ def protocol_agents(ports: Ports) -> tuple[list[Any], list[str], bool]:
     agents: list[Any] = [Bus(prefix=bus.ports) for bus, reason in refusals if not reason]
     has_rules = bool(agents) or not all(stream.is_inlet for stream in streams)
     if streams:
-        agents.append(Handshakes(streams))
+        sides = ([each.ports for each in streams if each.is_inlet == way] for way in (True, False))
+        agents.append(Stream(None, *sides))  # type: ignore[arg-type]
     notes = [f"the bus '{bus.name}' cannot be checked: {why}" for bus, why in refusals if why]
     return agents or [lambda _: dict.fromkeys(ports.outputs, ANY)], notes, has_rules

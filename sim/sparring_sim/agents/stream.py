@@ -13,6 +13,7 @@ from sparring_sim.agents.reference import Reference
 from sparring_sim.agents.rounds import Rounds
 from sparring_sim.agents.scoreboards import Sampler
 from sparring_sim.agents.stream_reference import ORIGIN, ReferenceEnds
+from sparring_sim.agents.stream_traffic import Traffic
 from sparring_sim.agents.uart import Line, PromptOutlet, Uart, UartInlet, UartOutlet
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import ANY, Masked, checked
@@ -42,7 +43,8 @@ class Stream:
     or a list of those. The model sees one transaction without the prefix, and returns one dict or a
     list of any length. A class with `__call__` is a model with state, which reset makes anew. With
     several inlets it sees `i.inlet`, and with several outlets each result has `outlet=`. With
-    `packets=True` it takes and returns `bytes`. The model may also be reference RTL.
+    `packets=True` it takes and returns `bytes`. The model may also be reference RTL, or
+    None, which checks only that the outlets hold still under a stall.
 
     Results must come in order, hold still under a stall, and not be owed for more than `patience`
     cycles. `valid` may not wait for `ready`. The bench's hooks see a transaction as the model does.
@@ -65,7 +67,7 @@ class _Wiring:
         if not ports.clock:
             raise InputError('a Stream needs a clock; say clock="..."')
         self.is_reference, self.constants = isinstance(stream.model, Reference), ports.constants
-        if not (callable(stream.model) or self.is_reference):
+        if not (callable(stream.model) or self.is_reference or stream.model is None):
             raise InputError("a Stream's model is a function, a class with __call__, or RTL")
         if not isinstance(stream.patience, int) or not 1 <= stream.patience <= MOST_PATIENCE:
             raise InputError(
@@ -76,6 +78,9 @@ class _Wiring:
         self.reset = (ports.reset.name, ports.reset.active) if ports.reset else None
         self.clocks = ports.clocks
         self.inlets, self.outlets = find_ends(stream.inlet, stream.outlet, ports)
+        self.is_checked = stream.model is not None
+        if self.is_checked and not (self.inlets and self.outlets):
+            raise InputError("a Stream with a model needs an inlet and an outlet")
         fields = [field for end in self.inlets for field in (end.valid, *end.payload.values())]
         self.lines = [end for end in (*self.inlets, *self.outlets) if isinstance(end, Line)]
         self.serial_inlets = [end for end in self.inlets if isinstance(end, Line)]
@@ -95,8 +100,8 @@ class _Wiring:
                     f"Stream: with packets=True, {end.valid.port} needs a `last`, `data` of whole "
                     f"bytes, and no `keep` or a bit of it for each; it has {', '.join(end.payload)}"
                 )
-        if self.is_reference and self.lines:
-            raise InputError("a Stream with a Uart needs a model in Python, and not reference RTL")
+        if self.lines and (self.is_reference or not self.is_checked):
+            raise InputError("a Stream with a Uart needs a model in Python")
         if self.is_reference:
             self.model, self.has_state = ReferenceEnds(stream.model, self), True
 
@@ -113,7 +118,7 @@ class _Wiring:
         return (PacketOutlet if in_packets else Outlet)(end, len(self.inlets))
 
 
-class StreamAgent:
+class StreamAgent(Traffic):
     def __init__(self, wiring: _Wiring) -> None:
         self.wiring, count = wiring, len(wiring.inlets)
         self.model: Any = wiring.model() if wiring.has_state else None
@@ -122,7 +127,9 @@ class StreamAgent:
         # The model is asked at the offer, since a design may answer before it lets go of its
         # input. But one with state must see several inlets in the order that the design chose.
         self.asks_at_offer = count == 1 or not wiring.has_state
-        self.is_checked, self.is_sampled = True, False
+        self.is_checked, self.is_sampled = wiring.is_checked, False
+        self.patience, self.is_excused, self.is_stalling = wiring.patience, False, False
+        self.open_packets = {}
         self.waited = self.waited_unready = 0
         self.rounds = Rounds(wiring.clocks)
 
@@ -133,6 +140,11 @@ class StreamAgent:
     @property
     def opening_inputs(self) -> dict[str, int]:
         return {end.pin.port: 1 for end in self.wiring.serial_inlets}
+
+    def describe(self) -> str:
+        ends = [*self.wiring.inlets, *self.wiring.outlets]
+        names = ", ".join(str(end.names[-1]) for end in ends)
+        return "" if self.is_checked else f"streams {names}: handshakes only"
 
     def abstract(self) -> dict[str, int]:
         if self.wiring.packets:
@@ -158,6 +170,8 @@ class StreamAgent:
         return driven
 
     def transactions(self, i: Any) -> list[tuple[Any, Any]]:
+        if not self.wiring.is_checked:
+            return [(None, i)]
         if not self.is_checked and (self.wiring.has_state or self.wiring.packets):
             return []
         return [
@@ -169,6 +183,8 @@ class StreamAgent:
 
     def steered(self, i: Any, transaction: Any, hook: Any) -> dict[str, int]:
         inputs, fields = {}, hook(self.model, transaction)
+        if not self.wiring.is_checked:
+            return dict(fields)
         for end in self.wiring.inlets:
             if len(self.inlets) == 1 or transaction.inlet == end.name:
                 for key, value in checked(fields, end.shapes, hook, True).items():
@@ -178,8 +194,11 @@ class StreamAgent:
         return inputs
 
     def tick(self, i: Any, o: Any) -> None:
+        if o.cycle_number:
+            self.log(i, o)
         refused = [self._feed(number, inlet, i, o) for number, inlet in enumerate(self.inlets)]
         shown = [each.end.has_edge(i) and each.tick(i, o, self.is_checked) for each in self.outlets]
+        self.is_stalling = self.holds_design_up(i, o)
         if not self.is_checked:
             return
         is_more_coming = any(inlet.is_mid_packet or inlet.is_stalled for inlet in self.inlets)
@@ -189,7 +208,7 @@ class StreamAgent:
         is_excused = len(self.inlets) > 1 and any(
             inlet.is_mid_packet and not inlet.end.valid.read(i) for inlet in self.inlets
         )
-        is_excused |= any(inlet.is_busy for inlet in self.inlets)
+        is_excused |= self.is_excused or any(inlet.is_busy for inlet in self.inlets)
         is_owed = any(outlet.board.size > 0 for outlet in self.outlets)
         ends_round = self.rounds.ends(i)
         is_waiting = is_owed or (any(refused) and not self._waits_for_input(i))
@@ -199,12 +218,12 @@ class StreamAgent:
             return
         elif all(outlet.is_ready(i) for outlet in self.outlets):
             self.waited, self.waited_unready = self.waited + 1, 0
-            if self.waited > self.wiring.patience:
+            if self.waited > self.patience:
                 self._lose_patience(o, refused)
         elif is_owed or not self.asks_at_offer:
             self.waited_unready += 1
             # The limit is longer, so that a result that is simply lost is reported as that.
-            if self.waited_unready > 2 * self.wiring.patience:
+            if self.waited_unready > 2 * self.patience:
                 for outlet in self.outlets:
                     if outlet.board.size or not is_owed:
                         outlet.expect_valid(o, 1, "valid waits for ready, and may not")

@@ -11,6 +11,7 @@ from typing import Any
 from sparring_sim.agents.channels import Inlet, Outlet
 from sparring_sim.agents.ends import End, Field
 from sparring_sim.agents.environment import Ports
+from sparring_sim.agents.outputs import Payload
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import Inputs
 from sparring_sim.support.errors import (
@@ -232,6 +233,10 @@ class UartOutlet(Outlet):
     def _end_frame(self, o: Any) -> None:
         line = self.line
         o.expect({line.pin.port: 1}, "the stop bit is low")
+        if o.cycle_number:
+            frame = Payload(data=self.received & line.frame.shape.mask)
+            o.log_transaction("{} gives {}", line.name, frame)
+            o.deliver(line.names, frame)
         self.board.take(self._expect, self.noun)
         if line.parity:
             data = self.received & line.frame.shape.mask

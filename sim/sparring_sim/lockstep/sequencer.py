@@ -3,7 +3,7 @@
 import inspect
 import random
 import types
-from collections.abc import Callable, Coroutine, Generator, Mapping
+from collections.abc import Callable, Collection, Coroutine, Generator, Mapping
 from typing import Any
 
 from sparring_sim.agents.environment import Environment
@@ -21,6 +21,7 @@ class Timing:
 
     def __init__(self, seed: int | None = None) -> None:
         self._dice = None if seed is None else random.Random(f"timing {seed}")
+        self.is_random = seed is not None
         self._odds: dict[str, float] = {}
 
     def is_eager(self, port: str) -> bool:
@@ -38,8 +39,8 @@ class Sequencer:
 
     def __init__(self, state: Callable[[], Environment], seed: int, *, is_users: bool) -> None:
         self.random, self.timing = random.Random(seed), Timing(seed if is_users else None)
-        self.received: list[tuple[object, Any]] = []
-        """The outlet and the payload of each result that `receive` has yet to return."""
+        self.received: list[tuple[Collection[object], Any]] = []
+        """The outlet's names and the payload of each result that `receive` has yet to return."""
         self._state, self._is_users, self._plan = state, is_users, state().plan
         self._held: dict[str, int] = {}
         self._calls: list[Coroutine[Any, Any, Any]] = []
@@ -102,8 +103,8 @@ class Sequencer:
 
     async def _receive(self, outlet: object) -> Any:
         while True:
-            for number, (name, _) in enumerate(self.received):
-                if outlet in (None, name):
+            for number, (names, _) in enumerate(self.received):
+                if outlet is None or outlet in names:
                     return self.received.pop(number)[1]
             await self._cycle({})
 

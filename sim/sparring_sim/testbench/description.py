@@ -18,6 +18,7 @@ from sparring_sim.frontend.clocking import (
 from sparring_sim.frontend.design import Design, Verilog, choose_top
 from sparring_sim.frontend.parameters import read_parameter
 from sparring_sim.frontend.sources import Sources
+from sparring_sim.frontend.unit import SKIPS_FORMAL
 from sparring_sim.ir.interface import Interface, Pins
 from sparring_sim.ir.values import ANY
 from sparring_sim.scenarios.clocked import BenchNotation, PortNotation
@@ -270,7 +271,8 @@ def _golden(
         given, notes, has_rules = protocol_agents(ports_of(interface, domains))
         # Free inputs on a bus that is left out would break its rules, and get the design blamed.
         if not (design.has_assertions or described.sequences) and (notes or not has_rules):
-            raise InputError("; ".join(notes) or _NOTHING_TO_CHECK)
+            hint = f"; {SKIPS_FORMAL}" * design.unit.skips_formal
+            raise InputError(("; ".join(notes) or _NOTHING_TO_CHECK) + hint)
         is_provable = has_rules or design.has_assertions
     agents = list(given) if isinstance(given, list | tuple) else [given]
     if not agents or any(map(is_rtl, agents)):

@@ -8,6 +8,8 @@ from sparring_sim.agents.rounds import Rounds
 
 
 class BusAgent(ABC):
+    is_independent = False
+
     def __init__(self, wiring: Wiring) -> None:
         self.wiring, self.rounds = wiring, Rounds(wiring.clocks)
         self.survives_reset = ("kept",) * bool(wiring.survivors)

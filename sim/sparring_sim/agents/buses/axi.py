@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from sparring_sim.agents.buses.handshakes import Receiver, Sender
 from sparring_sim.agents.buses.requester import LOST, NOT_TAKEN, Requester
 from sparring_sim.agents.buses.responder import MOST_OUTSTANDING, Responder
 from sparring_sim.agents.buses.scoreboards import Access
 from sparring_sim.agents.buses.wiring import READ, SUBJECT, WRITE, Reply, Request, Wiring
-from sparring_sim.agents.handshakes import Receiver, Sender
 from sparring_sim.ir.values import Masked
 
 _FLOODED_CYCLES = 150

@@ -4,10 +4,10 @@ from abc import abstractmethod
 from typing import Any
 
 from sparring_sim.agents.buses.agent import BusAgent
+from sparring_sim.agents.buses.handshakes import Sender, fitted, spread
 from sparring_sim.agents.buses.scoreboards import Access, Timed, orders, scoreboards, surviving
 from sparring_sim.agents.buses.wiring import ERROR, KINDS, READ, SUBJECT, WRITE, Request, Wiring
 from sparring_sim.agents.discovery import AXI
-from sparring_sim.agents.handshakes import Sender, fitted, spread
 from sparring_sim.ir.ports import Port
 from sparring_sim.support.errors import InputError
 

@@ -4,8 +4,8 @@ from abc import abstractmethod
 from typing import Any
 
 from sparring_sim.agents.buses.agent import BusAgent
+from sparring_sim.agents.buses.handshakes import Receiver, fitted
 from sparring_sim.agents.buses.wiring import READ, WRITE, Reply, Request, Wiring
-from sparring_sim.agents.handshakes import Receiver, fitted
 
 MOST_OUTSTANDING = 4
 """The bench stalls the design while it owes so many responses of a kind."""

@@ -8,9 +8,9 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any, Final, NamedTuple, NoReturn
 
+from sparring_sim.agents.buses.handshakes import spread
 from sparring_sim.agents.discovery import APB, AXI, WISHBONE, find_bus, find_buses
 from sparring_sim.agents.environment import Ports, takes
-from sparring_sim.agents.handshakes import spread
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import ANY, Masked, checked
 from sparring_sim.support.errors import (

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from sparring_sim.agents.buses.handshakes import Receiver
 from sparring_sim.agents.buses.requester import NOT_TAKEN, InOrderRequester
 from sparring_sim.agents.buses.responder import MOST_OUTSTANDING, Responder
 from sparring_sim.agents.buses.scoreboards import Access
 from sparring_sim.agents.buses.wiring import KINDS, READ, WRITE, Reply, Wiring
-from sparring_sim.agents.handshakes import Receiver
 from sparring_sim.ir.values import Masked
 
 _PAYLOAD = ("we", "adr", "dat_w", "sel", "tga")
