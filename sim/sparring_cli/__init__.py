@@ -4,11 +4,14 @@ Each module of `commands` is one subcommand. `targets` turns the shared options 
 `verdicts` publishes the result. Start with `commands/check.py`.
 """
 
+import ast
+import gc
 import importlib
 import os
 import pkgutil
 import signal
 import sys
+from pathlib import Path
 
 import click
 
@@ -18,6 +21,7 @@ from sparring_sim.support.streams import survive_closing
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class Subcommands(click.Group):
@@ -32,6 +36,15 @@ class Subcommands(click.Group):
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         command.name = cmd_name
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Reads each summary from its source, since importing every command takes a second."""
+        stubs = []
+        for name in self.list_commands(ctx):
+            module = ast.parse(Path(commands.__path__[0], f"{name}.py").read_bytes())
+            functions = {f.name: f for f in module.body if isinstance(f, ast.FunctionDef)}
+            stubs.append(click.Command(name, help=ast.get_docstring(functions["command"])))
+        click.Group(commands=stubs).format_commands(ctx, formatter)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -58,5 +71,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # numpy's thread pool would only slow the start of each simulator and worker.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Circuits are millions of small objects with no cycles, which the collector need not revisit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     survive_closing()
     sparring(prog_name="sparring")

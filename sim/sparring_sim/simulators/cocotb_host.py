@@ -9,14 +9,16 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 
-from cocotb_tools import config
 from find_libpython import find_libpython
 
 from sparring_sim.frontend.checks import RUNNING, STROBE, TOP, for_simulator
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.simulators.base import Job
+from sparring_sim.simulators.cocotb_start import ENTRY_POINTS
 from sparring_sim.simulators.exchange import Exchange
 from sparring_sim.simulators.remote import remote_session
 from sparring_sim.simulators.samples import Samples
@@ -31,7 +33,7 @@ def cocotb_environment(top: str, test_module: str) -> dict[str, str]:
     foreign = ("COCOTB_", "GPI_", "PYGPI_")
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
-        "GPI_USERS": f"{_libpython()};{config.pygpi_entry_point()}",
+        "GPI_USERS": f"{_libpython()};{_pygpi()},initialize",
         "GPI_LOG_LEVEL": "ERROR",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
@@ -95,6 +97,7 @@ def _launched(
     environment = {
         **cocotb_environment(TOP, "sparring_sim.simulators.cocotb_test"),
         **settings,
+        "PYGPI_USERS": ",".join(ENTRY_POINTS),
         "SPARRING_BENCH": str(folder),
     }
     with subprocess.Popen(
@@ -146,6 +149,15 @@ def _plan(job: Job) -> dict[str, object]:
         "input_bytes": 8 * interface.inputs.words,
         "output_bytes": 8 * interface.outputs.words,
     }
+
+
+@cache
+def _pygpi() -> Path:
+    """cocotb's own way to find this library imports all of cocotb, and pytest with it."""
+    package = find_spec("cocotb")
+    library = package and PathFinder.find_spec("simulator", package.submodule_search_locations)
+    assert library and library.origin
+    return Path(library.origin).resolve()
 
 
 @cache

@@ -1,6 +1,5 @@
 """Finding the simulators: on PATH, or else from conda-forge into the user's cache."""
 
-import asyncio
 import os
 import re
 import shutil
@@ -104,6 +103,8 @@ def cxx() -> str:
 
 def _from_conda_forge(package: str, version: str) -> Path:
     def install(prefix: Path) -> None:
+        import asyncio  # slow to import, and needed once
+
         notice(f"No usable {package} on PATH: installing conda-forge's into {prefix} (once).")
         try:
             asyncio.run(_install(package, version, prefix))

@@ -1,5 +1,6 @@
 """Running ABC, the model checker that the pyosys package ships, as a child process."""
 
+import os
 import signal
 import subprocess
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from sparring_sim.support import interrupts
+from sparring_sim.support import interrupts, reaper
 from sparring_sim.support.errors import ToolError
 
 
@@ -62,10 +63,10 @@ def start_abc(script: str, folder: Path) -> Iterator[AbcProcess]:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                preexec_fn=interrupts.die_with_parent,
             )
             cleanup.callback(process.wait)
             cleanup.callback(process.kill)
+            reaper.watch(process.pid, os.getpid())
         yield AbcProcess(process, folder)
 
 
