@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sparring_sim.formal.engine import Proof, Status, prove
+from sparring_sim.formal.refactoring import prove_refactoring
 from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.miter import goals_of
 from sparring_sim.ir.ports import Words
@@ -37,11 +38,13 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
     while True:
         if reason := why_unprovable(engine):
             return Attempt(ProofOutcome(False, reason))
-        whole = circuits.miter
-        assert whole is not None
-        proof = attempt(
-            whole, goals_of(whole), seconds - (time.monotonic() - started), jobs, bench.name
-        )
+        with status(f"Proving {bench.name}") as tell:
+            proof = prove_refactoring(engine, started + seconds, jobs, tell)
+        if not proof:
+            whole = circuits.miter
+            assert whole is not None
+            left = seconds - (time.monotonic() - started)
+            proof = attempt(whole, goals_of(whole), left, jobs, bench.name)
         spent = time.monotonic() - started
         if proof.status is Status.PROVED:
             return Attempt(ProofOutcome(True, _statement(engine), seconds=spent))

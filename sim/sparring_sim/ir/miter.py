@@ -220,6 +220,7 @@ def miter(designs: Sequence[Circuit], model: Circuit, interface: Interface) -> C
     if shown and LEGAL in shown[0]:
         whole.outputs[Flag.ASSUME] = [aig.all([*shown[0][LEGAL], *expected.get(Flag.ASSUME, ())])]
     whole.outputs[Flag.ASSERTION] = [aig.any(outputs[ASSERTION][0] for outputs in shown)]
+    whole.outputs |= {n: each[n] for each in shown for n in Role.DIVERGES.among(each)}
     return conditioned_circuit(interface, whole.keeping(whole.outputs))
 
 

@@ -33,6 +33,8 @@ class Role(StrEnum):
     """High when some bit of the port is checked."""
     DIFFERS = "differs:"
     """High when a checked bit is wrong."""
+    DIVERGES = "diverges:"
+    """High when a register that the design and its reference share gets two next values."""
 
     def of(self, name: str) -> str:
         """The name of this family's output for a port or a coverage point."""

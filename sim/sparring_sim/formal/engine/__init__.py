@@ -4,6 +4,6 @@ A circuit and its goals, the outputs that must never be high, go in. A proof, a 
 that was searched comes out. Start with `prover`, and then `strategies`.
 """
 
-from sparring_sim.formal.engine.prover import Proof, Status, prove
+from sparring_sim.formal.engine.prover import Proof, Status, failure_after, prove
 
-__all__ = ["Proof", "Status", "prove"]
+__all__ = ["Proof", "Status", "failure_after", "prove"]

@@ -50,6 +50,8 @@ class Guesses:
         return None
 
     def guess(self) -> None:
+        if not self._problem.registers:
+            return
         with suppress(ToolError):
             marks = self._marks(self._problem)
             self.classes = [[_STEADY, *range(len(self._problem.registers))]]
@@ -108,9 +110,8 @@ class Guesses:
 
     def _marks(self, circuit: Circuit) -> list[int]:
         """By register, a hash of when it was not at its initial value; last, that of never."""
-        hashes = signatures(circuit, [0], self._cycles, rare=self._rare)
-        changed = (r.current ^ (r.initial or 0) for r in self._problem.registers)
-        return [int(hashes[literal]) for literal in (*changed, FALSE)]
+        changed = [*(r.current ^ (r.initial or 0) for r in self._problem.registers), FALSE]
+        return list(map(int, signatures(circuit, [0], self._cycles, rare=self._rare, of=changed)))
 
     def _split(self, marks: Sequence[int]) -> None:
         parts: dict[tuple[int, int], list[int]] = {}

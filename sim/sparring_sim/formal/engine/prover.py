@@ -11,7 +11,8 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from sparring_sim.formal.engine.problem import ASSUME, GOALS, closed
+from sparring_sim.formal.engine.guesses import Guesses
+from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows, closed
 from sparring_sim.formal.engine.process import Crash
 from sparring_sim.formal.engine.simulation import exhaust, first_failure
 from sparring_sim.formal.engine.strategies import Strategies, Verdict
@@ -89,12 +90,32 @@ def prove(
         return Proof(Status.UNDECIDED, depth=depth, seconds=spent, crash=crash)
     if verdict.failure is None:
         return Proof(Status.PROVED, seconds=spent, cached=was_cached)
-    failure = first_failure(problem, verdict.failure)
+    refuted = _refuted(miter, goals, problem, verdict.failure)
+    return replace(refuted, seconds=spent, cached=was_cached)
+
+
+def failure_after(miter: Circuit, goals: Sequence[str], trace: Words) -> Proof | None:
+    """A failure in this trace, or one that a short random search finds by going on from its end.
+
+    A trace does not give the free values, so they are tried all at 0 and all at 1.
+    """
+    problem = closed(miter, goals)
+    ones = (1 << problem.input_layout.width) - (1 << miter.input_layout.width)
+    for free in sorted({0, ones}):
+        start = [row | free for row in rows_of(trace)]
+        rows = start if first_failure(problem, start) else Guesses(problem).search(start)
+        if rows and first_failure(problem, rows):
+            return _refuted(miter, goals, problem, rows)
+    return None
+
+
+def _refuted(miter: Circuit, goals: Sequence[str], problem: Circuit, run: Rows) -> Proof:
+    failure = first_failure(problem, run)
     assert failure is not None
     (rows, fired), layout = failure, miter.input_layout
     goal = [goal for goal in goals for _ in miter.outputs[goal]][fired]
     trace = layout.array(row & (1 << layout.width) - 1 for row in rows)
-    return Proof(Status.REFUTED, trace, goal, seconds=spent, cached=was_cached)
+    return Proof(Status.REFUTED, trace, goal)
 
 
 def _with_memories(

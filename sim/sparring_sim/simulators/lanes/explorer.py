@@ -228,19 +228,26 @@ class Explorer:
 
 
 def signatures(
-    circuit: Circuit, seed: Sequence[int], cycles: int, *, rare: Sequence[str] = ()
+    circuit: Circuit,
+    seed: Sequence[int],
+    cycles: int,
+    *,
+    rare: Sequence[str] = (),
+    of: Sequence[Literal] | None = None,
 ) -> NDArray[np.uint64]:
     """By literal, a hash of its values on every legal cycle of an exploring run.
 
     Literals that never differed have one hash. So `a` and `b` look opposite if `a` has the hash
     of `b ^ 1`, and `a` looks constant if it has that of FALSE or TRUE. A register's is that of
     its `current`. A variable that the circuit does not list is taken to be free.
+    With `of`, the hashes are of those literals alone, in that order, which is much quicker.
     """
     listed = {register.current for register in circuit.registers}.union(*circuit.inputs.values())
     circuit = replace(circuit, free=[bit for bit in circuit.aig.variables() if bit not in listed])
-    explorer = Explorer(circuit, Goals((), rare=tuple(rare)), hashed=range(1, 2 * circuit.size, 2))
-    negated = explorer._search(seed, cycles, 10_000, 0)[1]
-    return np.column_stack([negated ^ negated[0], negated]).ravel()
+    hashed = range(TRUE, 2 * circuit.size, 2) if of is None else of
+    explorer = Explorer(circuit, Goals((), rare=tuple(rare)), hashed=hashed)
+    hashes = explorer._search(seed, cycles, 10_000, 0)[1]
+    return np.column_stack([hashes ^ hashes[0], hashes]).ravel() if of is None else hashes
 
 
 def _words(registers: Sequence[Register]) -> list[list[int]]:
