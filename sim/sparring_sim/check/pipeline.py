@@ -10,18 +10,22 @@
 Each stage takes the `Evidence` so far and returns more, and none calls an earlier one. Only two
 steps repeat: a search or a proof restarts when the model's state needs wider registers, and
 diagnosis searches again past a fault that hides others. Ctrl-C ends a stage but keeps its results.
+
+Stages overlap in forked workers: the scenarios run beside elaboration, and the proof beside all of
+the search but its first slices.
 """
 
+import math
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from sparring_sim.check import assertions, searching
 from sparring_sim.check.directed import run_sequences
 from sparring_sim.check.evidence import Evidence
 from sparring_sim.check.failures import save_broken_play, save_finding
-from sparring_sim.check.proving import prove
+from sparring_sim.check.proving import proving
 from sparring_sim.check.request import Request
 from sparring_sim.check.verdicts import outcome_of
 from sparring_sim.diagnosis.investigation import investigate
@@ -35,6 +39,8 @@ from sparring_sim.support.console import notice
 
 _PART_OF_A_REGRESSION = 3
 """A check searches a third of a default regression, because the proof does the rest."""
+_HEAD_START_SECONDS = 8
+"""How long the prover has the cores to itself. Most proofs take less."""
 _SECONDS_AFTER_A_FAILURE = {False: 10.0, True: 120.0}
 """For the design's other assertions. A brief search is one whose point is the proof."""
 _INTERRUPTED = "Interrupted: keeping what was found so far."
@@ -47,48 +53,33 @@ def check(
 
     If `brief`, the search goes past its first slices only for coverage that it must reach.
     """
-    engines = elaborate(request, patient=False)
-    planned = request.slices(engines)
+    engines = [
+        Engine(b, request.settings, patient=False, deferred=True) for b in request.targets.benches
+    ]
     found = dict.fromkeys(engines, Evidence())
-    try:
+    with ExitStack() as workers:
         with interrupts.allowed_once():
+            scenarios = [workers.enter_context(searching.playing(e, catalog)) for e in engines]
             for engine in engines:
-                bench, pieces = engine.bench, planned[engine.bench.name]
-                if not request.cycles:
-                    pieces = pieces[: max(FEWEST_SLICES, len(pieces) // _PART_OF_A_REGRESSION)]
-                first = planned[bench.name] = pieces[:FEWEST_SLICES] if brief else pieces
-                found[engine] = searching.run_scenarios(engine, catalog)
-                _search(found, engine, first, request, until_failure=True)
-                has_holes = bench.must_cover_from is not None and found[engine].holes(bench)
-                if has_holes and not found[engine].is_failing:
-                    planned[bench.name] = pieces
-                    _search(found, engine, pieces[len(first) :], request, until_failure=True)
-                found[engine] = searching.replay_sample(engine, found[engine])
-                found[engine] = run_sequences(engine, found[engine], request)
-            deadline = time.monotonic() + budget
-            for engine in engines:
-                found[engine] = searching.solve_holes(engine, found[engine], deadline, request.jobs)
-                left = deadline - time.monotonic()
-                found[engine] = assertions.reach_covers(engine, found[engine], left, request.jobs)
-                found[engine] = searching.demand_a_comparison(engine, found[engine])
-            for engine in engines:
-                if not any(evidence.is_failing for evidence in found.values()):
-                    seconds = budget and max(0.001, round(deadline - time.monotonic(), 1))
-                    found[engine] = prove(engine, found[engine], seconds, request)
-                    found[engine] = assertions.qualify_proof(engine, found[engine])
-                left = min(deadline - time.monotonic(), _SECONDS_AFTER_A_FAILURE[brief])
-                found[engine] = assertions.decide_the_rest(
-                    engine, found[engine], left, request.jobs
-                )
-    except KeyboardInterrupt:
-        notice(_INTERRUPTED)
-        return conclude(request, planned, found, interrupted=True)
+                engine.build()
+        planned = request.slices(engines)
+        try:
+            with interrupts.allowed_once():
+                for engine, played in zip(engines, scenarios, strict=True):
+                    found[engine], pieces = played(), planned[engine.bench.name]
+                    _search(found, engine, pieces[:FEWEST_SLICES], request, until_failure=True)
+                for engine in engines:
+                    budget = _find_more(found, planned, engine, budget, request, brief)
+        except KeyboardInterrupt:
+            notice(_INTERRUPTED)
+            return conclude(request, planned, found, interrupted=True)
     return conclude(request, planned, found)
 
 
 def regress(request: Request) -> Outcome:
     """Runs the random search alone, or one shard of it, and the generated games."""
-    engines = elaborate(request, patient=True)
+    with interrupts.allowed_once():
+        engines = [Engine(bench, request.settings) for bench in request.targets.benches]
     planned = request.slices(engines)
     mine = shard_of([piece for pieces in planned.values() for piece in pieces], *request.shard)
     found, interrupted = dict.fromkeys(engines, Evidence()), False
@@ -120,12 +111,6 @@ def regress(request: Request) -> Outcome:
     return outcome
 
 
-def elaborate(request: Request, *, patient: bool) -> list[Engine]:
-    """Builds each bench for its fastest simulator. A `patient` run may wait for Verilator."""
-    with interrupts.allowed_once():
-        return [Engine(b, request.settings, patient=patient) for b in request.targets.benches]
-
-
 def conclude(
     request: Request,
     planned: Mapping[str, Sequence[Slice]],
@@ -148,18 +133,72 @@ def conclude(
     return outcome_of(request, planned, explained, interrupted)
 
 
+def _find_more(
+    found: dict[Engine, Evidence],
+    planned: dict[str, list[Slice]],
+    engine: Engine,
+    budget: float,
+    request: Request,
+    brief: bool,
+) -> float:
+    """Everything after the first slices, beside the proof. Returns what is left of the budget.
+
+    A proof makes the later slices needless, since they search the same gates. They then do not
+    count even if they were begun, and otherwise they all do, so timing changes no result.
+    """
+    bench, pieces = engine.bench, planned[engine.bench.name]
+    if not request.cycles:
+        pieces = pieces[: max(FEWEST_SLICES, len(pieces) // _PART_OF_A_REGRESSION)]
+    first, later = pieces[:FEWEST_SLICES], pieces[FEWEST_SLICES:]
+    planned[bench.name] = pieces if request.cycles and not brief else first
+
+    def is_failing() -> bool:
+        return any(evidence.is_failing for evidence in found.values())
+
+    with proving(
+        engine, found[engine].stats.samples, budget * (not is_failing()), request
+    ) as prover:
+        found[engine] = searching.replay_sample(engine, found[engine])
+        before = found[engine] = run_sequences(engine, found[engine], request)
+        has_holes = bench.must_cover_from is not None and before.holes(bench)
+        if later and not before.is_failing and (has_holes or not brief):
+            is_owed = has_holes or request.cycles or not engine.explores
+            if is_owed or not prover.has_proved(_HEAD_START_SECONDS):
+                stop = (lambda: False) if is_owed else prover.has_proved
+                _search(found, engine, later, request, until_failure=True, stop=stop)
+                if is_owed or found[engine].is_failing or not prover.has_proved(math.inf):
+                    planned[bench.name] = pieces
+                else:
+                    found[engine] = before
+        deadline = time.monotonic() + budget
+        found[engine] = searching.solve_holes(engine, found[engine], deadline, request.jobs)
+        left = deadline - time.monotonic()
+        found[engine] = assertions.reach_covers(engine, found[engine], left, request.jobs)
+        found[engine] = searching.demand_a_comparison(engine, found[engine])
+        if not is_failing():
+            found[engine] = assertions.qualify_proof(engine, prover.added_to(found[engine]))
+    if proof := found[engine].proof:
+        deadline = min(deadline, time.monotonic() + budget - proof.seconds)
+    left = min(deadline - time.monotonic(), _SECONDS_AFTER_A_FAILURE[brief])
+    found[engine] = assertions.decide_the_rest(engine, found[engine], left, request.jobs)
+    return budget and max(0.001, round(deadline - time.monotonic(), 1))
+
+
 def _search(
     found: dict[Engine, Evidence],
     engine: Engine,
     pieces: Sequence[Slice],
     request: Request,
     until_failure: bool = False,
+    stop: Callable[[], bool] = lambda: False,
 ) -> None:
     """Keeps the latest evidence in `found`, where it outlives an interrupt."""
     progress = searching.search(engine, found[engine], pieces, request, until_failure=until_failure)
     with closing(progress):
         for evidence in progress:
             found[engine] = evidence
+            if stop():
+                break
 
 
 def _explained(engine: Engine, evidence: Evidence, in_a_hurry: bool) -> Evidence:

@@ -1,7 +1,8 @@
 """The stages that find failures by simulation: scenarios, random search and its sample."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -15,22 +16,34 @@ from sparring_sim.ir.sequences import Sequences
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.scenarios.selection import select
 from sparring_sim.search.engine import Engine
-from sparring_sim.search.plan import Slice
+from sparring_sim.search.plan import FEWEST_SLICES, Slice
 from sparring_sim.search.shrink import OVERFLOW
 from sparring_sim.search.stats import SearchStats
 from sparring_sim.support.errors import InputError
-from sparring_sim.support.workers import in_parallel
+from sparring_sim.support.workers import in_background, in_parallel
 
-_SLICES_AFTER_A_FAILURE = 3
 _MOST_HOLES_SOLVED = 8
 _SECONDS_A_HOLE = 10.0
 
 
-def run_scenarios(engine: Engine, catalog: Catalog | None) -> Evidence:
-    """Plays the bench's own scenarios. Raises InputError if one disagrees with the model."""
+@contextmanager
+def playing(engine: Engine, catalog: Catalog | None) -> Iterator[Callable[[], Evidence]]:
+    """Starts the bench's own scenarios, for which the engine need not be built yet.
+
+    The function that it gives waits for them, and raises InputError if one disagrees with the model.
+    """
+    play = partial(_run_scenarios, engine, catalog)
+    if not engine.bench.scenarios:
+        yield Evidence
+    elif not engine.reference_sim:
+        yield play
+    else:
+        with in_background(play) as worker:
+            yield worker.result
+
+
+def _run_scenarios(engine: Engine, catalog: Catalog | None) -> Evidence:
     bench = engine.bench
-    if not bench.scenarios:
-        return Evidence()
     selection = select(catalog or Catalog.of(bench.notation, bench.scenarios), games=[bench.name])
     if selection.errors:
         raise InputError("\n".join(selection.errors))
@@ -65,9 +78,7 @@ def search(
                     break
                 seconds = earlier.seconds + time.perf_counter() - started
                 yield (evidence := replace(evidence.with_stats(stats), seconds=seconds))
-                is_enough = (
-                    until_failure and evidence.is_failing and done >= _SLICES_AFTER_A_FAILURE
-                )
+                is_enough = until_failure and evidence.is_failing and done >= FEWEST_SLICES
                 if is_enough or stats.hung:  # After a hang, the other slices would hang too.
                     break
         if not overflow:

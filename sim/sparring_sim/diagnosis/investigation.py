@@ -9,6 +9,7 @@ simulators disagree.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from sparring_sim.diagnosis.causes import Cause, by_cause
 from sparring_sim.diagnosis.resets import polarity_kind
@@ -250,6 +251,14 @@ def _origin(case: FailingSequence) -> _Origin:
 def _hiding(engine: Engine, causes: Sequence[Cause], stats: SearchStats) -> frozenset[str]:
     """The wrong outputs that may hide other faults, and that those need not follow from."""
     hiding: set[str] = set()
+
+    @cache
+    def behind(name: str) -> set[int]:
+        """The registers and free values that bear on an output."""
+        circuit = engine.circuits.views[0]
+        state = {bit >> 1 for bit in (*circuit.free, *(r.current for r in circuit.registers))}
+        return circuit.influence(circuit.outputs[name]) & state
+
     for symptom in (symptom for cause in causes for symptom in cause):
         kind = symptom.kind
         is_accounted_for = kind and kind.accounts_for_the_output
@@ -260,14 +269,9 @@ def _hiding(engine: Engine, causes: Sequence[Cause], stats: SearchStats) -> froz
         ):
             hiding.update(symptom.outputs)
         elif engine.explores:
-            circuit = engine.circuits.views[0]
-            state = {bit >> 1 for bit in (*circuit.free, *(r.current for r in circuit.registers))}
-            behind = (
-                circuit.influence(bit for name in symptom.outputs for bit in circuit.outputs[name])
-                & state
-            )
+            state = set[int]().union(*map(behind, symptom.outputs))
             others = (name for name in stats.later if name not in stats.first)
-            if any(behind.isdisjoint(circuit.influence(circuit.outputs[name])) for name in others):
+            if any(state.isdisjoint(behind(name)) for name in others):
                 hiding.update(symptom.outputs)
     return frozenset(hiding)
 

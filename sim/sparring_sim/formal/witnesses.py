@@ -34,6 +34,8 @@ _SHORT_TRACE = 64
 _MOST_LONG_CYCLES = 15_000
 """Of all the long traces together; Icarus plays that many in about a second."""
 _ABC_SECONDS = 1
+_FEWEST_ROUNDS, _MOST_GATE_ROUNDS = 2, 300_000
+"""ABC is asked again while it makes progress, but less often about a large circuit."""
 _TAIL_CYCLES = 12
 _VARIANTS, _MOST_VARIED, _MOST_FLIPS = 8, 24, 1024
 
@@ -57,7 +59,7 @@ def find_witnesses(
     hunt = _Hunt(circuit, interface, Random(seed))
     hunt.take_as_replayed([rows_of(sequence) for sequence in sample])
     hunt.explore(seed)
-    while hunt.open:
+    for _ in range(max(_FEWEST_ROUNDS, _MOST_GATE_ROUNDS // circuit.size) if hunt.open else 0):
         before = hunt.reached
         hunt.solve(bounded=False)
         hunt.solve(bounded=True)

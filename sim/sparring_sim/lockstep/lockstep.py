@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from sparring_sim.frontend.design import Design
@@ -20,9 +21,12 @@ from sparring_sim.simulators import DEFAULT_TIMEOUT, backend_named
 from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
 from sparring_sim.simulators.samples import Samples, Signals
 from sparring_sim.support.outputs import free_name, record_output
+from sparring_sim.support.workers import side_by_side
 from sparring_sim.testbench.testbench import Testbench
 from sparring_sim.testbench.transactor import Transactor
 
+_WORTH_A_FORK = 500
+"""From so many cycles, Icarus runs beside the model and not before it."""
 _EXCUSED_STOPS = 8
 
 
@@ -106,6 +110,11 @@ class Lockstep:
         elif not expected:
             sequences = conditioned(self.bench.interface, sequences)
         samples = expected and expected.samples
+        if not expected and self.backend.is_four_state and len(sequences.inputs) >= _WORTH_A_FORK:
+            samples, expected = side_by_side(
+                partial(self.backend.run, self._stretched(sequences), most_stops),
+                partial(self.predictor.predict, sequences, covering),
+            )
         samples = samples or self.backend.run(self._stretched(sequences), most_stops)
         expected = expected or self.predictor.predict(sequences, covering)
         if unchecked := self.bench.unchecked:

@@ -7,7 +7,6 @@ with the model on CPython is the reference simulator, which has the last word.
 """
 
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -69,14 +68,16 @@ _DRAWS_OF_X = 16
 
 
 class Engine:
-    """Constructing one builds the design.
+    """Constructing one builds the design. If `deferred`, only `reference_sim` works until `build`.
 
     With no backend named, it takes lanes if the design fits. If not, it takes Verilator, unless
     the design is small and `patient` is false: then Icarus gives a verdict sooner.
     """
 
-    def __init__(self, bench: Testbench, settings: Settings, *, patient: bool = True) -> None:
-        self.bench, self.settings = bench, settings
+    def __init__(
+        self, bench: Testbench, settings: Settings, *, patient: bool = True, deferred: bool = False
+    ) -> None:
+        self.bench, self.settings, self._is_patient = bench, settings, patient
         if settings.backend in (None, "lanes"):
             for design in filter(None, [bench.design, bench.reference]):
                 design.check_memories()
@@ -85,7 +86,13 @@ class Engine:
         """Why it does not search in the fastest way, and what else a verdict must say."""
         self._searches: dict[frozenset[str], CircuitSearch] = {}
         self.has_compiler = self._find_compiler()
-        lockstep = self._chosen(patient) if settings.backend in (None, "lanes") else None
+        if not deferred:
+            self.build()
+
+    def build(self) -> None:
+        """Makes the circuits, and chooses the simulator that will search."""
+        bench, settings = self.bench, self.settings
+        lockstep = self._chosen(self._is_patient) if settings.backend in (None, "lanes") else None
         self.lockstep = lockstep or Lockstep(bench, settings, settings.backend or "icarus")
         self._on_cpython = self.lockstep.predictor
         self._use_model_circuit()
@@ -325,18 +332,16 @@ class Engine:
         reference_sim = self.reference_sim  # It is built first, because its errors are clearest.
         if not self.has_compiler:
             return reference_sim
-        with ThreadPoolExecutor(1) as pool:  # Yosys works while the model is traced
-            views = pool.submit(lambda: self.circuits.views)
-            has_model = self.circuits.model is not None
-        unsupported = self.circuits.unsupported
-        if bench.reference and not has_model and not settings.backend:
+        self.circuits.build()
+        views, unsupported = self.circuits.views, self.circuits.unsupported
+        if bench.reference and not self.circuits.model and not settings.backend:
             return reference_sim
-        if views.result():
+        if views:
             if "simulation" in unsupported:
                 self.notes.append(
                     f"lanes has the design as synthesis reads it: {unsupported['simulation']}"
                 )
-            return Lockstep(bench, settings, LanesBackend(settings.job(bench), views.result()[0]))
+            return Lockstep(bench, settings, LanesBackend(settings.job(bench), views[0]))
         if settings.backend:
             raise InputError(
                 f"lanes cannot take {bench.design}: {unsupported['design']}; leave out --backend"

@@ -25,6 +25,7 @@ def _console(*, stderr: bool) -> Console:
 out = _console(stderr=False)
 err = _console(stderr=True)
 _kept_for_json: list[TextIO] = []
+_relays: list[Callable[[str], None]] = []
 
 
 def notice(message: str) -> None:
@@ -49,6 +50,9 @@ def only_json_on_stdout() -> Iterator[None]:
 @contextmanager
 def status(title: str) -> Iterator[Callable[[str], None]]:
     """For work of unknown length: a live line on a terminal, and elsewhere a line now and then."""
+    if _relays:
+        yield _relays[-1]
+        return
     last = time.monotonic()
     with progress() as bar:
         task = bar.add_task(title, total=None)
@@ -61,6 +65,11 @@ def status(title: str) -> Iterator[Callable[[str], None]]:
                 last = time.monotonic()
 
         yield tell
+
+
+def relay_status(send: Callable[[str], None]) -> None:
+    """Has a worker send the news of every `status` to its parent, which owns the terminal."""
+    _relays.append(send)
 
 
 def progress() -> Progress:

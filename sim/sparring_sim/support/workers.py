@@ -3,23 +3,28 @@
 Not multiprocessing.Pool: it waits for ever for a worker that died or missed its SIGTERM.
 """
 
+import math
 import multiprocessing
 import os
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import cycle, islice
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from sparring_sim.support import interrupts
-from sparring_sim.support.console import progress
+from sparring_sim.support.console import progress, relay_status, status
 from sparring_sim.support.errors import ToolError
 
 T = TypeVar("T")
+U = TypeVar("U")
+
+_LONGEST_POLL = 60
 
 
 def cores() -> int:
@@ -29,25 +34,89 @@ def cores() -> int:
 @contextmanager
 def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, title: str) -> Iterator[Iterator[T]]:
     """The tasks' results in the tasks' order, so that the number of jobs changes nothing."""
-    context = multiprocessing.get_context("fork")  # starts in milliseconds, with all imported
     with ExitStack() as cleanup:
         pipes: list[Connection] = []
         for first in range(min(jobs, len(tasks))):
-            pipe, workers_end = context.Pipe(duplex=False)
-            pipes.append(cleanup.enter_context(pipe))
-            worker = context.Process(target=_work, args=(tasks[first::jobs], workers_end, pipes))
-            with interrupts.postponed():
-                worker.start()
-                cleanup.callback(_end, worker)
-            workers_end.close()
+            _start(tasks[first::jobs], pipes, cleanup)
         results = map(_receive, islice(cycle(pipes), len(tasks)))
         bar = cleanup.enter_context(progress())
         yield iter(bar.track(results, total=len(tasks), description=title))
 
 
-def _work(
-    tasks: Sequence[Callable[[], object]], results: Connection, parents_ends: Sequence[Connection]
+class _News(str):
+    """A line of a worker's status, which its parent shows."""
+
+
+class Background:
+    """A worker that runs some tasks in order, while its parent does something else."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe = pipe
+        self._results: list[Any] = []
+
+    def is_done(self, seconds: float = 0, *, task: int = 0, title: str = "") -> bool:
+        """Waits up to so long for a task, and raises what it raised. A title shows its status."""
+        deadline = time.monotonic() + seconds
+        with status(title) if title else nullcontext(lambda _: None) as tell:
+            while len(self._results) <= task:
+                if not self._pipe.poll(min(max(0, deadline - time.monotonic()), _LONGEST_POLL)):
+                    if time.monotonic() >= deadline:
+                        return False
+                elif isinstance(message := _receive(self._pipe), _News):
+                    tell(message)
+                else:
+                    self._results.append(message)
+        return True
+
+    def result(self, task: int = 0, title: str = "") -> Any:
+        """Waits for a task to end, and gives what it returned."""
+        self.is_done(math.inf, task=task, title=title)
+        return self._results[task]
+
+
+@contextmanager
+def in_background(*tasks: Callable[[], object]) -> Iterator[Background]:
+    """The worker is a fork, so what it changes is lost to the caller. It ends on the way out."""
+    with ExitStack() as cleanup:
+        pipes: list[Connection] = []
+        _start(tasks, pipes, cleanup, relays_status=True)
+        yield Background(pipes[0])
+
+
+def side_by_side(there: Callable[[], T], here: Callable[[], U]) -> tuple[T, U]:
+    """Runs `there` in a worker while `here` runs in this process. A worker runs them in turn."""
+    if multiprocessing.parent_process():
+        return there(), here()
+    with in_background(there) as worker:
+        result = here()
+        return worker.result(), result
+
+
+def _start(
+    tasks: Sequence[Callable[[], object]],
+    pipes: list[Connection],
+    cleanup: ExitStack,
+    relays_status: bool = False,
 ) -> None:
+    """Forks a worker, and adds the pipe that its results will come from to `pipes`."""
+    context = multiprocessing.get_context("fork")  # starts in milliseconds, with all imported
+    pipe, workers_end = context.Pipe(duplex=False)
+    pipes.append(cleanup.enter_context(pipe))
+    worker = context.Process(target=_work, args=(tasks, workers_end, pipes, relays_status))
+    with interrupts.postponed():
+        worker.start()
+        cleanup.callback(_end, worker)
+    workers_end.close()
+
+
+def _work(
+    tasks: Sequence[Callable[[], object]],
+    results: Connection,
+    parents_ends: Sequence[Connection],
+    relays_status: bool,
+) -> None:
+    if relays_status:
+        relay_status(lambda news: results.send(_News(news)))
     interrupts.die_with_parent()
     # The parent alone decides what Ctrl-C means. Its SIGTERM must unwind the stack, so that a
     # running simulator is killed.

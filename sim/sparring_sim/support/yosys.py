@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from sparring_sim.support import interrupts, reaper
+from sparring_sim.support import interrupts
 from sparring_sim.support.errors import ToolError
 
 _NATIVE = """
@@ -90,10 +90,10 @@ def started(tool: str, command: Sequence[str], folder: Path) -> Iterator[ToolPro
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
+                preexec_fn=interrupts.die_with_parent,
             )
             cleanup.callback(process.wait)
             cleanup.callback(process.kill)
-            reaper.watch(process.pid, os.getpid())
         yield ToolProcess(tool, process, printed)
 
 

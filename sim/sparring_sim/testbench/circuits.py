@@ -25,6 +25,7 @@ from sparring_sim.ir.sequences import Sequences
 from sparring_sim.ir.wiring import embed, with_inputs
 from sparring_sim.simulators.lanes_backend import gates_of
 from sparring_sim.support.errors import InputError, defined_at
+from sparring_sim.support.workers import side_by_side
 from sparring_sim.testbench.behaviour import Behaviour
 from sparring_sim.testbench.programs import fitting_attempts, program_of
 from sparring_sim.testbench.testbench import Testbench
@@ -47,6 +48,13 @@ class Circuits:
         self._attempts: dict[str, int] = {}
         self.unsupported: dict[str, str] = {}
         """By "design", "model", or "simulation" where only the synthesis view has gates."""
+
+    def build(self) -> None:
+        """Elaborates the design in a worker, while this process makes the model."""
+        (self.views, unsupported, self.is_oversized), _ = side_by_side(
+            lambda: (self.views, self.unsupported, self.is_oversized), lambda: self.model
+        )
+        self.unsupported |= unsupported
 
     @cached_property
     def views(self) -> list[Circuit]:

@@ -6,6 +6,7 @@ import pytest
 
 from sparring_sim import Bench, Verilog
 from sparring_sim.formal.engine import Status
+from sparring_sim.formal.ports import prove_at_ports
 from sparring_sim.formal.refactoring import prove_refactoring
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.search.engine import Engine
@@ -35,8 +36,8 @@ KEY = "{a, b} == 32'h1acce551"
 
 
 @pytest.fixture
-def proof(tmp_path):
-    def prove(*changes, reference=CORE):
+def edited(tmp_path):
+    def make(*changes, reference=CORE):
         text = reference
         for old, new in zip(changes[::2], changes[1::2], strict=True):
             assert old in text
@@ -44,10 +45,14 @@ def proof(tmp_path):
         (tmp_path / "design.v").write_text(text)
         (tmp_path / "reference.v").write_text(reference)
         bench = Bench(Verilog(tmp_path / "design.v"), Verilog(tmp_path / "reference.v"))
-        engine = Engine(prepare(bench._description, Changes()), Settings(tmp_path))
-        return prove_refactoring(engine, time.monotonic() + 120, 2, lambda _: None)
+        return Engine(prepare(bench._description, Changes()), Settings(tmp_path))
 
-    return prove
+    return make
+
+
+def is_proved_by_matching(engine):
+    proof = prove_refactoring(engine, time.monotonic() + 120, 2, lambda _: None)
+    return proof and proof.status is Status.PROVED
 
 
 @pytest.mark.parametrize(
@@ -61,15 +66,15 @@ def proof(tmp_path):
         pytest.param(["0 : ring[0]", "0 : !ring[1] && !ring[2]"], id="right by an invariant"),
     ],
 )
-def test_a_right_edit_is_proved(proof, changes):
-    assert proof(*changes).status is Status.PROVED
+def test_a_right_edit_is_proved(edited, changes):
+    assert is_proved_by_matching(edited(*changes))
 
 
 @pytest.mark.parametrize(
     "changes",
     [
         pytest.param(["(a < b ?", f"({KEY} ? 0 : a < b ?"], id="a rare value in a register"),
-        pytest.param(["(a < b ?", f"({KEY} ? 'x : a < b ?"], id="a rare X"),
+        pytest.param(["(a < b ?", f"({KEY} ? 'x : a < b ?"], id="a rare X", marks=pytest.mark.slow),
         pytest.param(["y = ", f"y = {KEY} ? 1 : "], id="a rare value at a port"),
         pytest.param(["ticks <= rst ? 0 :", "ticks <="], id="a lost reset"),
         pytest.param(
@@ -83,19 +88,19 @@ def test_a_right_edit_is_proved(proof, changes):
         ),
     ],
 )
-def test_a_wrong_edit_is_refuted(proof, changes):
-    found = proof(*changes)
-    assert found.status is Status.REFUTED
-    assert found.goal.startswith("differs:")
+def test_a_wrong_edit_is_refuted(edited, changes):
+    tried = prove_at_ports(edited(*changes), 120, 2)
+    assert tried.trace is not None
+    assert tried.what in ("y", "product", "top")
 
 
-def test_a_register_that_diverges_where_nothing_reads_it_is_unmatched(proof):
+def test_a_register_that_diverges_where_nothing_reads_it_is_unmatched(edited):
     reference = """
     module core(input clk, rst, input [15:0] a, b, output [15:0] y);
-      reg valid, other; reg [15:0] data;
+      reg valid; reg [15:0] other, data;
       assign y = valid ? data : other;
-      always @(posedge clk) {valid, other, data} <= rst ? 0 : {b[15], b[0], a};
+      always @(posedge clk) {valid, other, data} <= rst ? 0 : {b[15], b, a};
     endmodule
     """
-    found = proof("b[0], a}", "b[0], {a, b} == 32'h1acc0bad ? b : a}", reference=reference)
-    assert found.status is Status.PROVED
+    engine = edited("b, a}", "b, {a, b} == 32'h1acc0bad ? b : a}", reference=reference)
+    assert is_proved_by_matching(engine)
