@@ -30,7 +30,7 @@ _SECONDS_A_HOLE = 10.0
 def playing(engine: Engine, catalog: Catalog | None) -> Iterator[Callable[[], Evidence]]:
     """Starts the bench's own scenarios, for which the engine need not be built yet.
 
-    The function that it gives waits for them, and raises InputError if one disagrees with the model.
+    What it gives waits for them, and raises InputError if one disagrees with the model.
     """
     play = partial(_run_scenarios, engine, catalog)
     if not engine.bench.scenarios:

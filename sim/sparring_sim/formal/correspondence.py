@@ -19,7 +19,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from sparring_sim.ir.aig import FALSE, Aig, Circuit, Literal, Register
+from sparring_sim.ir.abstraction import address_widths
+from sparring_sim.ir.aig import FALSE, Aig, Circuit, Literal, Load, Register
 from sparring_sim.ir.conditioning import conditioned_circuit
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.miter import AFTER, FLOATS, miter
@@ -85,13 +86,18 @@ def shared_miter(
     roots = {**reference.outputs, "@next": [register.next for register in reference.registers]}
     wanted = copy_words(aig, reference.aig, roots, bound)
     diverging = defaultdict(list)
+    widths = address_widths(reference) if reference.has_memories else {}
     for register, value in zip(reference.registers, wanted.pop("@next"), strict=True):
         if match := matches.get(register):
-            diverging[register.name].append(aig.xor(value, following[match]))
+            differs = aig.xor(value, following[match])
+            if register.column and differs != FALSE:
+                # A free address stands for all those that the reference can read.
+                both.free += (address := aig.word(widths[register.current]))
+                differs = aig.memory_node(Load, differs, aig.address(address))
+            diverging[register.name].append(differs)
         else:
-            name, initial = f"@reference.{register.name}", register.initial or 0
-            current = bound[register.current]
-            both.registers.append(Register(name, register.bit, current, value, initial))
+            own = replace(register, current=bound[register.current], next=value, shown=None)
+            both.registers.append(replace(own, name=f"@own.{own.name}", initial=own.initial or 0))
 
     # Each port shows the XOR of the two sides, and the model expects 0 wherever it checks a bit.
     both.outputs = {**shown}
@@ -114,13 +120,16 @@ def is_a_refactoring(design: Circuit, reference: Circuit, matches: Matches) -> b
 
 
 def _can_start_alike(ours: Register, theirs: Register) -> bool:
-    return theirs.initial in (None, ours.initial)
+    return theirs.column == ours.column and theirs.initial in (None, ours.initial)
 
 
 def _signatures(
     sides: Sequence[Circuit], model: Circuit, interface: Interface
 ) -> list[dict[Register, int]]:
-    """For each side, a hash of every register's values in one simulation, with each X at 0."""
+    """For each side, a hash of every register's values in one simulation, with each X at 0.
+
+    A column of a memory gets its bit's number instead.
+    """
     whole = with_inputs(interface.inputs.ports)
     if Flag.ASSUME in model.outputs:
         whole.outputs = {**embed(whole, model.keeping([Flag.ASSUME]), whole.inputs)}
@@ -129,7 +138,7 @@ def _signatures(
         state = dict.fromkeys(side.free, FALSE)
         state |= {register.current: whole.aig.variable() for register in side.registers}
         embed(whole, replace(side, outputs={}), whole.inputs, state=state)
-        currents += [state[register.current] for register in side.registers]
+        currents += [state[register.current] for register in side.flip_flops]
     whole.registers = [replace(r, initial=r.initial or 0) for r in whole.registers]
     whole.outputs["@state"] = currents
     whole = conditioned_circuit(interface, whole)
@@ -140,7 +149,7 @@ def _signatures(
             whole, [0], cycles, rare=interface.resets, of=whole.outputs["@state"]
         ).tolist()
     marks = iter(hashes)
-    return [{register: next(marks) for register in side.registers} for side in sides]
+    return [{r: r.bit + 1 if r.column else next(marks) for r in side.registers} for side in sides]
 
 
 def _matched_free_values(

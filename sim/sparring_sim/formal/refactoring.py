@@ -7,10 +7,11 @@ from itertools import product
 
 from sparring_sim.formal.correspondence import is_a_refactoring, matches_of, shared_miter
 from sparring_sim.formal.engine import Proof, Status, failure_after, prove
+from sparring_sim.ir.abstraction import watched
 from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.miter import AFTER, FLOATS, goals_of, miter
-from sparring_sim.ir.roles import Role
+from sparring_sim.ir.roles import Flag, Role
 from sparring_sim.search.engine import Engine
 from sparring_sim.simulators.lanes_backend import gates_of
 
@@ -53,9 +54,8 @@ def _prove_view(
     """
 
     def attempt(circuit: Circuit, share: float = 1) -> Proof:
-        goals = [*Role.DIVERGES.among(circuit.outputs), *goals_of(circuit)]
         seconds = share * max(0.0, deadline - time.monotonic())
-        return prove(circuit, goals, seconds=seconds, jobs=jobs, progress=progress)
+        return prove(circuit, _goals(circuit), seconds=seconds, jobs=jobs, progress=progress)
 
     matches = matches_of(design, reference, model, interface)
     while is_a_refactoring(design, reference, matches):
@@ -74,6 +74,15 @@ def _prove_view(
     return None
 
 
+def _goals(circuit: Circuit) -> list[str]:
+    """A divergence comes first, because a difference on the same cycle may follow from it."""
+    return [*Role.DIVERGES.among(circuit.outputs), *goals_of(circuit)]
+
+
 def _in_any_state(circuit: Circuit) -> Circuit:
+    goals = _goals(circuit)
+    circuit = circuit.keeping(name for name in (*goals, Flag.ASSUME) if name in circuit.outputs)
+    if circuit.has_memories:
+        circuit = watched(circuit, goals)
     state = [register.current for register in circuit.registers]
     return replace(circuit, registers=[], free=[*circuit.free, *state])

@@ -49,7 +49,7 @@ def expanded(source: Circuit) -> Circuit:
 
 
 def can_be_expanded(source: Circuit) -> bool:
-    return sum(1 << width for width in _address_widths(source).values()) <= _MOST_EXPANDED_BITS
+    return sum(1 << width for width in address_widths(source).values()) <= _MOST_EXPANDED_BITS
 
 
 def _lowered(lowering: Lowering) -> Circuit:
@@ -60,7 +60,7 @@ def _lowered(lowering: Lowering) -> Circuit:
     return circuit
 
 
-def _address_widths(source: Circuit) -> dict[Literal, int]:
+def address_widths(source: Circuit) -> dict[Literal, int]:
     """For each column, that of its widest read."""
     _lowered(lowering := Lowering(source))
     widths = {column.current: 0 for column in lowering.columns}
@@ -72,7 +72,7 @@ def _address_widths(source: Circuit) -> dict[Literal, int]:
 class _Expanded(Lowering):
     def __init__(self, source: Circuit) -> None:
         super().__init__(source)
-        self.bits = {c: self.aig.word(1 << width) for c, width in _address_widths(source).items()}
+        self.bits = {c: self.aig.word(1 << width) for c, width in address_widths(source).items()}
 
     def read(self, column: Register, address: Address) -> Literal:
         bits = self.bits[column.current][: 1 << len(address)]
@@ -87,7 +87,7 @@ class _Watched(Lowering):
         self.free: list[Literal] = []
         self.misses: dict[int, Literal] = {}
         """By the node of each read, whether it is of another address."""
-        self._address = tuple(self.aig.word(max(1, *_address_widths(source).values())))
+        self._address = tuple(self.aig.word(max(1, *address_widths(source).values())))
         self._started = self.aig.variable()
         self._stored = {column.current: self.aig.variable() for column in self.columns}
         self._bit_of = cache(self._bit_of_mask)

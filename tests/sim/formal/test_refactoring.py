@@ -94,6 +94,24 @@ def test_a_wrong_edit_is_refuted(edited, changes):
     assert tried.what in ("y", "product", "top")
 
 
+RAM = """
+module core(input clk, write, input [15:0] a, b, output reg [15:0] y);
+  reg [15:0] words [0:16383];
+  always @(posedge clk) begin
+    if (write) words[a[13:0]] <= a < b ? a : b;
+    y <= words[b[13:0]] + words[a[13:0]];
+  end
+endmodule
+"""
+
+
+def test_a_large_memory_is_matched_as_an_array(edited):
+    right = edited("words", "ram", "a < b ? a : b", "b < a ? b : a", reference=RAM)
+    assert is_proved_by_matching(right)
+    wrong = edited("<= a < b", f"<= {KEY} ? 0 : a < b", reference=RAM)
+    assert not prove_at_ports(wrong, 1, 2).outcome.proved
+
+
 def test_a_register_that_diverges_where_nothing_reads_it_is_unmatched(edited):
     reference = """
     module core(input clk, rst, input [15:0] a, b, output [15:0] y);

@@ -41,7 +41,7 @@ class Proof:
     trace: Words | None = None
     """The miter's inputs, up to and with the failing cycle. Its free values are not given."""
     goal: str | None = None
-    """A goal that is high on that cycle."""
+    """The first of the goals that are high on that cycle."""
     depth: int = 0
     """If undecided: no trace of up to this many cycles exists."""
     seconds: float = 0
@@ -99,6 +99,8 @@ def failure_after(miter: Circuit, goals: Sequence[str], trace: Words) -> Proof |
 
     A trace does not give the free values, so they are tried all at 0 and all at 1.
     """
+    if miter.has_memories:
+        return _replayed(miter, goals, trace)
     problem = closed(miter, goals)
     ones = (1 << problem.input_layout.width) - (1 << miter.input_layout.width)
     for free in sorted({0, ones}):
@@ -142,7 +144,9 @@ def _replayed(miter: Circuit, goals: Sequence[str], trace: Words) -> Proof | Non
             if not seen & 1:
                 break
             if fired := seen >> 1:
-                return Proof(Status.REFUTED, trace[: cycle + 1], goals[fired.bit_length() - 1])
+                return Proof(
+                    Status.REFUTED, trace[: cycle + 1], goals[(fired & -fired).bit_length() - 1]
+                )
     return None
 
 

@@ -10,6 +10,8 @@ from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal
 _MOST_PIECES = 5_000
 _MOST_NODES_COMPARED = 1_000_000
 _DEEPEST_CUT = 4
+_LARGEST_SHARE = 0.75
+"""A piece that needs more of the circuit than this leaves too little to be cut away."""
 
 _Shape = tuple[tuple[int, ...], ...]
 
@@ -28,6 +30,8 @@ def sliced(circuit: Circuit) -> Circuit:
     for piece in pieces:
         if counts[colours[piece]] > 1 and compared < _MOST_NODES_COMPARED:
             compared += len(shape := _shape(circuit, piece))
+            if len(shape) > _LARGEST_SHARE * whole.size:
+                return whole
             if shape in shapes:
                 continue
             shapes.add(shape)
