@@ -139,7 +139,9 @@ class Machine:
                 self.cycles = max(self.cycles, trial(draw))
                 if self.cycles * len(self._aiger) > _MOST_UNROLLED_BYTES:
                     raise NotImplementedError(f"takes {self.cycles:,} cycles over a transaction")
-        except (ModelFault, NotImplementedError) as reason:
+        except ModelFault as fault:
+            self.why_not_unrolled = str(fault)
+        except NotImplementedError as reason:
             self.why_not_unrolled = f"{self.name} cannot be unrolled: it {reason}"
 
     def unrolled_cycles(self) -> int:

@@ -11,6 +11,7 @@ from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.miter import OBSERVED
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import Inputs
+from sparring_sim.support.errors import ModelFault
 from sparring_sim.testbench.behaviour import Behaviour, Sampling
 from sparring_sim.testbench.rules import Predicate
 from sparring_sim.tracer import Function, Monitor, Program, Untraceable
@@ -68,7 +69,7 @@ def _passes(plan: Plan, name: str, attempt: int, rows: Sequence[Mapping[str, int
         try:
             if not row[HOLD]:
                 _tick(state, Inputs(row))
-        except AssertionError:
+        except (AssertionError, ModelFault):
             return False
     return True
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sparring_sim.agents.buses import Bus
 from sparring_sim.agents.discovery import find_buses, find_streams
-from sparring_sim.agents.environment import Ports
+from sparring_sim.agents.environment import ports_of
 from sparring_sim.agents.reference import Reference
 from sparring_sim.agents.stream import Stream
 from sparring_sim.frontend.design import Design, Verilog
@@ -50,8 +51,8 @@ def with_reference(
             replace(agent, model=reference) if is_rtl(getattr(agent, "model", None)) else agent
             for agent in _listed(model)
         ], dict(constants)
-    inputs, outputs = ({p.name: p for p in side} for side in (interface.data, interface.outputs))
-    ports = Ports(inputs, outputs, interface.clock, interface.reset)
+    ports = ports_of(interface, {})
+    inputs, outputs = ports.inputs, ports.outputs
     streams, buses = find_streams(ports), find_buses(ports)
     inlets = [stream.ports for stream in streams if stream.is_inlet]
     outlets = [stream.ports for stream in streams if not stream.is_inlet]
@@ -61,6 +62,7 @@ def with_reference(
             f"{', '.join([*inputs, *outputs])}. A Bench can name them in a Stream or a Bus"
         )
     agents: list[Any] = [Stream(reference, inlets, outlets)] if streams else []
+    agents += [Bus(reference, bus.ports) for bus in buses]
     taken = {port for found in (*streams, *buses) for port in found.ports.values()}
     held = {n: range(p.lowest, p.highest + 1) for n, p in inputs.items() if n not in taken}
     return agents, held | dict(constants)

@@ -50,6 +50,20 @@ def test_a_class_is_graded_whatever_its_latencies(sparring):
     assert scores["ada"] == 100 > scores["bob"]
 
 
+@pytest.mark.slow
+def test_a_bus_is_compared_with_a_reference_that_answers_sooner(verdict):
+    reference = Path(__file__).parents[3] / "docs/examples/registers.v"
+    slower = reference.read_text().replace("= !s_axil_rvalid;", "= !s_axil_rvalid && waited;")
+    delay = "reg waited; always @(posedge clk) waited <= s_axil_arvalid && !rst; integer k;"
+    Path("slower.v").write_text(slower := slower.replace("integer k;", delay))
+    rare = "<= words[s_axil_araddr[3:2]] ^ (words[2] == 32'h5a17c3e9);"
+    Path("rare.v").write_text(slower.replace("<= words[s_axil_araddr[3:2]];", rare))
+    options = ["--reference", reference, "--by-transaction"]
+    verdict("prove", "slower.v", *options, status=0)
+    (failure,) = verdict("prove", "rare.v", *options, status=1)["failures"]
+    assert "where the model has" in failure["summary"]
+
+
 class Sums:
     def __init__(self):
         self.waiting = dict(a=[], b=[])

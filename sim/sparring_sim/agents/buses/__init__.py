@@ -6,16 +6,18 @@ initiator, a `responder` answers from the model. Each protocol's file holds its 
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
 from sparring_sim.agents.buses.apb import ApbRequester, ApbResponder
 from sparring_sim.agents.buses.axi import AxiRequester, AxiResponder
+from sparring_sim.agents.buses.reference import ReferenceBus
 from sparring_sim.agents.buses.wiring import ERROR, Response, Wiring
 from sparring_sim.agents.buses.wishbone import WishboneRequester, WishboneResponder
 from sparring_sim.agents.discovery import APB, AXI, WISHBONE
 from sparring_sim.agents.environment import Ports
+from sparring_sim.agents.reference import Reference
 
 _AGENTS: dict[str, tuple[type, type]] = {
     AXI: (AxiResponder, AxiRequester),
@@ -54,7 +56,7 @@ class Bus:
 
     ERROR: ClassVar[Response] = ERROR
 
-    model: Callable[[], Any] | None = None
+    model: Any = None
     prefix: str | Mapping[str, str] = ""
     patience: int = 1000
     _: KW_ONLY
@@ -63,5 +65,9 @@ class Bus:
     zero_latency: bool = False
 
     def connect(self, ports: Ports) -> Callable[[], Any]:
-        wiring = Wiring(self, ports)
+        model: Any = self.model
+        if isinstance(model, Reference):
+            bare = Wiring(replace(self, model=None), ports)
+            model = ReferenceBus(model, bare, ports.constants)
+        wiring = Wiring(replace(self, model=model), ports)
         return partial(_AGENTS[wiring.protocol][wiring.is_target], wiring)

@@ -5,6 +5,7 @@ from typing import Any
 
 from sparring_sim.agents.buses.agent import BusAgent
 from sparring_sim.agents.buses.handshakes import Sender, fitted, spread
+from sparring_sim.agents.buses.reference import BusReference
 from sparring_sim.agents.buses.scoreboards import Access, Timed, orders, scoreboards, surviving
 from sparring_sim.agents.buses.wiring import ERROR, KINDS, READ, SUBJECT, WRITE, Request, Wiring
 from sparring_sim.agents.discovery import AXI
@@ -68,6 +69,8 @@ class Requester(BusAgent):
                 f"response, or more than {_DEPTHS[-1]} are outstanding"
             )
         self.depth = _DEPTHS[size]
+        if self.boards and isinstance(self.boards[0].model, BusReference):
+            self.boards[0].model.unroll()
         self.boards = [Timed(self.wiring, each.model, timings[timing]) for each in self.boards[:1]]
 
     def protocol_only(self) -> None:
