@@ -65,15 +65,26 @@ def save_scenario(scenario: Scenario, path: Path) -> Path:
     return write_output(free_name(path), "\n".join(parts))
 
 
+class _WrittenFloat(float):
+    """A float that prints as it was written, so that a reader can tell 1.000 from 1.0."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text.replace("_", "")
+
+    def __repr__(self) -> str:
+        return self._text
+
+
 def _parse(text: str) -> dict[str, Any]:
     text = _STEP_HEADER.sub("[[step]]", text)
     try:
         try:
-            return tomli.loads(text)
+            return tomli.loads(text, parse_float=_WrittenFloat)
         except tomli.TOMLDecodeError:
             # Only now, so that a valid file's titles keep their quotes and capitals.
             tidied = text.translate(_TYPOGRAPHY)
-            return tomli.loads(_BOOLEAN.sub(lambda word: word[1] + word[2].lower(), tidied))
+            tidied = _BOOLEAN.sub(lambda word: word[1] + word[2].lower(), tidied)
+            return tomli.loads(tidied, parse_float=_WrittenFloat)
     except tomli.TOMLDecodeError as error:
         raise InputError(
             f"line {error.lineno}, column {error.colno}: not valid TOML: {error.msg}; "

@@ -135,3 +135,11 @@ def test_a_turn_on_a_folded_player_breaks_an_invariant():
 def test_a_bad_setup_is_explained(setup, message):
     with pytest.raises(InputError, match=message):
         GAME.read_setup(setup)
+
+
+def test_a_thousand_written_with_a_dot_is_not_read_as_1(tmp_path):
+    file = tmp_path / "hand.toml"
+    setup = "[setup]\nstacks = [1.000, 500]\nblinds = [5, 10]"
+    file.write_text(f'game = "poker"\n{setup}\n[[step]]\ndo = "d dh p1 KhKd"\n')
+    with pytest.raises(InputError, match=r"1\.000 is unclear beside whole amounts"):
+        load_scenarios(file)
