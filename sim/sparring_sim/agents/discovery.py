@@ -84,7 +84,7 @@ def find_buses(ports: Ports) -> list[BusPorts]:
 def find_bus(given: str | Mapping[str, str], ports: Ports) -> BusPorts:
     """The bus with this prefix, or with these ports. An empty prefix also means the only bus."""
     if isinstance(given, str):
-        buses, wanted = find_buses(ports), _plain(given).replace("_", "")
+        buses, wanted = find_buses(ports), plain_name(given).replace("_", "")
         named = [bus for bus in buses if bus.name.replace("_", "") == wanted]
         named = named or [bus for bus in buses if bus.name.replace("_", "").startswith(wanted)]
         named = [bus for bus in named if bus.is_target] or named
@@ -118,7 +118,7 @@ def find_streams(ports: Ports) -> list[StreamPorts]:
     everything, found = {**ports.inputs, **ports.outputs}, []
     for valid in (name for name in everything if name not in taken):
         is_inlet = valid in ports.inputs
-        if not (match := re.fullmatch(r"(.*?)((?<![^_])t)?(?:valid|vld)(.*)", _plain(valid))):
+        if not (match := re.fullmatch(r"(.*?)((?<![^_])t)?(?:valid|vld)(.*)", plain_name(valid))):
             continue
         stem, back = (match[1], match[3]), ports.outputs if is_inlet else ports.inputs
         readies = [n for n in back if _middle(n, stem) in ("ready", "rdy", "tready", "trdy")]
@@ -144,21 +144,22 @@ def find_streams(ports: Ports) -> list[StreamPorts]:
     ]
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """In lower case, and without the words that give only a direction."""
     words = [word for word in name.lower().split("_") if word and word not in _DIRECTION_WORDS]
     return "_".join(words[:-1] if len(words) > 1 and words[-1] in ("in", "out") else words)
 
 
 def _middle(name: str, stem: _Stem) -> str | None:
     """What the name has between the two halves of the stem."""
-    match = re.fullmatch("(.+)".join(map(re.escape, stem)), _plain(name))
+    match = re.fullmatch("(.+)".join(map(re.escape, stem)), plain_name(name))
     return match[1] if match else None
 
 
 def _marks(ports: Ports) -> Iterator[tuple[str, bool, _Stem]]:
     for name in (*ports.inputs, *ports.outputs):
         for protocol, mark in _MARKS.items():
-            if match := re.fullmatch(f"(.*)(?:{mark})(.*)", _plain(name)):
+            if match := re.fullmatch(f"(.*)(?:{mark})(.*)", plain_name(name)):
                 yield protocol, name in ports.inputs, (match[1], match[2])
 
 
@@ -178,7 +179,7 @@ def _signals(protocol: str, is_target: bool, stem: _Stem, ports: Ports) -> dict[
     def squeezed(name: str) -> str:  # Chisel and SpinalHDL write `aw_bits_addr`.
         return re.sub("_(bits|payload)(?=_)|_", "", name)
 
-    inputs, outputs = ({squeezed(_plain(n)): n for n in side} for side in ports[:2])
+    inputs, outputs = ({squeezed(plain_name(n)): n for n in side} for side in ports[:2])
     found = {}
     for signal, is_request, spellings in _spellings(protocol):
         side = inputs if is_request == is_target else outputs

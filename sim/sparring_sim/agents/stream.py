@@ -119,6 +119,8 @@ class _Wiring:
 
 
 class StreamAgent(Traffic):
+    wiring: _Wiring
+
     def __init__(self, wiring: _Wiring) -> None:
         self.wiring, count = wiring, len(wiring.inlets)
         self.model: Any = wiring.model() if wiring.has_state else None

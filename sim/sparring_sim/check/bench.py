@@ -239,7 +239,7 @@ class Bench:
 
 
 def _by_name(sequences: object) -> dict[str, Callable[[Any], Any]]:
-    named = {}
+    named: dict[str, Callable[[Any], Any]] = {}
     for each in sequences if isinstance(sequences, list | tuple) else [sequences]:
         if not inspect.iscoroutinefunction(each) or not takes(each, 1):
             raise InputError("sequences is a list of functions such as `async def name(tb): ...`")

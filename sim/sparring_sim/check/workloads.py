@@ -8,9 +8,9 @@ from sparring_sim.diagnosis.formatting import sides
 from sparring_sim.diagnosis.investigation import model_error
 from sparring_sim.ir.ports import Words, rows_of
 from sparring_sim.ir.sequences import Sequences
-from sparring_sim.lockstep.closed_loop import Sequencer
 from sparring_sim.lockstep.comparison import MODEL_FAULT, Comparison, Mismatch
 from sparring_sim.lockstep.lockstep import Lockstep
+from sparring_sim.lockstep.sequencer import Sequencer
 from sparring_sim.scenarios.checker import Failure, FieldRow
 from sparring_sim.scenarios.notation import Handshake, Task, Workload
 

@@ -128,7 +128,7 @@ def summary_of(bench: Testbench, symptom: Symptom) -> str:
         side = "reference" if bench.reference else "model"
         return f"RTL drives {_listed(driven)} where the {side} is Z {mismatch.moment}".strip()
     if mismatch.remark and not unknown and _columns(bench):
-        return "; ".join(filter(None, [mismatch.remark, symptom.kind and symptom.kind.text]))
+        return "; ".join(filter(None, [mismatch.remark, symptom.kind.text if symptom.kind else ""]))
     if unknown:
         found = f"{_listed([_unknown(bench, symptom, name) for name in unknown])} {mismatch.moment}"
         value = mismatch.differences[unknown[0]]

@@ -82,7 +82,7 @@ class Sequencer:
         for call in calls:
             if inspect.getcoroutinestate(call) == inspect.CORO_CREATED:
                 call.close()
-                name = call.__name__.lstrip("_")
+                name = getattr(call, "__name__", "").lstrip("_")
                 raise InputError(f"tb.{name}(...) was called without `await`")
 
     def _awaited(self, call: Coroutine[Any, Any, Any]) -> Coroutine[Any, Any, Any]:

@@ -190,6 +190,7 @@ def _first_stages(
     subject: Subject,
 ) -> Iterator[tuple[MutantStatus, Callable[[list[Mutant]], list[int]]]]:
     yield MutantStatus.SCENARIOS, subject.killed_by_scenarios
+    yield MutantStatus.SCENARIOS, subject.killed_by_sequences
     for piece in subject.first_rounds():
         yield MutantStatus.SEARCH, partial(subject.killed_by, piece)
 

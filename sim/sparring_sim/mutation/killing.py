@@ -13,11 +13,12 @@ from sparring_sim.lockstep.expected import Expected
 from sparring_sim.lockstep.lockstep import Lockstep
 from sparring_sim.mutation.design import MutableDesign
 from sparring_sim.mutation.mutants import SELECTOR, Mutant
+from sparring_sim.scenarios.notation import DirectedRun
 from sparring_sim.search.shrink import OVERFLOW
 from sparring_sim.search.stats import SearchStats, stats_of
 from sparring_sim.simulators.lanes_backend import LanesBackend
 from sparring_sim.simulators.samples import Samples, Signals
-from sparring_sim.support.errors import SparringError
+from sparring_sim.support.errors import InputError, SparringError
 
 _MOST_WORDS_AT_ONCE = 6_000_000
 
@@ -55,6 +56,32 @@ def killed(
     """
     verdicts = outcomes(design, mutants, lockstep, sequences, expected, unknowns)
     return [index for index, fails in enumerate(verdicts) if any(fails)]
+
+
+def killed_by_sequences(
+    design: MutableDesign,
+    mutants: Sequence[Mutant],
+    lockstep: Lockstep,
+    runs: Sequence[DirectedRun],
+) -> list[int]:
+    """The indices of those that fail a directed sequence, or that make one raise."""
+    backend = LanesBackend(lockstep.backend.job, design.with_faults(mutants))
+    own = Lockstep(lockstep.bench, lockstep.settings, backend, lockstep.predictor)
+
+    def fails(selection: int) -> bool:
+        backend.selection = selection << backend.circuit.input_layout.offsets[SELECTOR.name]
+        try:
+            return any(_fails(played) for run in runs if (played := own.direct([run])))
+        except InputError:
+            if not selection:
+                raise
+            return True
+
+    if fails(0):
+        raise InputError(
+            f"{lockstep.bench.name} fails a sequence with no mutant; see `sparring check`"
+        )
+    return [index for index in range(len(mutants)) if fails(index + 1)]
 
 
 def outcomes(

@@ -14,9 +14,16 @@ from sparring_sim.lockstep.expected import Expected
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.mutation.design import MutableDesign
 from sparring_sim.mutation.equivalence import Equivalence
-from sparring_sim.mutation.killing import ControlFailure, demand_a_pass, killed, outcomes
+from sparring_sim.mutation.killing import (
+    ControlFailure,
+    demand_a_pass,
+    killed,
+    killed_by_sequences,
+    outcomes,
+)
 from sparring_sim.mutation.mutants import Mutant
 from sparring_sim.scenarios.catalog import Catalog
+from sparring_sim.scenarios.notation import DirectedRun
 from sparring_sim.scenarios.selection import select
 from sparring_sim.search import plan
 from sparring_sim.search.engine import Engine
@@ -35,6 +42,7 @@ _OWN_SEARCH_SHARE = 10
 _OWN_SLICE = 2_000_000
 _SHARED_SLICE = 200_000
 _DRAWS_OF_X = 8
+_SEEDS = 8
 _FEWEST_RETIMED_SEQUENCES = 10
 
 
@@ -73,6 +81,11 @@ class Subject:
         if not (self._scenarios and mutants):
             return []
         return killed(self.design, mutants, self.engine.lockstep, Sequences.of(self._scenarios))
+
+    def killed_by_sequences(self, mutants: Sequence[Mutant]) -> list[int]:
+        names, seeds = self.bench.golden.sequences, range(self._seed, self._seed + _SEEDS)
+        runs = [DirectedRun(name, seed, plan.LONGEST_SEQUENCE) for seed in seeds for name in names]
+        return killed_by_sequences(self.design, mutants, self.engine.lockstep, runs) if runs else []
 
     def first_rounds(self) -> list[plan.Slice]:
         most = max(1, self.engine.default_cycles // _OWN_SEARCH_SHARE)

@@ -19,7 +19,7 @@ module axi_target (
     input arvalid, output arready, input [2:0] araddr,
     output rvalid, input rready, output [15:0] rdata, output [1:0] rresp, output [7:0] pins
 );
-    reg has_address, has_data, b, r, b_error, r_error, again, late;
+    reg has_address, has_data, b, r, b_error, r_error, again, late, later, at;
     reg [2:0] address; reg [15:0] data, result; reg [1:0] strobes;
     wire [31:0] bits;
     wire writes = has_address && has_data && !b;
@@ -27,7 +27,7 @@ module axi_target (
         fault == 1 ? wdata : data, strobes, bits);
     assign awready = !has_address && fault != 2 && !(fault == 16 && b);
     assign wready = !has_data && !(fault == 16 && b) && !(fault == 17 && !has_address);
-    assign arready = !r && !late && !(fault == 18 && (awvalid || wvalid || b));
+    assign arready = !r && !late && !later && !(fault == 18 && (awvalid || wvalid || b));
     assign bvalid = fault == 3 ? b && bready : b || fault == 4 && has_address;
     assign bresp = fault == 5 ? 1 : {b_error && fault != 6, 1'b0};
     assign rvalid = r || fault == 7 && arvalid;
@@ -40,13 +40,14 @@ module axi_target (
         if (bready && b) {b, again} <= {fault == 11 && !again, !again};
         if (writes) {has_address, has_data, b, b_error} <= {2'b00, fault != 12, address[2]};
         if (rready || fault == 13) r <= 0;
-        late <= 0;
+        {late, later} <= {1'b0, late && fault == 20};
         if (arvalid && arready) begin
-            {r, late, r_error} <= {fault != 19 && fault != 14, fault == 19, araddr[2]};
+            {r, late, r_error, at} <= {fault < 19 && fault != 14, fault >= 19, araddr[2:1]};
             result <= bits[16*araddr[1] +: 16] ^ (fault == 15 && writes);
         end
-        if (late) r <= 1;
-        if (rst) {has_address, has_data, b, r, again, late, address} <= 0;
+        if (late && fault == 20) result <= bits[16*at +: 16];
+        if (late && fault == 19 || later) r <= 1;
+        if (rst) {has_address, has_data, b, r, again, late, later, address} <= 0;
     end
 endmodule
 

@@ -124,7 +124,7 @@ RULES = {
     "pipelined_initiator": {1: "CYC falls before", 2: "a request (changed|is withdrawn)"},
     "events": {1: "differs from the model|where the model has", 2: "differs from|model has"},
 }
-LEGAL = {"axi_target": 4, "apb_target": 3, "wishbone_target": 2, "apb_initiator": 1}
+LEGAL = {"axi_target": 5, "apb_target": 3, "wishbone_target": 2, "apb_initiator": 1}
 
 
 @pytest.fixture(scope="module")

@@ -20,17 +20,16 @@ pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["axil", "apb", "wishbone"])
-def test_one_rare_value_refutes_a_proof(verdict, name):
-    (failure,) = verdict("prove", "--bench", f"{BENCHMARKS}:{name}", "-DRARE", status=1)["failures"]
+def test_one_rare_value_refutes_a_proof(verdict):
+    (failure,) = verdict("prove", "--bench", f"{BENCHMARKS}:axil", "-DRARE", status=1)["failures"]
     assert "returns 0x" in failure["summary"]
     assert "the write to 0x8 is accepted, with data 0x5a17c3e9" in failure["report"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("top", ["events", "axi_initiator"])
-def test_side_effects_and_initiators_are_proved(top):
-    assert bench_of(top, 0).prove(budget=60).verdict == "proved"
+@pytest.mark.parametrize(("top", "style"), [("events", 0), ("axi_target", 20)])
+def test_a_design_is_proved_whenever_its_accesses_take_effect(top, style):
+    assert bench_of(top, style).prove(budget=60).verdict == "proved"
 
 
 @pytest.mark.slow

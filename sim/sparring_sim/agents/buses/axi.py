@@ -158,6 +158,7 @@ class AxiResponder(Responder):
                 wished.update(self.payload(i, kind, replies[0]))
             wished[sender.valid.name] = i[sender.valid.name] if replies else 0
             driven.update(sender.drive(wished))
+            halves: dict[str, list[Any]]
             halves = {"aw": self.addresses, "w": self.data} if kind == WRITE else {"ar": []}
             for name, half in halves.items():
                 ready = pins[name + "ready"].name

@@ -66,11 +66,11 @@ class Receiver:
 
     def tick(self, i: Any, o: Any, subject: str, *details: object) -> int:
         """Returns whether an offer begins. `subject` names the one on offer."""
-        stalled = self.stalled
+        stalled: int = self.stalled
         self.check(o, subject, *details)
-        self.shown = o[self.valid.name]
-        self.hold(o, self.shown, self.shown & i[self.ready] if self.ready else self.shown)
-        return self.shown & ~stalled
+        shown: int = o[self.valid.name]
+        self.hold(o, shown, shown & i[self.ready] if self.ready else shown)
+        return shown & ~stalled
 
     def check(self, o: Any, subject: str, *details: object, spare: Port | None = None) -> None:
         """`spare` is a port of the payload that has no meaning in this offer."""

@@ -8,7 +8,7 @@ from sparring_sim.agents.buses.handshakes import Sender, fitted, spread
 from sparring_sim.agents.buses.reference import BusReference
 from sparring_sim.agents.buses.scoreboards import Access, Timed, orders, scoreboards, surviving
 from sparring_sim.agents.buses.wiring import ERROR, KINDS, READ, SUBJECT, WRITE, Request, Wiring
-from sparring_sim.agents.discovery import AXI
+from sparring_sim.agents.discovery import AXI, plain_name
 from sparring_sim.ir.ports import Port
 from sparring_sim.support.errors import InputError
 
@@ -178,7 +178,7 @@ class Requester(BusAgent):
                 return
 
     def answers_to(self, name: str) -> bool:
-        return name.lower().strip("_").endswith(self.wiring.name)
+        return plain_name(name) == self.wiring.name
 
     async def read(self, tb: Any, address: int) -> Any:
         o, port = await self._access(tb, READ, Request(address, 0, -1)), self.wiring.data[READ]

@@ -8,18 +8,21 @@ every `Timed` that could tell more, and the design fails when none of them expla
 """
 
 import copy
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sparring_sim.agents.buses.wiring import KINDS, READ, WRITE, Reply, Request, Wiring
-from sparring_sim.agents.discovery import APB
+from sparring_sim.agents.discovery import APB, AXI
 
 _ORDERS = (
     *("oRWT", "rwto", "woRT", "orwT", "oRwT", "rtow", "worT", "orWT"),
     *("oRTW", "rtwo", "wtoR", "orTw", "oRTw"),
 )
-"""The steps of a cycle, for each timing. The second row differs from the first only given a `tick`.
+_LATER_ORDERS = ("woST", "oSWT", "oRXT", "oSXT")
+"""The steps of a cycle, for each timing. `_ORDERS`' second row matters only given a `tick`.
 
     R, W   The read or the write that is accepted in this cycle.
+    S, X   The one that was accepted in the cycle before. Only AXI4-Lite needs these.
     r, w   The one whose response appears. Before `o`, it took effect on the edge just past.
     T, t   The model's `tick` for the coming edge, or for the edge just past.
     o      The model's outputs are compared.
@@ -45,6 +48,8 @@ class Access(NamedTuple):
 def orders(wiring: Wiring) -> list[str]:
     """The timings that the protocol allows, the likeliest first."""
     allowed = list(_ORDERS if wiring.has_tick else _ORDERS[:_TICKLESS_ORDERS])
+    if wiring.protocol == AXI and not wiring.zero_latency:
+        allowed += _LATER_ORDERS
     if "rty" in wiring.pins:
         allowed = [order for order in allowed if "r" in order and "w" in order]
     if wiring.is_pipelined:  # Reads and writes share one channel, and keep their order.
@@ -65,6 +70,7 @@ class Timed:
         self.queues: tuple[list[Any], ...] = ([], [])
         """For each kind, the requests that have yet to take effect or the replies that are owed."""
         self.previous: Any = None
+        self.accepted = [(False, Request()), (False, Request())]
 
     def step(self, i: Any, o: Any, accesses: tuple[Access, ...], is_writing: bool) -> None:
         wiring = self.wiring
@@ -77,12 +83,15 @@ class Timed:
                 if self.previous is not None:
                     wiring.call(self.model.tick, self.previous)
                 self.previous = i
-            elif step in "rwRW" and (kind := READ if step in "rR" else WRITE) in wiring.kinds:
-                self._access(o, kind, accesses[kind], step in "RW")
+            elif step in "rRSwWX" and (kind := READ if step in "rRS" else WRITE) in wiring.kinds:
+                self._access(o, kind, accesses[kind], step)
 
-    def _access(self, o: Any, kind: int, access: Access, is_early: bool) -> None:
-        wiring, queue, request = self.wiring, self.queues[kind], access.request
-        if access.is_accepted:
+    def _access(self, o: Any, kind: int, access: Access, step: str) -> None:
+        wiring, queue, is_early = self.wiring, self.queues[kind], step not in "rw"
+        is_accepted, request = now = access.is_accepted, access.request
+        if step in "SX":
+            (is_accepted, request), self.accepted[kind] = self.accepted[kind], now
+        if is_accepted:
             queue.append(wiring.ask(self.model, kind, request) if is_early else request)
         if access.is_answered:
             oldest = queue.pop(0)
@@ -180,7 +189,11 @@ def _passes(o: Any, check: Any, *arguments: Any) -> bool:
 def surviving(boards: list[Any], i: Any, o: Any, accesses: Any, is_writing: bool) -> list[Any]:
     """Take each through a cycle, and keep those that explain it. If none does, the first fails."""
     first, *rest = boards
-    left = [board for board in rest if _passes(o, board.step, i, o, accesses, is_writing)]
+    left = []
+    for board in rest:
+        with suppress(Exception):  # A timing that is not the design's may also break the model.
+            board.step(i, o.scratch_copy(), accesses, is_writing)
+            left.append(board)
     try:
         first.step(i, o, accesses, is_writing)
     except AssertionError:
