@@ -172,7 +172,10 @@ def _elaborated(
 
     def outcome() -> T:
         hierarchy = elaborate(checks.for_circuit(unit.text), top, parameters)
-        text, level = for_yosys(hierarchy), wrap(hierarchy, parameters)
+        text, level = (
+            for_yosys(hierarchy, for_circuit=script == _FLATTEN),
+            wrap(hierarchy, parameters),
+        )
         with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
             unit.stage(folder := Path(scratch), text + level.wrapper.replace(WEAKLY, ""))
             try:

@@ -76,10 +76,11 @@ def gate_level(netlist: Netlist, design: Design, comments: Sequence[str]) -> str
             assert trigger is not None
             lines.append(f"  always @({_edge(netlist.triggers[trigger], spelt)}) begin")
             for _, enable, data in group:
-                for node in (pin >> 1 for pin in (enable, *(logic.aig.gates[enable >> 1] or ()))):
-                    if type(gate := logic.aig.gates[node]) is At:
-                        target = f"{spelt(element.current)}[{index(gate[0])}]"
-                        lines.append(f"    if ({spelt(enable)}) {target} <= {spelt(data)};")
+                store = f" <= {{{element.column.depth}{{{spelt(data)}}}}}"
+                for pin in (enable, *(logic.aig.gates[enable >> 1] or ())):
+                    if type(gate := logic.aig.gates[pin >> 1]) is At:
+                        store = f"[{index(gate[0])}] <= {spelt(data)}"
+                lines.append(f"    if ({spelt(enable)}) {spelt(element.current)}{store};")
             lines.append("  end")
     for name, word in outputs.items():
         bits = [

@@ -123,3 +123,26 @@ def test_a_memory_past_the_limit_is_refused_by_name():
 def test_mutants_of_a_large_ram_are_caught(sparring):
     done = sparring("mutate", "--bench", f"{BENCHES}:sparse", "-PA=10", "--count", 8)
     assert done.returncode == 0, done.stdout
+
+
+CLEARED = """
+module cleared(input clk, rst, we, input [16:0] a, input [7:0] d, output [7:0] q);
+  reg [7:0] m[0:2**17-1];
+  integer k;
+  initial for (k = 0; k < 2**17; k = k + 1) m[k] = 7;
+  always @(posedge clk)
+    if (rst) for (k = 0; k <= 2**17 - 1; k++) begin m[k] <= 5; end
+    else if (we) m[a] <= d;
+  assign q = m[a];
+endmodule
+"""
+
+
+def test_a_loop_that_clears_a_large_memory_is_one_port(tmp_path):
+    (design := tmp_path / "cleared.sv").write_text(CLEARED)
+    testbench = bench.testbench_of(Bench(Verilog(design), lambda i: dict(q=0), reset=None))
+    (circuit,) = Circuits(testbench).views
+    layout, last = circuit.input_layout, 2**17 - 1
+    rows = [dict(a=last, we=1, d=9), dict(a=last), dict(a=3, rst=1), dict(a=last), dict(a=70_000)]
+    shown = Player(circuit, ["q"]).play(Sequences.of([layout.array(map(layout.pack, rows))]))[0]
+    assert shown.ravel().tolist() == [7, 9, 7, 5, 5]

@@ -21,10 +21,12 @@ from sparring_sim.frontend.elaboration.rtlil import (
 )
 from sparring_sim.ir.memories import MOST_MEMORY_BITS, SHALLOWEST_ARRAY, too_many_bits
 
-_MOST_RAM_BITS, _MOST_ROM_BITS = MOST_GATES // 8, MOST_GATES
+MOST_RAM_BITS, _MOST_ROM_BITS = MOST_GATES // 8, MOST_GATES
 """Of a memory that is made of gates. A bit that is written and read takes about seven."""
+EVERY_WORD = "sparring_every_word_"
+"""Begins the name of a wire that, as an address, stands for all addresses. See `fills`."""
 _MOST_PORTS = 80
-"""Of an array. A loop that resets a memory makes a port for each word."""
+"""Of an array. A loop over a memory makes a port for each word."""
 _BY_BIT: dict[str, Sequence[str]] = {
     **{"$mux": "AB", "$bwmux": "AB", "$tribuf": "A"},
     **{"$dlatch": "D", "$dff": "D", "$dffe": "D", "$aldff": ("D", "AD")},
@@ -67,7 +69,7 @@ class Storage:
 
     @property
     def fits_in_gates(self) -> bool:
-        return self.bits <= (_MOST_RAM_BITS if self.writes else _MOST_ROM_BITS)
+        return self.bits <= (MOST_RAM_BITS if self.writes else _MOST_ROM_BITS)
 
     @property
     def is_array(self) -> bool:
@@ -128,6 +130,8 @@ class Drivers:
             self._nets += memory.width * len(memory.addresses)
         for cell in module.cells:
             self._add(cell)
+        self.fills = self._fills(module)
+        """The write ports that write every word."""
         outputs = [n for wire in self._wires if wire.direction == "output" for n in wire.nets]
         shared = [net for net, driver in self.of.items() if isinstance(driver, Conflict)]
         self.floating = self._floating([*outputs, *shared])
@@ -155,6 +159,32 @@ class Drivers:
         bits = memory.width if storage.is_array else storage.bits
         if storage.first not in self.of:
             self.of.update(dict.fromkeys(range(storage.first, storage.first + bits), storage))
+
+    def _fills(self, module: Module) -> set[Cell]:
+        marks = {wire.nets.start: wire for wire in self._wires if EVERY_WORD in wire.name}
+        fills, unused = set(), dict(marks)
+        for cell in (each for each in module.cells if marks and each.kind.startswith("$memwr")):
+            seen, waiting = set(), list(cell.ports["ADDR"])
+            while waiting:
+                if (net := waiting.pop()) in marks:
+                    fills.add(cell)
+                    unused.pop(net, None)
+                elif net not in seen:
+                    seen.add(net)
+                    driver = self.of.get(net)
+                    if isinstance(driver, Output) and "Y" in driver.cell.ports:
+                        waiting += (
+                            *driver.cell.ports.get("A", ()),
+                            *driver.cell.ports.get("B", ()),
+                        )
+                    elif not isinstance(driver, Output):
+                        waiting += _carried(driver)
+        for wire in unused.values():
+            reason = (
+                "a large memory of this module cannot be an array, as with an asynchronous reset"
+            )
+            raise TooLarge(reason, wire.line)
+        return fills
 
     def _floating(self, roots: list[Net]) -> set[Net]:
         readers: dict[Net, list[Net]] = defaultdict(list)

@@ -16,6 +16,7 @@ from pyslang.syntax import SyntaxKind as Kind
 
 from sparring_sim.frontend.accesses import Process, constant, process_of, signal_of
 from sparring_sim.frontend.checks import as_items
+from sparring_sim.frontend.elaboration.fills import shortened_fills
 from sparring_sim.frontend.elaboration.rtlil import Refusal
 from sparring_sim.frontend.elaboration.state import JOINED_RESETS
 from sparring_sim.frontend.hierarchy import Hierarchy
@@ -45,8 +46,11 @@ _LOOPS = (
 _SHORT_CIRCUITS = (Kind.LogicalAndExpression, Kind.LogicalOrExpression, Kind.ConditionalExpression)
 
 
-def for_yosys(hierarchy: Hierarchy) -> str:
-    """Every line stays where it was. Raises Refusal."""
+def for_yosys(hierarchy: Hierarchy, *, for_circuit: bool) -> str:
+    """Every line stays where it was. Only our own gates understand all of the text `for_circuit`.
+
+    Raises Refusal.
+    """
     if hierarchy.errors:
         raise Refusal(hierarchy.errors[0])
     for symbol in hierarchy.members:
@@ -54,6 +58,7 @@ def for_yosys(hierarchy: Hierarchy) -> str:
             raise Refusal(reason, hierarchy.line(symbol))
     source = hierarchy.source
     edits = [*_supplies(source), *_disables(source)]
+    edits += shortened_fills(hierarchy) if for_circuit else ()
     # Yosys infers no latch in always_comb, where a simulator holds the value all the same.
     edits += (
         replacing(b.keyword, "always @*") for b in find(source.tree.root, Kind.AlwaysCombBlock)

@@ -232,14 +232,20 @@ class Builder(Logic):
             enable = aig.and_(enable, self._within(storage, address))
             edge = self._trigger((yield from self._level(cell, "CLK")))
             data, beaten = (yield cell.ports["DATA"][bit]), cell.number("PRIORITY_MASK")
+            is_fill = cell in self.drivers.fills
             for other, rival in earlier:
                 if rival.trigger == edge and not beaten >> other.number("PORTID") & 1:
                     pairs = zip_longest(address, self.words[other], fillvalue=FALSE)
+                    if is_fill or other in self.drivers.fills:
+                        raise Refusal(
+                            f"two blocks race to write {storage.memory.name[1:]}", cell.line
+                        )
                     clash = aig.all([rival.enable, *(aig.xor(*pair) ^ 1 for pair in pairs)])
                     data = aig.mux(aig.and_(clash, self.free()), rival.data, data)
             earlier.append((cell, Write(edge, enable, data)))
             place = aig.address(address[: storage.memory.addresses[-1].bit_length()])
-            writes.append(Write(edge, aig.and_(enable, aig.memory_node(At, place, place)), data))
+            at = TRUE if is_fill else aig.memory_node(At, place, place)
+            writes.append(Write(edge, aig.and_(enable, at), data))
         return writes
 
     def _checks(self) -> Building[None]:
