@@ -31,6 +31,7 @@ _MOST_CASE_BITS = 8
 _WIDEST_CONTROL = 3
 _CHOICES = 2
 """Of the free inputs, the first few are a scoreboard's choices, and the rest are X."""
+_MOST_SETTINGS, _SMALL_VALUES = 3, 16
 _ROWS = 2048
 _TURN_SECONDS = 0.1
 _ONES = ~np.uint32(0)
@@ -48,24 +49,53 @@ def holds_by_enumeration(circuit: Circuit) -> Waiting[bool]:
         cases += bits[:_CHOICES] if name == FREE else bits * is_control
     if len(cases) > _MOST_CASE_BITS:
         return False
+    wide = [word for word in circuit.inputs.values() if len(word) > _WIDEST_CONTROL]
+    settings = [word for word in wide if word[0] >> 1 in used and word[0] not in cases]
+    for setting in [(), *settings[:_MOST_SETTINGS]]:
+        if (states := (yield from _reached(circuit, cases, setting))) is not None:
+            goals = [*circuit.outputs[GOALS], _is_among(circuit, states) ^ 1] if states else []
+            return bool(goals) and (
+                yield from is_inductive(replace(circuit, outputs={GOALS: goals}))
+            )
+    return False
+
+
+def _reached(
+    circuit: Circuit, cases: Sequence[Literal], setting: Sequence[Literal]
+) -> Waiting[set[bytes] | None]:
+    """The abstract states. There are none if they are too many, and None if a goal may be high.
+
+    `setting` is a wide input that is taken to be stored once, as a drawn constant is. It gets each
+    small value in turn, for as long as the states do not depend on it.
+    """
     # A state has a byte for each register: its level, or 2 plus the number of its class's first.
-    seen = {bytes(register.initial or 0 for register in circuit.registers)}
-    waiting, began = deque(seen), time.monotonic()
-    while waiting:
+    unset = {bytes(register.initial or 0 for register in circuit.registers)}
+    seen, waiting, began = set(unset), deque[bytes](() if setting else unset), time.monotonic()
+    while setting and unset:
+        outcomes = []
+        for value in range(_SMALL_VALUES):
+            levels = {bit: value >> at & 1 for at, bit in enumerate(setting)}
+            following = _successors(circuit, cases, sorted(unset), levels)
+            if following is None or len(unset) << len(cases) > _ROWS or len(seen) > _ROWS:
+                return None
+            outcomes.append(following - seen)
+        unset, found = set.intersection(*outcomes), set().union(*outcomes)
+        waiting += found - unset
+        seen |= found
+    while waiting and len(seen) <= _MOST_STATES:
         batch = [waiting.popleft() for _ in range(min(len(waiting), _ROWS >> len(cases)))]
-        if (following := _successors(circuit, cases, batch)) is None or len(seen) > _MOST_STATES:
-            return False
+        if (following := _successors(circuit, cases, batch, {})) is None:
+            return None
         waiting += following - seen
         seen |= following
         if time.monotonic() > began + _TURN_SECONDS:
             yield None
             began = time.monotonic()
-    goals = [*circuit.outputs[GOALS], _is_among(circuit, seen) ^ 1]
-    return (yield from is_inductive(replace(circuit, outputs={GOALS: goals})))
+    return set() if waiting else seen
 
 
 def _successors(
-    circuit: Circuit, cases: Sequence[Literal], states: Sequence[bytes]
+    circuit: Circuit, cases: Sequence[Literal], states: Sequence[bytes], levels: dict[Literal, int]
 ) -> set[bytes] | None:
     """None if a goal may be high in one of these states."""
     registers, inputs = circuit.registers, circuit.input_bits
@@ -75,6 +105,7 @@ def _successors(
     stored = signatures[labels.T].repeat(1 << len(cases), axis=1)
     numbers = np.arange(stored.shape[1])
     values = {FALSE: signatures[0]} | {bit: signatures[256 + n] for n, bit in enumerate(inputs)}
+    values |= {bit: signatures[level] for bit, level in levels.items()}
     values |= {bit: signatures[numbers >> at & 1] for at, bit in enumerate(cases)}
     values |= {r.current: word for r, word in zip(registers, stored, strict=True)}
 

@@ -52,6 +52,7 @@ class Strategies:
         self._reduced: Circuit | None = None
         """The latest circuit that `_by_merging` has given to `pdr`."""
         self._pdr2 = Entrant(self._by_pdr2(), share=1, delay=math.inf)
+        self._trajectories = Entrant(self._by_trajectories(), share=4, delay=0)
         self._lemmas = Entrant(self._by_lemmas(), share=1, delay=2)
         self._wary = Entrant(self._by_merging_warily(), share=1, delay=math.inf)
 
@@ -65,7 +66,7 @@ class Strategies:
         self._started = time.monotonic()
         entrants = [
             Entrant(self._by_merging(), share=2, delay=0),
-            Entrant(self._by_trajectories(), share=4, delay=0),
+            self._trajectories,
             Entrant(self._by_enumeration(), share=12, delay=0.3),
             Entrant(self._by_traversal(), share=4, delay=0.5),
             self._lemmas,
@@ -144,6 +145,7 @@ class Strategies:
         """For a datapath that takes many cycles over what its model does at once."""
         if (rest := (yield from less_data_goals(self._problem))) is None:
             return None
+        self._trajectories.share *= 4  # What is left is control, which is the easy part.
         answer = yield from self._decided(sliced(lenient(rest)), ())
         return Verdict(None) if answer.proved else self._of_trace(answer.trace)
 
