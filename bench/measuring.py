@@ -72,8 +72,8 @@ def cocotb_rate(verilog: str, top: str) -> float:
     environment["COCOTB_TEST_FILTER"] = rf"\.{top}$"
     with _scratch() as scratch:
         (scratch / "options.f").write_text("+timescale+1ns/1ps\n")
-        build = [icarus().iverilog, "-g2012", "-f", "options.f", "-s", top, "-o", "sim", source]
-        subprocess.run(build, cwd=scratch, check=True)
+        build = [icarus().iverilog, "-g2012", "-f", "options.f", "-s", top, "-o", "sim"]
+        subprocess.run([*map(str, build), source], cwd=scratch, check=True)
         run = [icarus().vvp, "-n", "-m", config.lib_entry("vpi", "icarus"), "sim"]
         done = subprocess.run(run, cwd=scratch, env=environment, capture_output=True, text=True)
         (case,) = ElementTree.parse(scratch / "results.xml").iter("testcase")

@@ -15,10 +15,14 @@ _UNSTEADY = "valid or the payload changed under a stall"
 _MOST_EMPTY_BEATS = 1000
 
 
-class Inlet:
-    is_busy = False
-    """Whether it takes several cycles over one transaction, and is in the middle of one."""
+class Channel:
+    @property
+    def is_busy(self) -> bool:
+        """Whether it takes several cycles over one transaction, and is in the middle of one."""
+        return False
 
+
+class Inlet(Channel):
     def __init__(self, end: End) -> None:
         self.end, self.is_stalled, self.is_mid_packet = end, False, False
         self.previous = dict.fromkeys(end.payload, 0)
@@ -45,9 +49,8 @@ class Inlet:
             self.is_mid_packet = not self.end.last.read(i)
 
 
-class Outlet:
+class Outlet(Channel):
     noun = "result"
-    is_busy = False
 
     def __init__(self, end: End, inlets: int) -> None:
         self.end, self.is_stalled, self.has_rivals = end, False, inlets > 1

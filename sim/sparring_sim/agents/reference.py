@@ -94,6 +94,12 @@ class Machine:
         gates = gates.keeping(gates.outputs)
         registers = gates.registers
         self.initial = sum((register.initial or 0) << at for at, register in enumerate(registers))
+        self.cones = {}
+        """For each output, a mask of the state's bits that bear on it."""
+        for port in outputs:
+            cone = gates.influence(gates.outputs[port.name])
+            bits = (1 << at for at, each in enumerate(registers) if each.current >> 1 in cone)
+            self.cones[port.name] = sum(bits)
         self._state_bits, self._output_bits = len(registers), outputs.width
         words = [gates.outputs[kind + port.name] for kind in ("", "@known:") for port in outputs]
         logic = Circuit(gates.aig, {"in": [*(r.current for r in registers), *gates.input_bits]})

@@ -137,7 +137,7 @@ class StreamAgent(Traffic):
 
     @property
     def random(self) -> dict[str, int]:
-        return self.wiring.random
+        return dict(self.wiring.random)
 
     @property
     def opening_inputs(self) -> dict[str, int]:
@@ -240,7 +240,7 @@ class StreamAgent(Traffic):
         if not self.wiring.has_state or (is_reference and self.is_sampled):
             return False
         if self.asks_at_offer:
-            return is_reference and self.model.is_blocked
+            return bool(is_reference and self.model.is_blocked)
         trial = copy.deepcopy(self.model)
         for inlet in self.inlets:
             for transaction in self._offered(inlet, i) if inlet.is_stalled else ():

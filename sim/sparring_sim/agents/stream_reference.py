@@ -28,7 +28,10 @@ class ReferenceEnds:
         )
         self.others = {name: reference.inputs[name] for name in wiring.others}
         self.ready = sum(self.bits(end.ready, 1) for end in self.outlets if end.ready)
-        self.most_results = 0
+        self.most_results = self.control = 0
+        """`control` masks the state behind the handshakes. When that rests, no more can come."""
+        for field in (*(end.ready for end in self.inlets), *(end.valid for end in self.outlets)):
+            self.control |= self.machine.cones[field.port] if field else 0
         model = self()
 
         def trial(draw: Callable[[Port], int]) -> int:
@@ -124,10 +127,10 @@ class StreamReference:
         """The results, and the cycles until the state stood still, or 0 if it never did."""
         ends, results, cycles, seen = self.ends, list[Any](), 0, set[int]()
         # With the inputs unchanged, a state that comes again shows that nothing more will happen.
-        while self.state not in seen and len(seen) <= ends.patience:
-            seen.add(before := self.state)
+        while self.state & ends.control not in seen and len(seen) <= ends.patience:
+            seen.add(before := self.state & ends.control)
             row = rest | sum(offers[0] for offers in self.offers if offers)
-            (self.state, shown), cycles = ends.machine.step(before, row), cycles + 1
+            (self.state, shown), cycles = ends.machine.step(self.state, row), cycles + 1
             for number, end in enumerate(ends.inlets):
                 if self.offers[number] and ends.is_taken(end, shown):
                     self.offers[number].popleft()
@@ -138,7 +141,7 @@ class StreamReference:
                     seen = set()
             if cycles > _MOST_RESULTS:
                 raise ModelFault(f"{ends.machine.name}: the reference gives results without end")
-        return results, cycles * (self.state == before)
+        return results, cycles * (self.state & ends.control == before)
 
     def _results(self, outlet: int, beat: dict[str, Any]) -> list[dict[str, Any]]:
         end, origin = self.ends.outlets[outlet], {ORIGIN: self.origin}
@@ -157,9 +160,9 @@ class StreamReference:
         ends, is_offered, is_quiet = self.ends, True, False
         rows: list[list[int]] = [[] for _ in ends.outlets]
         for _ in range(self.cycles):
-            before = self.state
-            self.state, shown = ends.machine.step(before, rest | (offer if is_offered else 0))
-            is_quiet = not is_offered and self.state == before
+            before = self.state & ends.control
+            self.state, shown = ends.machine.step(self.state, rest | (offer if is_offered else 0))
+            is_quiet = not is_offered and self.state & ends.control == before
             is_offered = is_offered and not ends.is_taken(inlet, shown)
             for number, end in enumerate(ends.outlets):
                 if ends.is_valid(end, shown):

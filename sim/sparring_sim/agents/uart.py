@@ -263,12 +263,16 @@ class PromptOutlet(Outlet):
 
     def drive(self, i: Any, driven: dict[str, int]) -> None:
         if ready := self.end.ready:
-            is_due = any(self.stalls >= line.half_frame(i) for line in self.lines)
+            is_due = self.stalls >= self._longest_stall(i)
             bits = driven.get(ready.port, i[ready.port])
             driven[ready.port] = ready.put(bits, ready.read(i) | is_due)
 
     def tick(self, i: Any, o: Any, is_checked: bool) -> bool:
         is_valid = super().tick(i, o, is_checked)
-        is_counted = all(self.stalls < line.half_frame(i) for line in self.lines)
+        is_counted = self.stalls < self._longest_stall(i)
         self.stalls = self.stalls + 1 if self.is_stalled and is_counted else 0
         return is_valid
+
+    def _longest_stall(self, i: Any) -> int:
+        limits = [line.half_frame(i) for line in self.lines]
+        return min(limits)

@@ -63,7 +63,8 @@ def with_reference(
         )
     agents: list[Any] = [Stream(reference, inlets, outlets)] if streams else []
     agents += [Bus(reference, bus.ports) for bus in buses]
-    taken = {port for found in (*streams, *buses) for port in found.ports.values()}
+    maps = [*inlets, *outlets, *(bus.ports for bus in buses)]
+    taken = {port for each in maps for port in each.values()}
     held = {n: range(p.lowest, p.highest + 1) for n, p in inputs.items() if n not in taken}
     return agents, held | dict(constants)
 
