@@ -18,6 +18,7 @@ from sparring_sim.scenarios.notation import ReferenceGame
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import InputError, unknown
 from sparring_sim.testbench.description import Changes, Description, prepare
+from sparring_sim.testbench.policies import named
 from sparring_sim.testbench.testbench import Testbench
 
 FIGHTING = ("fighter", "shop")
@@ -178,24 +179,32 @@ def bundled_targets(
 
 
 def _waivers(chosen: Sequence[Hardware], changes: Changes) -> list[Changes]:
-    """Each module takes the waivers that it knows."""
-    if not changes.waive:
+    """Each module takes the waivers and the assumptions that it knows."""
+    if not (changes.waive or changes.assume):
         return [changes] * len(chosen)
     known = {}
     for each in HARDWARE:
         described = each.description(tuned=False)
         outputs = described.notation.interface.outputs.offsets if described.notation else ()
         known[each] = {name.casefold(): name for name in (*described.rulings, *outputs)}
-    for name in changes.waive:
+    given = {name.casefold() for name in (*changes.waive, *changes.assume)}
+    if changes.files and given.difference(*known.values()):
+        for each in chosen:
+            design = each.testbench(replace(changes, waive=(), assume=())).design
+            known[each] |= {name.casefold(): name for name in named(design)}
+    for name in (*changes.waive, *changes.assume):
         if not any(name.casefold() in names for names in known.values()):
             raise unknown(
-                "ruling or output, given to --waive:",
+                "ruling or output, given to --waive:" if name in changes.waive else "assertion",
                 name,
                 [n for ns in known.values() for n in ns.values()],
             )
+
+    def own(names: Sequence[str], hardware: Hardware) -> tuple[str, ...]:
+        return tuple(name for name in names if name.casefold() in known[hardware])
+
     return [
-        replace(changes, waive=tuple(n for n in changes.waive if n.casefold() in known[each]))
-        for each in chosen
+        replace(changes, waive=own(changes.waive, e), assume=own(changes.assume, e)) for e in chosen
     ]
 
 

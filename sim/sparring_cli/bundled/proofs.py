@@ -9,21 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sparring_cli.bundled import CATALOG, load_scenarios
+from sparring_cli.bundled import CATALOG
+from sparring_cli.bundled.findings import Finding, Status
 from sparring_cli.bundled.hardware import HARDWARE, our_name
-from sparring_games.fighter.formal.doubts import doubt
-from sparring_games.fighter.formal.findings import Finding, Status
-from sparring_games.fighter.formal.rules import RuleProver
+from sparring_cli.bundled.rules import prove_rules
 from sparring_sim.check.pipeline import check
 from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
-from sparring_sim.frontend.synthesis import Unsynthesizable
-from sparring_sim.ir.ports import Words
 from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.report.outcome import FORMAT, FoundFailure, Outcome
-from sparring_sim.scenarios.file import SUFFIX, save_scenario
-from sparring_sim.scenarios.notation import Scenario
-from sparring_sim.scenarios.selection import select
+from sparring_sim.scenarios.file import SUFFIX
+from sparring_sim.support.errors import InputError
 from sparring_sim.support.outputs import remove_output
 from sparring_sim.support.workers import in_parallel
 from sparring_sim.testbench.testbench import Testbench
@@ -116,8 +112,6 @@ def prove_all(targets: Targets, out: Path, limits: Limits) -> Proofs:
             whole.findings += part.findings
             whole.failures += part.failures
             whole.notes += part.notes
-    for bench in ruled:
-        _withhold_if_in_doubt(whole, bench, Settings(out))
     whole.notes = list(dict.fromkeys(whole.notes))
     return whole
 
@@ -162,35 +156,6 @@ def _by_rule(bench: Testbench, out: Path, limits: Limits) -> Proofs:
     if bench.waived:
         return untried("the properties know no waiver")
     try:
-        prover = RuleProver(bench, partial(_saved, out), limits.seconds, limits.jobs)
-    except Unsynthesizable as reason:
+        return Proofs(prove_rules(bench, out, limits.seconds, limits.jobs))
+    except InputError as reason:
         return untried(str(reason))
-    if missing := prover.missing:
-        return untried(f"that needs the signals of our export, such as {missing[0]}")
-    findings = prover.prove()
-    # Covers vouch for proofs that hold; a broken design could keep the search going for long.
-    if bench.module == "game_top" and all(finding.passed for finding in findings):
-        findings += prover.cover()
-    return Proofs(findings)
-
-
-def _saved(out: Path, scenario: Scenario) -> Path:
-    return save_scenario(scenario, out / f"{scenario.name}{SUFFIX}")
-
-
-def _withhold_if_in_doubt(proofs: Proofs, bench: Testbench, settings: Settings) -> None:
-    """A proof at the ports has had its own four-state sample. Failing that, the rules need one."""
-    own = [finding for finding in proofs.findings if finding.module == bench.module]
-    claimed = [finding for finding in own if finding.rule and finding.status is Status.PROVED]
-    if not claimed or all(each.status is Status.PROVED for each in own if not each.rule):
-        return
-    scenarios = select(CATALOG, games=[bench.name]).scenarios
-    for failure in (each for each in proofs.failures if each.game == bench.name):
-        scenarios = [*load_scenarios(Path(failure.scenario)), *scenarios]
-    sequences: list[Words] = [bench.notation.sequence(s.setup, s.actions) for s in scenarios]
-    if reason := doubt(bench, settings, sequences):
-        detail = f"it holds of the gates, but {reason}"
-        proofs.findings = [
-            replace(each, status=Status.UNDECIDED, detail=detail) if each in claimed else each
-            for each in proofs.findings
-        ]

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from sparring_cli.bundled import CATALOG
+from sparring_cli.bundled.findings import Finding
 from sparring_cli.bundled.hardware import FIGHTING, bundled_targets
 from sparring_cli.bundled.proofs import Limits, prove_all
 from sparring_games.exports import exported
-from sparring_games.fighter.formal.findings import Finding
 from sparring_games.fighter.fpga import signoff as fpga
 from sparring_sim.check.pipeline import regress
 from sparring_sim.check.request import Request

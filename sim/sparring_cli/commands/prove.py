@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring_cli import options
+from sparring_cli.bundled.findings import Finding, Status
 from sparring_cli.bundled.proofs import (
     DEFAULT_TIMEOUT,
     Limits,
@@ -24,7 +25,6 @@ from sparring_cli.bundled.proofs import (
 )
 from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs, publish
-from sparring_games.fighter.formal.findings import Finding, Status
 from sparring_sim.check.pipeline import check
 from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets

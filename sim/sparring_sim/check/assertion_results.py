@@ -21,6 +21,8 @@ def assertion_results(bench: Testbench, evidence: Evidence) -> list[AssertionRes
             result.status = "assumed"
         elif each.role == "cover" and (path := evidence.cover_scenarios.get(each.key)):
             result.status, result.scenario = "reached", str(path)
+        elif each.role == "cover" and REACHED + each.reached not in evidence.reached.goals:
+            result.status = "undecided"
         elif each.role == "cover":
             result.status = "unreachable" if REACHED + each.reached in never else "unreached"
         elif failure := failure_of_assertion(each, bench, evidence.failures):
@@ -30,7 +32,9 @@ def assertion_results(bench: Testbench, evidence: Evidence) -> list[AssertionRes
         else:
             unproved = "undecided" if evidence.is_failing else "tested"
             result.status = "proved" if each in evidence.holding else unproved
-            if each.has_trigger and REACHED + each.reached in never:
+            # `assert (0)` says that it is never reached, so then it is not vacuous.
+            is_idle = each.has_trigger and REACHED + each.reached in never
+            if is_idle and each.words not in ("(0)", "(1'b0)"):
                 result.vacuous, result.detail = True, "it is never triggered"
             elif each.is_trivial:
                 result.vacuous, result.detail = True, "no finite trace could break it"

@@ -11,10 +11,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from sparring_sim.check.assertion_results import failure_of_assertion
+from sparring_sim.check.assertion_results import assertion_results, failure_of_assertion
 from sparring_sim.check.evidence import Evidence
 from sparring_sim.check.failures import save_finding
+from sparring_sim.check.proving import withheld
 from sparring_sim.diagnosis.investigation import investigate
+from sparring_sim.formal.cuts import less_tautologies
 from sparring_sim.formal.reach import reach
 from sparring_sim.frontend.assertions.records import Assertion
 from sparring_sim.frontend.synthesis import synthesize
@@ -86,12 +88,21 @@ def qualify_proof(engine: Engine, evidence: Evidence) -> Evidence:
     else:
         evidence = replace(evidence, holding=frozenset(_acting_as("assert", bench)))
         left = [a for a in bench.design.unit.assertions if a.kind == "assert" and a.unchecked]
-        if not left:
+        if left:
+            waiver = shlex.join(["--waive", _name(left[0], bench)])
+            reason = f"the assertion at {left[0].place} was not checked; {waiver} accepts that"
+        elif _shows_nothing(bench, evidence):
+            reason = "there is no model, and no assertion that could have failed"
+        else:
             return evidence
-        waiver = shlex.join(["--waive", _name(left[0], bench)])
-        reason = f"the assertion at {left[0].place} was not checked; {waiver} accepts that"
-    statement = f"the gates are proved right, but {reason}"
-    return replace(evidence, proof=replace(proof, proved=False, statement=statement))
+    return withheld(evidence, proof, reason)
+
+
+def _shows_nothing(bench: Testbench, evidence: Evidence) -> bool:
+    """Whether assertions are all that is checked, and every one of them is vacuous."""
+    results = assertion_results(bench, evidence)
+    has_more = bench.golden.has_model or bench.golden.plan
+    return not has_more and all(each.vacuous for each in results if each.status == "proved")
 
 
 def decide_the_rest(engine: Engine, evidence: Evidence, seconds: float, jobs: int) -> Evidence:
@@ -101,7 +112,9 @@ def decide_the_rest(engine: Engine, evidence: Evidence, seconds: float, jobs: in
         return evidence
     assert engine.circuits.miter
     resets = engine.bench.interface.resets
-    found = reach(engine.circuits.miter, goals, resets, cycles=0, seconds=seconds, jobs=jobs)
+    found = reach(
+        less_tautologies(engine.circuits.miter), goals, resets, cycles=0, seconds=seconds, jobs=jobs
+    )
     return replace(evidence, broken=found)
 
 

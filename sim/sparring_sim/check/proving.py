@@ -59,14 +59,16 @@ class Prover:
         if not tried.outcome.proved:
             return replace(evidence, proof=tried.outcome)
         if reason := _why_inconclusive(engine):
-            return _withheld(evidence, tried.outcome, reason)
+            return withheld(evidence, tried.outcome, reason)
         if not evidence.sampled:
-            return _withheld(evidence, tried.outcome, "no sample was played on Icarus")
+            return withheld(evidence, tried.outcome, "no sample was played on Icarus")
         try:
             witnesses = self._worker.result(1, f"Finding the rare behaviour of {engine.bench.name}")
         except Crash as crash:
             reason = f"the search for traces to replay on Icarus stopped: {crash}"
-            return _withheld(evidence, tried.outcome, reason)
+            return withheld(evidence, tried.outcome, reason)
+        if witnesses is None:
+            return replace(evidence, proof=tried.outcome)
         with status(f"Replaying the rare behaviour of {engine.bench.name}"):
             return _replayed(engine, evidence, tried.outcome, witnesses)
 
@@ -86,7 +88,8 @@ def proving(
         return tried, before is not engine.circuits.model
 
     def witness() -> Witnesses | None:
-        return find_witnesses(engine, samples, request.seed, deadline) if is_proved else None
+        is_wanted = is_proved and request.replays
+        return find_witnesses(engine, samples, request.seed, deadline) if is_wanted else None
 
     if seconds:
         why_unprovable(engine)  # It builds the circuits, which the caller will need as well.
@@ -94,7 +97,7 @@ def proving(
         yield Prover(engine, worker, seconds, request.jobs)
 
 
-def _withheld(evidence: Evidence, proof: ProofOutcome, reason: str) -> Evidence:
+def withheld(evidence: Evidence, proof: ProofOutcome, reason: str) -> Evidence:
     statement = f"the gates are proved right, but {reason}"
     return replace(evidence, proof=replace(proof, proved=False, statement=statement))
 
@@ -122,14 +125,14 @@ def _replayed(
         evidence = evidence.with_replay(bench, played)
     if evidence.is_failing:
         reason = "a replay on Icarus fails, so the gates do not do what the source does"
-        return _withheld(evidence, proof, reason)
+        return withheld(evidence, proof, reason)
     if found.never_compared and bench.reference and UNDEFINED not in bench.waived:
         bits = listed(described(found.never_compared, "{}"))
         reason = (
             f"the reference is X in {bits} on every cycle that could be reached, so nothing is "
             f"proved of that. Reset it there, or accept this with --waive {UNDEFINED}"
         )
-        return _withheld(evidence, proof, reason)
+        return withheld(evidence, proof, reason)
     if missed := described(found.missed):
         more = f". No short trace was found to replay on Icarus for: {listed(missed)}"
         proof = replace(proof, statement=proof.statement + more, not_replayed=missed)

@@ -21,6 +21,8 @@ class Request:
     jobs: int = 1
     shard: tuple[int, int] = (1, 1)
     longest: int = plan.LONGEST_SEQUENCE
+    replays: bool = True
+    """Whether to replay rare behaviour after a proof. Another run of the same design may do so."""
 
     def slices(self, engines: Sequence[Engine]) -> dict[str, list[plan.Slice]]:
         """The work of all shards, by the name of its bench or game."""

@@ -253,6 +253,13 @@ def _history(bench: Testbench, symptom: Symptom, play: Play[Levels, Cycle, Any])
         for key in dict.fromkeys(key for span in states for key in span[-1])
         if key not in names
     }
+    # Where no output is wrong, one that nothing predicts shows the design's own value.
+    sampled = failing - (symptom.comparison.expected.samples is not None)
+    for key in [key for key in columns if set(columns[key]) == {"any"} and not names]:
+        if key in bench.interface.outputs:
+            cycles = (range(first, min(last, sampled) + 1) for first, last in spans)
+            shown = ([rtl for _, rtl in values_of(bench, symptom, key, each)] for each in cycles)
+            columns[key] = [_steady(values) if values else "" for values in shown]
     others = [key for key, cells in columns.items() if set(cells) - {"", "any"}]
     if len(others) > _MOST_OTHER_COLUMNS:
         others.sort(key=lambda key: len(set(columns[key])) == 1)

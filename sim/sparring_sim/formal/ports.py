@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sparring_sim.formal.cuts import less_tautologies
 from sparring_sim.formal.engine import Proof, Status, prove
 from sparring_sim.formal.refactoring import prove_refactoring
 from sparring_sim.ir.aig import Circuit
@@ -43,6 +44,7 @@ def prove_at_ports(engine: Engine, seconds: float, jobs: int) -> Attempt:
         if not proof:
             whole = circuits.miter
             assert whole is not None
+            whole = less_tautologies(whole)
             left = seconds - (time.monotonic() - started)
             proof = attempt(whole, goals_of(whole), left, jobs, bench.name)
         spent = time.monotonic() - started

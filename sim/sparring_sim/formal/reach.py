@@ -17,6 +17,7 @@ _SLICE, _LONGEST = 20_000_000, 2000
 
 @dataclass
 class Reach:
+    goals: Sequence[str] = ()
     traces: dict[str, Words] = field(default_factory=dict)
     """Each ends in a cycle in which its goal is high."""
     never: set[str] = field(default_factory=set)
@@ -36,7 +37,7 @@ def reach(
     The search gets about `cycles`, and the prover `seconds`. The prover takes all open goals at
     once, since they may prove each other, and starts again without each one that it reaches.
     """
-    found = Reach(never={g for g in goals if list(miter.outputs.get(g, [FALSE])) == [FALSE]})
+    found = Reach(goals, never={g for g in goals if list(miter.outputs.get(g, [FALSE])) == [FALSE]})
 
     def left() -> list[str]:
         return [goal for goal in goals if goal not in found.never and goal not in found.traces]

@@ -145,7 +145,7 @@ class Design:
 
     @property
     def has_assertions(self) -> bool:
-        return any(each.role == "assert" for each in self.unit.assertions)
+        return any(each.role in ("assert", "cover") for each in self.unit.assertions)
 
     def heeds_low_clock(self, clocks: Sequence[str]) -> bool:
         """Whether inputs that change as a clock falls could race it."""

@@ -145,7 +145,8 @@ class AssertionResult:
     line: int
     status: str
     """Of any: "waived", "unchecked". Of an assert: "proved", "tested", "failed", "undecided",
-    "assumed". Of an assume: "assumed". Of a cover: "reached", "unreached", "unreachable"."""
+    "assumed". Of an assume: "assumed". Of a cover: "reached", "unreached", "unreachable",
+    "undecided"."""
     detail: str = ""
     scenario: str | None = None
     vacuous: bool = False

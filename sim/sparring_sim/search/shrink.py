@@ -163,6 +163,8 @@ class Shrinker:
         # Agents on CPython are slow, and draining can make a short sequence long.
         cost = 10 * len(played.sequences.inputs) if self._lockstep.loop else len(edits[0].rows)
         self._simulations -= 1 + cost // _CYCLES_A_SIMULATION
+        if not self._lockstep.backend.is_fast:  # Each early end restarts the simulator.
+            self._simulations -= sum(not s.skipped for s in played.samples.stops.values()) // 2
         cycles = self._signature.cycles(played).tolist()
         return [
             (edit, sequence[:cycle])

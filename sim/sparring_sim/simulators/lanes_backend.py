@@ -17,7 +17,7 @@ from sparring_sim.ir.sequences import Sequences
 from sparring_sim.simulators.base import MOST_STOPS, Backend, Job
 from sparring_sim.simulators.front_end import check_ports
 from sparring_sim.simulators.lanes.rows import RowPlayer, row_of_outputs
-from sparring_sim.simulators.samples import Samples, Signals, Stop
+from sparring_sim.simulators.samples import Samples, Signals, Stop, stop_message
 from sparring_sim.simulators.sessions import Sample, Session, Stopped
 from sparring_sim.support.errors import InputError
 
@@ -87,7 +87,7 @@ class LanesBackend(Backend):
     def _reason(self, failed: int) -> str:
         reasons = [*self._reasons, "an assertion of its own failed"]
         reason = next(text for bit, text in enumerate(reasons) if failed >> bit & 1)
-        return f"the simulation ended early: {reason}"
+        return stop_message(reason)
 
 
 class _Session(Session):

@@ -17,6 +17,12 @@ class Stop:
     """The sequence was never begun, because earlier ones stopped."""
 
 
+def stop_message(reason: str) -> str:
+    """The `reason` of a Stop, for what a design printed as it failed."""
+    is_assertion = reason.startswith("its own assertion")
+    return reason if is_assertion else f"the simulation ended early: {reason}"
+
+
 SKIPPED = Stop(0, "not run, because the simulation keeps stopping", skipped=True)
 
 

@@ -13,7 +13,7 @@ from sparring_sim.frontend.checks import FAILURE
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.simulators.base import Job
 from sparring_sim.simulators.exchange import NOT_STARTED, Exchange
-from sparring_sim.simulators.samples import SKIPPED, Samples, Stop
+from sparring_sim.simulators.samples import SKIPPED, Samples, Stop, stop_message
 from sparring_sim.support.errors import ToolError
 from sparring_sim.support.files import MEGABYTE
 
@@ -67,7 +67,7 @@ def stop_reason(job: Job, hung: bool, last_words: str) -> str:
             f"Look {advice}, or raise --timeout"
         )
     if said := re.search(f"{FAILURE}(.*)", last_words):
-        return f"the simulation ended early: {said[1].strip()}"
+        return stop_message(said[1].strip())
     # Every way in which a design can end a simulation prints its reason first.
     raise ToolError(
         f"the simulator crashed on {job.design}, so nothing is known of the design. "

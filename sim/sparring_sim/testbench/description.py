@@ -271,8 +271,10 @@ def _golden(
         given, notes, has_rules = protocol_agents(ports_of(interface, domains))
         # Free inputs on a bus that is left out would break its rules, and get the design blamed.
         if not (design.has_assertions or described.sequences) and (notes or not has_rules):
-            hint = f"; {SKIPS_FORMAL}" * design.unit.skips_formal
-            raise InputError(("; ".join(notes) or _NOTHING_TO_CHECK) + hint)
+            left = (a for a in design.unit.assertions if a.unchecked)
+            more = [f"{a.place}: {a.label} cannot be checked: {a.unchecked}" for a in left]
+            more += [SKIPS_FORMAL] * design.unit.skips_formal
+            raise InputError("\n".join(["; ".join(notes) or _NOTHING_TO_CHECK, *more]))
         is_provable = has_rules or design.has_assertions
     agents = list(given) if isinstance(given, list | tuple) else [given]
     if not agents or any(map(is_rtl, agents)):

@@ -74,7 +74,7 @@ def test_every_failure_is_named_and_replays(sparring, verdict, tmp_path):
         fine: assert property (y == a);
         endmodule"""
     )
-    result = verdict("check", "d.sv", "--reference", "d.sv", "--cycles", 10_000, status=1)
+    result = verdict("check", "d.sv", "--cycles", 10_000, status=1)
     found = {each["label"]: (each["status"], each["line"]) for each in result["assertions"]}
     assert found == {"room": ("failed", 7), "rare": ("failed", 8), "fine": ("proved", 9)}
     reports = {f["summary"].split("assertion ")[1]: f for f in result["failures"]}
@@ -193,7 +193,7 @@ def test_a_property_ticks_on_its_own_clock(tmp_path):
 
     def bench(clock):
         (tmp_path / "d.sv").write_text(text.replace("CLOCK", clock))
-        return Bench(Verilog(tmp_path / "d.sv"), Verilog(tmp_path / "d.sv"))
+        return Bench(Verilog(tmp_path / "d.sv"))
 
     assert bench("slow_clk").prove(out=tmp_path / "out").verdict == "proved"
     with pytest.raises(AssertionError, match="follows at"):
@@ -226,3 +226,11 @@ def test_a_bad_label_is_refused(check, options, message):
     body = "room: assert property (full |-> !a); live: assert property (s_eventually a);"
     with pytest.raises(SparringError, match=message):
         check(COUNTER + body, **options)
+
+
+@pytest.mark.slow
+def test_the_manuals_example(verdict, example):
+    design = example("credits").with_suffix(".sv")
+    result = verdict("check", design, "--assume", "no_debt", "--cycles", 10_000, status=0)
+    statuses = [each["status"] for each in result["assertions"]]
+    assert (result["verdict"], statuses) == ("proved", ["assumed", "proved", "proved", "reached"])

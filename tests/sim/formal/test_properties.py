@@ -1,42 +1,30 @@
-"""The property files, read as text."""
+"""The fighter's property files, as they are bound into our export."""
 
 import re
-from importlib.resources import files
+
+import pytest
 
 from sparring_cli.bundled import CATALOG
-from sparring_games.fighter.formal.checker import Checker
-from sparring_games.fighter.formal.findings import Label
-
-EVERYTHING = "\n".join(
-    re.sub(r"//.*", "", file.read_text())
-    for file in files("sparring_games.fighter.formal").joinpath("properties").iterdir()
-)
-LABELS = re.findall(r"(\w+):\s+(?:assert|cover) \(", EVERYTHING)
-FIGHTER, SHOP = CATALOG.named("fighter"), CATALOG.named("shop")
+from sparring_cli.bundled.findings import Label
+from sparring_cli.bundled.hardware import HARDWARE
+from sparring_cli.bundled.rules import PROPERTIES, with_rules
 
 
-def test_the_assertions_name_every_rule_and_no_other():
-    named = {Label(label).rule for label in re.findall(r"(\w+):\s+assert \(", EVERYTHING)}
-    assert named == {*FIGHTER.rules, *SHOP.rules}
+@pytest.fixture(scope="module")
+def bound():
+    benches = (with_rules(each.testbench()) for each in HARDWARE if not each.minor_part)
+    return [each for bench in benches for each in bench.design.unit.assertions]
 
 
-def test_every_property_has_a_label_of_its_own():
-    assert len(set(LABELS)) == len(re.findall(r"\b(?:assert|cover)\b", EVERYTHING))
+def test_the_assertions_name_every_rule_and_no_other(bound):
+    named = {Label(each.label).rule for each in bound if each.role == "assert"}
+    assert named == {*CATALOG.named("fighter").rules, *CATALOG.named("shop").rules}
 
 
-def test_every_property_is_checked():
-    checkers = [
-        Checker(module, topic, game.interface)
-        for module, game in (("game_top", FIGHTER), ("shop", SHOP))
-        for topic in ("cost", "rules")
-    ]
-    asserted = [label for checker in checkers for label in checker.labels()]
-    covered = Checker("game_top", "covers", FIGHTER.interface).labels("cover")
-    assert sorted(asserted + covered) == sorted(LABELS)
-
-
-def test_nothing_is_assumed():
-    assert "assume" not in EVERYTHING
+def test_every_property_is_checked_under_a_label_of_its_own_and_none_is_assumed(bound):
+    text = "".join(re.sub("//.*", "", file.read_text()) for file in PROPERTIES.iterdir())
+    checked = {each.label for each in bound if each.role in ("assert", "cover")}
+    assert len(checked) == len(re.findall(r"\b(?:assert|cover|assume)\b", text))
 
 
 def test_a_label_reads_as_a_sentence():

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import pytest
 
 from sparring_cli.bundled import load_scenarios
+from sparring_cli.bundled.findings import Finding, Status
 from sparring_cli.bundled.proofs import Proofs
 from sparring_cli.bundled.signoff import as_check
-from sparring_games.fighter.formal.findings import Finding, Status
 from sparring_sim.scenarios.checker import check_scenario
 from sparring_sim.support.verdict import Check
 
@@ -186,13 +186,14 @@ def test_a_fault_that_only_one_tool_reads_breaks_its_rule(prove, export, opening
 
 
 @pytest.mark.slow
-def test_what_only_icarus_sees_leaves_nothing_proved(prove, export):
+def test_what_only_icarus_sees_breaks_a_rule(prove, export):
     """Whichever way an X goes, the gates give the same; a simulator gives X."""
     shop = export()[1]
     edit(shop, r"(assign err_credit = .*);", r"wire loose;\n  \1 | (loose ^ loose);")
     result = prove(shop)
-    assert (result["verdict"], result["proved"]) == ("failed", 0)
-    assert "Icarus does otherwise: err_credit" in result["properties"][-1]["detail"]
+    found = statuses(result, "shop")
+    assert (result["verdict"], found[AT_PORTS]) == ("failed", "refuted")
+    assert "proved" not in (found["no flag without a request"], found[FLAG_IS_FIRST])
 
 
 @pytest.mark.slow

@@ -17,9 +17,9 @@ module till (
   wire [9:0] price = item == 0 ? Price0 : item == 1 ? Price1 : item == 2 ? Price2
                    : item == 3 ? Price3 : item == 4 ? Price4 : 10'd0;
 
-  // Arithmetic would keep the solver for minutes, so it is proved apart, in *_cost.svh, of the very
-  // shop that this till watches. If that holds, and the shop works from the right price and
-  // percentage, its cost is the same number and stands in for it.
+  // Arithmetic would keep the solver for minutes, so it has an assertion of its own, about the
+  // very shop that this till watches. If that holds, and the shop works from the right price
+  // and percentage, its cost is the same number and stands in for it.
   wire [16:0] exact = price * percent / 17'd100;
   wire agrees = item > 4 || `COST_IS_EXACT && price == shop_price && percent == shop_percent;
   assign cost = !agrees ? exact : item > 4 ? 17'd0 : shop_cost;

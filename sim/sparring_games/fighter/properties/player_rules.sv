@@ -22,6 +22,8 @@ module player_rules #(
     output spends, lacks, misses, falls,
     output [1:0] damage_dealt
 );
+  default clocking @(posedge clk); endclocking
+
   localparam KICK = 0, PUNCH = 1;
 
   wire has_won = winner == SEAT + 1;
@@ -54,22 +56,21 @@ module player_rules #(
         else if (buys && buy_code == i) unspent[i] <= unspent[i] + 3'd1;
         else if (spends && play_action == i) unspent[i] <= unspent[i] - 3'd1;
 
-  always @* begin
-    GAME_BUY__exactly_one_flag_answers_a_request_in_SHOP:
-      assert (!(buy_valid && shopping) || $onehot(flags));
-    GAME_PHASE__no_shop_flag_rises_in_PLAY: assert (shopping || flags == 0);
-    GAME_BUY__the_flag_is_the_first_that_applies_in_a_shop_of_their_own:
-      assert (flags == {invalid, too_dear, sold_out, success});
-    GAME_SPEND__inside__the_hand_is_what_was_bought_and_not_used_up: assert (hand == unspent);
-    GAME_STOCK__inside__only_a_sale_lowers_stock_and_only_reset_refills_it:
-      assert (stock == unsold);
-    GAME_DISCOUNT__inside__only_the_winner_is_discounted_and_by_the_right_band:
-      assert (shop_percent == percent);
-    GAME_RESET__reset_gives_health_3_and_credit_500_and_position_2:
-      assert (stepped || health == 3 && credit == 500 && pos == 2);
-    GAME_RESET__inside__reset_empties_the_hands_and_fills_the_shops:
-      assert (stepped || hand == 0 && stock == {5{3'd5}});
-  end
+  GAME_BUY__exactly_one_flag_answers_a_request_in_SHOP:
+    assert property (!(buy_valid && shopping) || $onehot(flags));
+  GAME_PHASE__no_shop_flag_rises_in_PLAY: assert property (shopping || flags == 0);
+  GAME_BUY__the_flag_is_the_first_that_applies_in_a_shop_of_their_own:
+    assert property (flags == {invalid, too_dear, sold_out, success});
+  GAME_SPEND__inside__the_hand_is_what_was_bought_and_not_used_up:
+    assert property (hand == unspent);
+  GAME_STOCK__inside__only_a_sale_lowers_stock_and_only_reset_refills_it:
+    assert property (stock == unsold);
+  GAME_DISCOUNT__inside__only_the_winner_is_discounted_and_by_the_right_band:
+    assert property (shop_percent == percent);
+  GAME_RESET__reset_gives_health_3_and_credit_500_and_position_2:
+    assert property (stepped || health == 3 && credit == 500 && pos == 2);
+  GAME_RESET__inside__reset_empties_the_hands_and_fills_the_shops:
+    assert property (stepped || hand == 0 && stock == {5{3'd5}});
 
   reg ended, bought, was_my_turn;
   reg [1:0] old_health, old_pos, old_damage, old_step_to;
@@ -82,20 +83,18 @@ module player_rules #(
   end
 
   wire goes_on = stepped && !ended;
-  always @* begin
-    GAME_BUY__a_purchase_is_charged_exactly_its_cost_at_its_edge:
-      assert (!(stepped && bought) || credit == old_credit - old_cost);
-    GAME_BUY__credit_changes_only_by_a_purchase_or_a_win_or_a_reset:
-      assert (!(goes_on && !bought) || credit == old_credit);
-    GAME_TURN__only_the_mover_walks_and_only_the_other_is_hurt:
-      assert (!goes_on || (was_my_turn ? health == old_health : pos == old_pos));
-    GAME_WALK__a_step_moves_one_place_and_stops_at_the_ends:
-      assert (!goes_on || pos == old_step_to);
-    GAME_HIT__health_falls_only_by_1_for_a_kick_or_2_for_a_punch_in_range:
-      assert (!goes_on || health == old_health - old_damage);
-    GAME_WIN__a_win_restores_health_and_credit_and_position_at_its_edge:
-      assert (!(stepped && ended) || health == 3 && credit == 500 && pos == 2);
-    GAME_WIN__inside__a_win_empties_the_hands_at_its_edge:
-      assert (!(stepped && ended) || hand == 0);
-  end
+  GAME_BUY__a_purchase_is_charged_exactly_its_cost_at_its_edge:
+    assert property (!(stepped && bought) || credit == old_credit - old_cost);
+  GAME_BUY__credit_changes_only_by_a_purchase_or_a_win_or_a_reset:
+    assert property (!(goes_on && !bought) || credit == old_credit);
+  GAME_TURN__only_the_mover_walks_and_only_the_other_is_hurt:
+    assert property (!goes_on || (was_my_turn ? health == old_health : pos == old_pos));
+  GAME_WALK__a_step_moves_one_place_and_stops_at_the_ends:
+    assert property (!goes_on || pos == old_step_to);
+  GAME_HIT__health_falls_only_by_1_for_a_kick_or_2_for_a_punch_in_range:
+    assert property (!goes_on || health == old_health - old_damage);
+  GAME_WIN__a_win_restores_health_and_credit_and_position_at_its_edge:
+    assert property (!(stepped && ended) || health == 3 && credit == 500 && pos == 2);
+  GAME_WIN__inside__a_win_empties_the_hands_at_its_edge:
+    assert property (!(stepped && ended) || hand == 0);
 endmodule

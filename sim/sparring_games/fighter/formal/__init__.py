@@ -1,1 +1,0 @@
-"""The rules of `game_top` and `shop` as SystemVerilog properties, and their proofs."""
