@@ -41,10 +41,11 @@ synth: setup ## Build a bitstream for the iCEBreaker, or for BOARD=ulx3s
 play: setup ## Play the game in this terminal, on the simulated RTL
 	@$(SPARRING) play $(ARGS)
 
-bench: setup ## Time the backends, the proofs, the protocols, and poker against PokerKit (on PHH=FILE, if given)
+bench: setup ## Time the backends, the proofs, the protocols, the fixes, and poker against PokerKit (on PHH=FILE, if given)
 	@$(BIN)/python bench/backends.py
 	@$(BIN)/python -m bench.proofs
 	@$(BIN)/python -m bench.protocols
+	@$(BIN)/python -m bench.fixes
 	@$(BIN)/python bench/poker.py $(if $(PHH),"$(PHH)")
 
 signoff: setup ## Run every check and write build/signoff/report.html

@@ -13,24 +13,28 @@ from sparring_grading.headers import Headers, copy_headers
 from sparring_grading.marks import criteria, marks_of
 from sparring_grading.results import BROKEN, HELD, NOT_SEEN, PARTLY_SEEN, Checked, Mark
 from sparring_grading.submissions import Contents, Submission
+from sparring_grading.trivial import leaves_an_input_unread, why_trivial
+from sparring_sim.check.fixing import Effort
 from sparring_sim.check.pipeline import check
 from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import CompileError, Design
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.report.outcome import BenchOutcome, FoundFailure, Outcome
-from sparring_sim.scenarios.clocked import PortNotation
+from sparring_sim.report.outcome import FoundFailure, Outcome
 from sparring_sim.search.engine import Engine
 from sparring_sim.support.errors import InputError, SparringError, ToolError
 from sparring_sim.support.files import MEGABYTE
-from sparring_sim.testbench.clocking import domains_in
-from sparring_sim.testbench.description import compared_with
+from sparring_sim.testbench.description import with_design
 from sparring_sim.testbench.testbench import Testbench
 
 SECONDS_A_CYCLE = 5.0
 _FOUR_STATE_SEQUENCES = 8
 _MOST_NOTES = 20
+_GATES_FOR_A_FIX = 250_000
+_SECONDS_TO_PROVE_A_FIX = 5.0
+_SHARE_FOR_A_FIX = 0.3
+"""Of a submission's time. The limit on gates comes first, unless the machine is very slow."""
 _SHARE_FOR_COMPILING = 0.2
 """The part of a submission's time that compiling may take. It usually needs milliseconds."""
 
@@ -118,6 +122,7 @@ def check_submission(assignment: Assignment, submission: Submission, folder: Pat
         reason="\n".join(reason for _, reason in handed.unusable),
         files=sorted(str(path) for path in files if path.is_relative_to(own)),
         notes=notes,
+        mended_at="" if lost else checked.mended_at,
         marks=_joined([*checked.marks, *lost]),
     )
 
@@ -152,40 +157,40 @@ def _wanted(assignment: Assignment, exam: Exam) -> RequiredModule:
 
 
 def _bench_with(bench: Testbench, design: Design) -> Testbench:
-    module = design.top
-    interface, notation = compared_with(bench.reference, design, bench.interface), bench.notation
-    if interface.ticks and not bench.reference:  # Each design has crossings of its own.
-        interface = interface.with_crossings(domains_in(design, interface).crossings)
-        notation = PortNotation(notation.name, interface, notation.rules)
-    return replace(
-        bench,
-        module=module,
-        design=design,
-        interface=interface,
-        notation=notation,
-        options=[],
-        must_cover_from=None,
-    )
+    return replace(with_design(bench, design), options=[], must_cover_from=None)
 
 
 def _checked(assignment: Assignment, pairs: Sequence[tuple[Exam, Design]], folder: Path) -> Checked:
     benches = [_bench_with(exam.bench, design) for exam, design in pairs]
     settings = settings_in(folder / "out")
     request = Request(Targets(str(pairs[0][1]), benches), settings, assignment.seed)
-    outcome = check(request, assignment.budget)
+    own, proof_seconds = folder / "files" / "own", min(assignment.budget, _SECONDS_TO_PROVE_A_FIX)
+    effort = Effort(
+        assignment.caps.seconds * _SHARE_FOR_A_FIX, proof_seconds, _GATES_FOR_A_FIX, own
+    )
+    outcome = check(request, assignment.budget, fix=effort)
     if outcome.interrupted or outcome.problems:
         raise ToolError("; ".join(outcome.problems) or "the check was interrupted")
-    marks, failures = [], []
+    marks, failures, fix, trivial = [], [], outcome.fix, ""
     for (exam, _), bench in zip(pairs, benches, strict=True):
         found = [f for f in outcome.failures if f.game == bench.name]
-        its_marks, further = _examined(exam, bench, settings, outcome.benches[bench.name], found)
+        its_marks, further, why = _examined(exam, bench, settings, outcome, found)
+        # A slip, such as a reset of the wrong polarity, can also freeze every output.
+        if why and (not fix or leaves_an_input_unread(exam, bench.design)):
+            its_marks = [replace(m, shares=dict.fromkeys(m.shares, 0.0)) for m in its_marks]
+            fix, trivial = None, why if bench is benches[0] else trivial
         marks += its_marks
         failures += [*found, *further]
     warnings = (warning for bench in outcome.benches.values() for warning in bench.warnings)
+    failures = [_for_its_author(failure, own) for failure in failures]
+    mended = failures[0].suspects[0] if fix else None
     return Checked(
         outcome.verdict,
         marks=marks,
-        failures=[_for_its_author(failure) for failure in failures],
+        failures=failures,
+        mended_at=f"{mended.file}:{mended.line}" if mended else "",
+        fix=fix.diff[fix.diff.index("\n@@") + 1 :] if fix else "",
+        trivial=trivial,
         failures_not_shown=outcome.groups_not_shown,
         warnings=[each for each in dict.fromkeys(warnings) if each.startswith(str(folder))],
         evidence=[_evidence(bench, outcome) for bench in benches],
@@ -196,15 +201,19 @@ def _examined(
     exam: Exam,
     bench: Testbench,
     settings: Settings,
-    checked: BenchOutcome,
+    outcome: Outcome,
     failures: Sequence[FoundFailure],
-) -> tuple[list[Mark], list[FoundFailure]]:
-    """Its marks, and a failure for each rule that only the exam found broken."""
+) -> tuple[list[Mark], list[FoundFailure], str]:
+    """Its marks, a failure for each rule that only the exam found broken, and why it is trivial."""
     if not failures:
-        return [
-            Mark(name, HELD, dict.fromkeys(filter(rule.governs, exam.outputs), 1.0))
-            for name, rule in criteria(exam).items()
-        ], []
+        return (
+            [
+                Mark(name, HELD, dict.fromkeys(filter(rule.governs, exam.outputs), 1.0))
+                for name, rule in criteria(exam).items()
+            ],
+            [],
+            "",
+        )
     # On gates where it can be: there one X does not hide all else that the design does right.
     engine = Engine(bench, settings, patient=False)
     sequences = exam.sequences_for(bench.interface)
@@ -215,9 +224,10 @@ def _examined(
             Sequences.of(list(sequences)[::step]), most_stops=1
         )
     refuse_model_faults(bench, played)
-    marks = list(marks_of(exam, played, four_state, checked, failures))
+    marks = list(marks_of(exam, played, four_state, outcome.benches[bench.name], failures))
     broken = [mark.name for mark in marks if mark.verdict == BROKEN]
-    return marks, further_failures(engine, played, broken, failures)
+    further = further_failures(engine, played, broken, failures, is_mended=bool(outcome.fix))
+    return marks, further, why_trivial(exam, played)
 
 
 def _joined(marks: Sequence[Mark]) -> list[Mark]:
@@ -236,14 +246,18 @@ def _joined(marks: Sequence[Mark]) -> list[Mark]:
     return list(joined.values())
 
 
-def _for_its_author(failure: FoundFailure) -> FoundFailure:
+def _for_its_author(failure: FoundFailure, own: Path) -> FoundFailure:
     """The failure without the teacher's files and options."""
 
     def told(text: str) -> str:
         return re.sub(r", or raise --timeout|\.? See \S+\.log", "", text)
 
+    files = ((each, Path(each.file).absolute()) for each in failure.suspects)
     return replace(
         failure,
+        suspects=[
+            replace(s, file=str(f.relative_to(own))) for s, f in files if f.is_relative_to(own)
+        ],
         signature=list(map(told, failure.signature)),
         summary=told(failure.summary),
         scenario=Path(failure.scenario).name,

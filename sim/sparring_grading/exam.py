@@ -76,6 +76,10 @@ def set_exam(engine: Engine, seed: int) -> Exam:
     own = reference_sim.compare(Sequences.of(sorted(pieces, key=len)), draining=True)
     sequences = own.sequences
     refuse_model_faults(bench, own)
+    if not reference_sim.loop and not bench.reference:
+        first, again = own.expected.before, reference_sim.predictor.predict(sequences).before
+        if ((first.values ^ again.values) & first.care).any():
+            raise InputError(f"the model of {bench.name} gives other outputs for the same inputs")
     checked, own_design_passes = own.checked_outputs(), not own.mismatches()
     if not checked:
         raise InputError(f"{bench.name}: nothing can be compared: every output is ANY or waived")

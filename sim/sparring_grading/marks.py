@@ -21,7 +21,7 @@ from sparring_sim.lockstep.comparison import Comparison
 from sparring_sim.report.outcome import BenchOutcome, FoundFailure
 from sparring_sim.testbench.rules import Rule
 
-LATE_SHARE = 0.7
+LATE_SHARE = 0.75
 """Of its credit, for an output that is right but late or early."""
 
 _LEFT_BY_A_SHIFT = 0.5

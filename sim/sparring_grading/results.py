@@ -21,6 +21,8 @@ BROKEN_RULE_SHARE = 0.5
 BROKEN_OUTPUT_SHARE = 0.75
 """The same of an output: more, because one fault mostly shows in several."""
 BEST_FAILING_SCORE = 99.0
+LEAST_MENDED_SCORE = 85.0
+"""One slip can upset every output for ever after, and is still one slip."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ class Rubric:
         if checked.passed:
             return 100.0
         earned = math.fsum(earned for earned, _ in self.points(checked).values())
-        return min(round(earned, 1), BEST_FAILING_SCORE)
+        least = LEAST_MENDED_SCORE if checked.mended_at else 0.0
+        return min(max(round(earned, 1), least), BEST_FAILING_SCORE)
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,12 @@ class Checked:
     warnings: list[str] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     """What was played and proved."""
+    mended_at: str = ""
+    """The file and the line at which one small edit makes the design right, if one does."""
+    fix: str = ""
+    """That edit as a diff. A class's results hold it only under --show-fix."""
+    trivial: str = ""
+    """Why it earns nothing, if it does none of the job."""
 
     @property
     def passed(self) -> bool:

@@ -9,6 +9,7 @@ from sparring_cli import options
 from sparring_cli.bundled.hardware import FIGHTING
 from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs, publish
+from sparring_sim.check.fixing import Effort
 from sparring_sim.check.pipeline import check
 from sparring_sim.check.request import Request
 from sparring_sim.lockstep.lockstep import Settings
@@ -19,6 +20,12 @@ from sparring_sim.search.plan import DEFAULT_BUDGET
 @design
 @with_choice
 @options.budget(DEFAULT_BUDGET, "the proof may take")
+@click.option(
+    "--fix",
+    is_flag=True,
+    help="If the design fails, look within --budget for a small edit that makes it right, and "
+    "write the diff under --out.",
+)
 @options.seed
 @options.cycles
 @options.longest
@@ -33,6 +40,7 @@ from sparring_sim.search.plan import DEFAULT_BUDGET
 def command(
     choice: TargetOptions,
     budget: float,
+    fix: bool,
     seed: int,
     cycles: int | None,
     longest: int,
@@ -61,6 +69,8 @@ def command(
     settings = Settings(out, backend, timeout)
     clear_logs(settings, targets.benches)
     request = Request(targets, settings, seed, cycles, jobs=jobs, longest=longest)
-    outcome = check(request, budget, choice.catalog(targets))
+    outcome = check(
+        request, budget, choice.catalog(targets), fix=Effort.of(budget) if fix else None
+    )
     mention_logs(settings, targets.benches)
     publish(outcome, out, junit, as_json=as_json, verbose=verbose)

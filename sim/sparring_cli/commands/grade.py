@@ -57,6 +57,11 @@ class _Grades(TakesRtl):
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A TOML file of such weights.",
 )
+@click.option(
+    "--show-fix",
+    is_flag=True,
+    help="Where one small edit mends a design, show it in the feedback, and not only its line.",
+)
 @options.budget(CLASS_BUDGET, "the proof of each submission may take")
 @click.option(
     "--max-time",
@@ -91,6 +96,7 @@ def command(
     folder: Path,
     stated: tuple[str, ...],
     weights: Path | None,
+    show_fix: bool,
     budget: float,
     max_time: float | None,
     max_memory: int,
@@ -135,6 +141,7 @@ def command(
         assignment.summaries, read_weights(weights, stated, assignment.weights, outputs)
     )
     digest = assignment_digest(assignment, [*own_packages(), golden_folder()])
+    checked = check_class(assignment, digest, ours, jobs, out)
     graded = GradedClass(
         " and ".join(bench.module for bench in benches),
         digest,
@@ -142,7 +149,7 @@ def command(
         {name: what for bench in benches for name, what in bench.waived.items()},
         roster,
         shard,
-        check_class(assignment, digest, ours, jobs, out),
+        checked if show_fix else {name: replace(each, fix="") for name, each in checked.items()},
     )
     publish_class(graded, out, junit, as_json=as_json)
 

@@ -162,18 +162,26 @@ class Bench:
         )
 
     def check(
-        self, *, budget: float = DEFAULT_BUDGET, seed: int = 1, out: PathLike | None = None
+        self,
+        *,
+        budget: float = DEFAULT_BUDGET,
+        seed: int = 1,
+        out: PathLike | None = None,
+        fix: bool = False,
     ) -> Report:
         """Scenarios, random search, then a proof within `budget` seconds.
 
         The verdict is "proved" or, if the proof is out of reach, "tested". A failure's scenario,
         waveform and HTML report are kept in `out`, by default a new folder under build/sparring.
+        With `fix`, a failure also shows a small edit that makes the design right, if there is one.
         """
         __tracebackhide__ = True
+        from sparring_sim.check.fixing import Effort
         from sparring_sim.check.pipeline import check
 
         with self._request(out, seed) as request:
-            return _concluded(check(request, budget), request)
+            effort = Effort.of(budget) if fix else None
+            return _concluded(check(request, budget, fix=effort), request)
 
     def regress(
         self, cycles: int | None = None, seed: int = 1, *, out: PathLike | None = None

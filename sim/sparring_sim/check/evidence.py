@@ -32,10 +32,10 @@ class Evidence:
     sequences: Mapping[str, int] = field(default_factory=dict)
     """The number of seeds that each directed sequence ran under."""
     findings: tuple[Finding, ...] = ()
-    """The directed sequences that failed by their own checks."""
+    """At first the directed sequences that failed by their own checks, and in the end all."""
     proof: ProofOutcome | None = None
     failures: tuple[FoundFailure, ...] = ()
-    """The explained counterexamples, one for each cause."""
+    """The explained counterexamples, one for each finding."""
     causes_left: int = 0
     wrong: frozenset[str] = frozenset()
     """The outputs that some cause makes wrong first."""

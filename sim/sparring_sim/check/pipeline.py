@@ -4,15 +4,16 @@
 2. Find: play the scenarios, search at random, run the directed sequences, and try a proof.
 3. Shrink each counterexample, and group them by cause.
 4. Replay the shortest of each cause on the reference simulator.
-5. Explain each as a scenario, a waveform and a report.
+5. Explain each as a scenario, a waveform, a report and its suspect lines.
 6. Report all of it as one `Outcome`.
+7. If asked, look for a fix. Each candidate goes through the first two stages as a new design.
 
 Each stage takes the `Evidence` so far and returns more, and none calls an earlier one. Only two
 steps repeat: a search or a proof restarts when the model's state needs wider registers, and
 diagnosis searches again past a fault that hides others. Ctrl-C ends a stage but keeps its results.
 
-Stages overlap in forked workers: the scenarios run beside elaboration, and the proof beside all of
-the search but its first slices.
+Stages overlap in forked workers: the scenarios run beside elaboration, the proof beside all of the
+search but its first slices, and the search for suspects beside the recording of waveforms.
 """
 
 import math
@@ -20,22 +21,25 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 
 from sparring_sim.check import assertions, searching
 from sparring_sim.check.directed import run_sequences
 from sparring_sim.check.evidence import Evidence
 from sparring_sim.check.failures import save_broken_play, save_finding
+from sparring_sim.check.fixing import Effort, Found, suspects_of, with_fix
 from sparring_sim.check.proving import proving
 from sparring_sim.check.request import Request
 from sparring_sim.check.verdicts import outcome_of
 from sparring_sim.diagnosis.investigation import investigate
-from sparring_sim.report.outcome import Outcome, SearchOutcome
+from sparring_sim.report.outcome import FoundFailure, Outcome, SearchOutcome
 from sparring_sim.scenarios.catalog import Catalog
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.plan import FEWEST_SLICES, Slice, shard_of
 from sparring_sim.search.plays import PlayedGames, play_slices, shrink_game
 from sparring_sim.support import interrupts
 from sparring_sim.support.console import notice
+from sparring_sim.support.workers import side_by_side
 
 _PART_OF_A_REGRESSION = 3
 """A check searches a third of a default regression, because the proof does the rest."""
@@ -47,12 +51,40 @@ _INTERRUPTED = "Interrupted: keeping what was found so far."
 
 
 def check(
-    request: Request, budget: float, catalog: Catalog | None = None, *, brief: bool = False
+    request: Request,
+    budget: float,
+    catalog: Catalog | None = None,
+    *,
+    brief: bool = False,
+    fix: Effort | None = None,
 ) -> Outcome:
     """Runs every stage. `budget` is the seconds for all proofs together, and 0 tries none.
 
     If `brief`, the search goes past its first slices only for coverage that it must reach.
     """
+
+    def verify(patched: Request, seconds: float) -> tuple[Outcome, Found]:
+        planned, found, interrupted = _find(patched, seconds, catalog, brief=False)
+        if interrupted:
+            raise KeyboardInterrupt
+        return outcome_of(patched, planned, found, interrupted), found
+
+    planned, found, interrupted = _find(request, budget, catalog, brief=brief)
+    explained = _explain(found, interrupted)
+    outcome = outcome_of(request, planned, explained, interrupted)
+    if not fix or outcome.passed or interrupted:
+        return outcome
+    try:
+        with interrupts.allowed_once():
+            return with_fix(outcome, request, explained, fix, verify)
+    except KeyboardInterrupt:
+        return replace(outcome, no_fix="the search was interrupted")
+
+
+def _find(
+    request: Request, budget: float, catalog: Catalog | None, *, brief: bool
+) -> tuple[Mapping[str, Sequence[Slice]], Found, bool]:
+    """Runs the first two stages. Returns the plan, the evidence, and whether Ctrl-C came."""
     engines = [
         Engine(b, request.settings, patient=False, deferred=True) for b in request.targets.benches
     ]
@@ -72,8 +104,8 @@ def check(
                     budget = _find_more(found, planned, engine, budget, request, brief)
         except KeyboardInterrupt:
             notice(_INTERRUPTED)
-            return conclude(request, planned, found, interrupted=True)
-    return conclude(request, planned, found)
+            return planned, found, True
+    return planned, found, False
 
 
 def regress(request: Request) -> Outcome:
@@ -118,7 +150,12 @@ def conclude(
     *,
     interrupted: bool = False,
 ) -> Outcome:
-    """Runs the stages after the second. Ctrl-C here leaves the remaining failures unshrunk."""
+    """Runs the stages from the third to the sixth."""
+    return outcome_of(request, planned, _explain(found, interrupted), interrupted)
+
+
+def _explain(found: Found, interrupted: bool) -> Found:
+    """Ctrl-C here leaves the remaining failures unshrunk."""
     explained = {}
     try:
         with interrupts.allowed_once():
@@ -130,7 +167,7 @@ def conclude(
         with interrupts.ignored():
             for engine in list(found)[len(explained) :]:
                 explained[engine] = _explained(engine, found[engine], in_a_hurry=True)
-    return outcome_of(request, planned, explained, interrupted)
+    return explained
 
 
 def _find_more(
@@ -204,9 +241,20 @@ def _search(
 def _explained(engine: Engine, evidence: Evidence, in_a_hurry: bool) -> Evidence:
     done = investigate(engine, evidence.stats, in_a_hurry=in_a_hurry)
     findings = (*done.findings, *evidence.findings)
+
+    def saved() -> tuple[FoundFailure, ...]:
+        return tuple(save_finding(each, recording=not in_a_hurry) for each in findings)
+
+    if in_a_hurry or not findings:
+        failures = saved()
+    else:
+        locate = partial(suspects_of, engine, findings, evidence.stats.samples)
+        suspects, failures = side_by_side(locate, saved)
+        failures = tuple(replace(f, suspects=s) for f, s in zip(failures, suspects, strict=True))
     evidence = replace(
         evidence.with_rules(done.rules),
-        failures=tuple(save_finding(each, recording=not in_a_hurry) for each in findings),
+        findings=findings,
+        failures=failures,
         causes_left=done.causes_left,
         wrong=frozenset(done.wrong),
     )

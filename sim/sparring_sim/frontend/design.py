@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from sparring_sim.frontend.checks import for_circuit
 from sparring_sim.frontend.clocking import is_reset_name
 from sparring_sim.frontend.hierarchy import Hierarchy, elaborate
 from sparring_sim.frontend.parameters import Parameters, checked
-from sparring_sim.frontend.sources import Sources, Unit, View
+from sparring_sim.frontend.sources import Sources, Unit
 from sparring_sim.frontend.syntax import parse
 from sparring_sim.frontend.top_level import TopLevel, wrap
 from sparring_sim.frontend.unit import spell
@@ -109,11 +109,26 @@ class Design:
     @cached_property
     def unit(self) -> Unit:
         """The design as a simulator reads it."""
-        return self._unit("simulation")
+        return self.unit_from(self.written_unit)
 
     @cached_property
     def synthesis_unit(self) -> Unit:
-        return self._unit("synthesis")
+        if self.sources.unit("synthesis") is self.sources.unit():
+            return self.unit
+        return self.unit_from(self.sources.unit_of(self.top, self.parameters, "synthesis"))
+
+    @cached_property
+    def written_unit(self) -> Unit:
+        """Like `unit`, but with its assertions as the user wrote them."""
+        return self.sources.unit_of(self.top, self.parameters)
+
+    def unit_from(self, written: Unit) -> Unit:
+        """What `unit` would be, had this been written."""
+        return lowered(written, self.top, self.parameters, self.policy)
+
+    def patched(self, file: Path, text: str) -> "Design":
+        """The design that there would be if one of its files held this text."""
+        return replace(self, sources=replace(self.sources, patched=((file, text),)))
 
     @property
     def fingerprint(self) -> str:
@@ -164,12 +179,6 @@ class Design:
                     f"{too_many_bits(symbol.name, bits)}. Make it smaller with a parameter, or "
                     "simulate it with --backend icarus"
                 )
-
-    def _unit(self, view: View) -> Unit:
-        if view == "synthesis" and self.sources.unit(view) is self.sources.unit():
-            return self.unit
-        unit = self.sources.unit_of(self.top, self.parameters, view)
-        return lowered(unit, self.top, self.parameters, self.policy)
 
 
 def choose_top(sources: Sources, stated: str | None, preferred: str | None = None) -> str:

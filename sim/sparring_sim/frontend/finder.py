@@ -13,11 +13,12 @@ MOST_BYTES = 50 * MEGABYTE
 class Finder:
     """Reads each file once, and remembers what it has read."""
 
-    def __init__(self, confine: Path | None) -> None:
+    def __init__(self, confine: Path | None, patched: Sequence[tuple[Path, str]] = ()) -> None:
         self.folders: Sequence[Path] = ()
         """Searched after the folder of the file that gives a name."""
         self.texts: dict[Path, str] = {}
         self._confine = confine
+        self._patched = {identity(path): text for path, text in patched}
         self._bytes = 0
 
     @property
@@ -37,7 +38,8 @@ class Finder:
             if exists(path) and not is_file(path):  # a pipe would never end
                 raise InputError(f"{path}: not a regular file")
             # Joining files leaves a byte-order mark in the middle.
-            self.texts[path] = read_text(path, MOST_BYTES).replace("\ufeff", "")
+            text = self._patched.get(identity(path)) or read_text(path, MOST_BYTES)
+            self.texts[path] = text.replace("\ufeff", "")
             self._bytes += len(self.texts[path])
             if self._bytes > MOST_BYTES:
                 raise InputError(f"{path}: the design's files pass {MOST_BYTES // MEGABYTE} MB")

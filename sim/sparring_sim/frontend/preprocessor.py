@@ -17,7 +17,7 @@ from pyslang.syntax import CommentHandler, SyntaxKind, SyntaxPrinter, SyntaxTree
 
 from sparring_sim.frontend.finder import Finder, identity
 from sparring_sim.frontend.syntax import Node, escaped
-from sparring_sim.frontend.unit import Line, Place, spell
+from sparring_sim.frontend.unit import Line, Origin, Place, spell
 from sparring_sim.support.errors import InputError, shown
 
 DEEPEST_INCLUDE = 64
@@ -57,6 +57,7 @@ class Preprocessed:
     unexpanded: str = ""
     """The whole design with its includes pasted in and its macros left, if it uses any."""
     tokens: list[tuple[str, Place]] = field(default_factory=list)
+    origins: dict[Place, list[Origin]] = field(default_factory=dict)
 
 
 class Preprocessor:
@@ -171,6 +172,16 @@ class Preprocessor:
             location = manager.getIncludedFrom(location.buffer)
         return self._place(tree, location)[0]
 
+    def _origin(self, manager: Node, token: Token, word: str) -> Origin:
+        extent, spelling = token.range, None
+        if manager.isMacroLoc(extent.start):
+            written = manager.getFullyOriginalLoc(extent.start)
+            file = self._names.get(manager.getFullPath(written.buffer), Path("-D"))
+            spelling = file, written.offset
+        while manager.isMacroLoc(extent.start):
+            extent = manager.getExpansionRange(extent.start)
+        return Origin(word.strip(), extent.start.offset, extent.end.offset, spelling)
+
     def _printed(self, tree: SyntaxTree, files: Sequence[Path]) -> Preprocessed:
         result, manager = Preprocessed({file: [] for file in files}), tree.sourceManager
         for include in tree.getIncludeDirectives():
@@ -194,6 +205,7 @@ class Preprocessor:
                 continue
             word = _spelled(token, place)
             result.tokens.append((token.rawText, place))
+            result.origins.setdefault(place, []).append(self._origin(manager, token, word))
             if last and own is lines and own[-1][1] == place:
                 gap = "" if last == (location.buffer.id, location.offset) else " "
                 own[-1] = (f"{own[-1][0]}{gap}{word}", place)

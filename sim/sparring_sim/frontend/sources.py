@@ -46,6 +46,8 @@ class Sources:
     defines: tuple[tuple[str, str], ...] = ()
     confine: Path | None = None
     """No file outside this folder is read, through a link or otherwise."""
+    patched: tuple[tuple[Path, str], ...] = ()
+    """Files, each with a text that is read in place of what it holds."""
     _read: dict[View, tuple[Unit, Finder]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -95,7 +97,7 @@ class Sources:
         return self._read[view]
 
     def _load(self, view: View) -> tuple[Unit, Finder, Preprocessed]:
-        listing = Listing(finder := Finder(self.confine))
+        listing = Listing(finder := Finder(self.confine, self.patched))
         for path in self.paths:
             listing.add(path)
         beside = [file.parent for file in (*listing.files, *listing.headers)]
@@ -120,6 +122,7 @@ class Sources:
             tuple(place for _, place in lines),
             {p: finder.read(p) for p in originals},
             macros=frozenset([*defines, *defined]),
+            origins=read.origins,
         )
         return unit, finder, read if read.unexpanded else Preprocessed()
 

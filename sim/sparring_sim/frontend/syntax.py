@@ -62,7 +62,7 @@ class Source:
         return self.data[slice(*span(node))].decode()
 
     def line(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset)
+        return bisect_right(self.line_starts, offset)
 
     def edited(self, edits: Iterable[Edit]) -> str:
         """The text after these edits, with every line where it was.
@@ -116,7 +116,7 @@ class Source:
         return used
 
     @cached_property
-    def _line_starts(self) -> list[int]:
+    def line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer(b"\n", self.data))]
 
 

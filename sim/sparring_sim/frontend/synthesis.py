@@ -56,6 +56,8 @@ _FLATTEN = (
     "setattr -set inout 1 i:* o:* %i; flatten -noscopeinfo; proc_clean; write_rtlil -readable out"
 )
 _ERROR = re.compile(r"^(?:(design\.v:\d+)[-.:\d]* )?(?:ERROR|error): (.*)", re.MULTILINE)
+_REVERSED_RANGE = re.compile(r"design\.v:\d+(?=.*range-select-reversed)")
+"""Only this warning has the place of the error that follows it."""
 
 
 class Unsynthesizable(Exception):
@@ -94,9 +96,11 @@ def find_domains(unit: Unit, top: str, parameters: Parameters, clocks: Sequence[
     return _elaborated(unit, top, parameters, _FLATTEN, finish, 60, f"domains of {[*clocks]}")
 
 
-def flatten(unit: Unit, top: str, parameters: Parameters = _NONE) -> rtlil.Module:
+def flatten(
+    unit: Unit, top: str, parameters: Parameters = _NONE, seconds: float = 60
+) -> rtlil.Module:
     """The cells and processes from which `synthesize` makes its gates."""
-    return _elaborated(unit, top, parameters, _FLATTEN, _flat_module, 60, "no gates")
+    return _elaborated(unit, top, parameters, _FLATTEN, _flat_module, seconds, "no gates")
 
 
 def lower_to_verilog(unit: Unit, top: str, parameters: Parameters = _NONE) -> str:
@@ -216,5 +220,5 @@ def _first_error(log: str) -> str:
     if not found or "Assert `" in found[2]:
         return f"Yosys crashed on this design{f': {found[2]}' if found else ''}"
     cause = re.sub(r"[`']\\?([^`']*)'", r"\1", found[2]).rstrip(".!")
-    place = re.search(r"design\.v:\d+", found[0])
+    place = re.search(r"design\.v:\d+", found[0]) or _REVERSED_RANGE.search(log)
     return f"{place[0] + ': ' if place else ''}Yosys cannot synthesize this: {cause}"

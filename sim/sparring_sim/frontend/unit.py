@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from sparring_sim.frontend.assertions.records import Assertion
 from sparring_sim.frontend.syntax import STAGED_NAME, parse
@@ -21,6 +22,17 @@ Line = tuple[str, Place]
 _STAGED_PLACE = re.compile(
     rf"(?:[^\s:'\"`(]*/)?\b{re.escape(STAGED_NAME)}:(\d+)(?:\.\d+-\d+\.\d+|\.\d+|:\d+(?=:))?"
 )
+
+
+class Origin(NamedTuple):
+    """Where a token was written. The offsets count the bytes of a file's text in UTF-8."""
+
+    word: str
+    start: int
+    end: int
+    """For a token that a macro gave, these two span the whole use of that macro."""
+    spelling: tuple[Path, int] | None
+    """For such a token, where it stands in the macro's definition or in an argument."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,8 @@ class Unit:
     """The names of the macros that were defined, anywhere."""
     assertions: tuple[Assertion, ...] = field(default=(), repr=False)
     """Those that `text` checks in the form that `assertions` gives them."""
+    origins: Mapping[Place, Sequence[Origin]] = field(default_factory=dict, repr=False)
+    """The tokens that each line of the user's files gave."""
 
     @property
     def files(self) -> tuple[Path, ...]:

@@ -95,6 +95,8 @@ class Fix:
     statement: str
     """What is proved of the patched design, or why nothing is."""
     diff: str
+    file: str
+    """The file that the diff changes."""
 
 
 @dataclass

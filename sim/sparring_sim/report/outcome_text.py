@@ -202,7 +202,7 @@ def _summary(outcome: Outcome, verbose: bool) -> Iterator[RenderableType]:
     yield text.table(headings, rows)
     if fix := outcome.fix:
         yield text.line(f"\n{fix.diff}\nfix ({fix.verdict}): {fix.statement}")
-        yield text.line(f"apply it: patch -p0 -i {shlex.quote(fix.patch)}")
+        yield text.line(f"apply it: {shlex.join(['patch', fix.file, fix.patch])}")
     elif outcome.no_fix:
         yield text.line(f"no fix: {outcome.no_fix}")
     if outcome.interrupted:

@@ -11,7 +11,7 @@ from sparring_sim.report.outcome_text import outcome_cases
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.outputs import claim, opens_with, remove_output, write_output
 
-JUNIT = "junit.xml"
+JUNIT, PATCH = "junit.xml", "fix.patch"
 
 _OF_A_CLASS = rb'\A\{\s*"format": \d+,\s*"kind": "class"'
 
@@ -30,7 +30,7 @@ def withdraw_verdicts(out: Path, junit: Path | None = None) -> None:
     """
     if opens_with(out / FILE_NAME, _OF_A_CLASS):
         raise InputError(f"{out}: holds the grades of a class; name another --out")
-    for name in (FILE_NAME, JUNIT, html.FILE_NAME) if out.is_dir() else ():
+    for name in (FILE_NAME, JUNIT, PATCH, html.FILE_NAME) if out.is_dir() else ():
         remove_output(out / name)
     claim(out / FILE_NAME, out / html.FILE_NAME)
     claim_junit(junit or out / JUNIT)

@@ -131,6 +131,11 @@ class Engine:
         return is_lanes and self._model is not None and not self.bench.transactor
 
     @property
+    def can_play_gates(self) -> bool:
+        """Whether another circuit can be played in the design's place."""
+        return self._has_compiler and not self.bench.transactor
+
+    @property
     def default_cycles(self) -> int:
         if self.explores and (whole := self.circuits.miter):
             # Squared, because a larger circuit also outgrows the processor's caches.

@@ -178,6 +178,15 @@ def prepare(
     )
 
 
+def with_design(bench: Testbench, design: Design) -> Testbench:
+    """The same bench around another design, which must have the same ports."""
+    interface, notation = compared_with(bench.reference, design, bench.interface), bench.notation
+    if interface.ticks and not bench.reference:  # Each design has crossings of its own.
+        interface = interface.with_crossings(domains_in(design, interface).crossings)
+        notation = PortNotation(notation.name, interface, notation.rules)
+    return replace(bench, module=design.top, design=design, interface=interface, notation=notation)
+
+
 def compared_with(reference: Design | None, design: Design, interface: Interface) -> Interface:
     """Seen only before each rising edge, a register on the wrong edge would pass."""
     if reference and any(each.heeds_low_clock(interface.clocks) for each in (design, reference)):
