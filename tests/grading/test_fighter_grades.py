@@ -165,6 +165,13 @@ def test_late_is_above_60_and_a_skeleton_below(scores):
     assert scores["constant"] == scores["does not compile"] == 0
 
 
+def test_the_table_of_scores_keeps_its_order(scores):
+    names = ["COUNTER_WRAPS", "SYNCHRONOUS_RESET", "CREDIT_LOOP", "late state"]
+    names += ["p2 walks backwards", "five faults", "skeleton", "constant"]
+    assert all(scores[better] > scores[worse] for better, worse in pairwise(names))
+    assert scores["p2 walks backwards"] == 85
+
+
 def test_more_faults_score_less(scores):
     names = ["PURCHASE_IN_PLAY", "two faults", "three faults", "five faults"]
     assert all(scores[fewer] > scores[more] for fewer, more in pairwise(names))

@@ -85,7 +85,7 @@ def shard(tmp_path):
 def test_merge_knows_a_class(shard, sparring, tmp_path):
     done = sparring("merge", shard(2), shard(1), "--json")
     assert done.returncode == 0
-    assert json.loads(done.stdout) == json.loads(FROZEN.read_text())
+    assert json.loads(done.stdout) == json.loads(json.dumps(load_class(FROZEN).document()))
     rows = csv.DictReader((tmp_path / "build/grade/grades.csv").read_text().splitlines())
     assert [(row["name"], row["score"]) for row in rows] == [
         ("ada", "100"),

@@ -98,10 +98,17 @@ def with_fix(
         return replace(
             outcome, no_fix="the search needs a C compiler, and a bench exact to the cycle"
         )
+    if engine.circuits.is_oversized:
+        return replace(outcome, no_fix="the design is too large to be a circuit")
     with tempfile.TemporaryDirectory(prefix="sparring-") as scratch, status("Looking for a fix"):
         quiet = replace(request, settings=replace(request.settings, out=Path(scratch)))
-        fixer = _Fixer(engine, outcome, found, quiet, effort, verify)
-        result = fixer.run()
+        try:
+            fixer = _Fixer(engine, outcome, found, quiet, effort, verify)
+            result = fixer.run()
+        except OSError:
+            raise
+        except Exception as error:  # As with suspects, the verdict must not be lost.
+            result = f"the search stopped: {describe(error)}"
     if isinstance(result, str):
         return replace(outcome, no_fix=result)
     candidate, text, checked = result
@@ -181,6 +188,8 @@ class _Fixer:
     def _survives(self, bench: Testbench) -> bool:
         """Whether its gates pass the known sequences and a short search, which is soon told."""
         engine, settings, design = self._engine, self._request.settings, bench.design
+        if len(bench.hazards) > len(engine.bench.hazards):  # It has made a race or a latch.
+            return False
         gates = gates_of(design, design.unit, bench.interface)
         self._gates += gates.size
         if bench.interface.inputs != engine.bench.interface.inputs:  # It has other crossings.
