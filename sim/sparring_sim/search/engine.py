@@ -133,7 +133,7 @@ class Engine:
     @property
     def can_play_gates(self) -> bool:
         """Whether another circuit can be played in the design's place."""
-        return self._has_compiler and not self.bench.transactor
+        return self.has_compiler and not self.bench.transactor
 
     @property
     def default_cycles(self) -> int:
