@@ -22,6 +22,9 @@ from sparring_sim.ir.ports import rows_of
 from sparring_sim.ir.sequences import Sequences
 from sparring_sim.ir.wiring import embed, with_inputs
 
+IN_RESET = "@reset"
+"""The register that is high after each cycle of a reset."""
+
 
 class ResetState(NamedTuple):
     was_asserted: bool = False
@@ -93,7 +96,7 @@ def _held(whole: Circuit, asked: int, hold: int, idle: dict[str, int]) -> int:
     owed = [aig.mux(begins, hold >> place & 1, bit) for place, bit in enumerate(left)]
     seen = [aig.or_(bit, is_idle ^ 1) for bit, is_idle in zip(risen, idle.values(), strict=True)]
     borrow = round_ends = aig.and_(aig.all(seen), aig.any(owed))
-    whole.registers.append(Register("@reset", 0, was_asserted, asserted, FALSE))
+    whole.registers.append(Register(IN_RESET, 0, was_asserted, asserted, FALSE))
     for place, (current, bit) in enumerate(zip(left, owed, strict=True)):
         whole.registers.append(Register("@rounds", place, current, aig.xor(bit, borrow), FALSE))
         borrow = aig.and_(borrow, bit ^ TRUE)

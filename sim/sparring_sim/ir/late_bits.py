@@ -11,6 +11,9 @@ from sparring_sim.ir.aig import FALSE, Circuit, Register
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.wiring import Bound
 
+CHANGED = "@changed "
+"""Begins the name of the register that says which bits of a crossing register have just changed."""
+
 
 def add_late_bits(whole: Circuit, gates: Circuit, interface: Interface, bound: Bound) -> None:
     """Change `whole`, whose registers are those of `gates`, embedded with these variables."""
@@ -41,7 +44,7 @@ def add_late_bits(whole: Circuit, gates: Circuit, interface: Interface, bound: B
         old = gates.registers[number]
         (before,) = aig.copy(gates.aig, [old.current if old.shown is None else old.shown], bound)
         changes = aig.xor(before, whole.registers[number].next)
-        whole.registers.append(Register(f"@changed {old.name}", old.bit, current, changes, 0))
+        whole.registers.append(Register(CHANGED + old.name, old.bit, current, changes, 0))
 
 
 def array_of(name: str) -> str:
