@@ -56,6 +56,8 @@ class Crossing:
     readers: tuple[str, ...]
     suffix: str = ""
     """Tells apart the parts of one register that have different clocks."""
+    is_pointer: bool = False
+    """Whether it is a FIFO's pointer, whose bits may be late for two edges in a row."""
 
     @property
     def port(self) -> Port:

@@ -25,12 +25,14 @@ NO_LATE_BITS = "no bit arrives late on this simulator; --backend lanes has them"
 _STARTS_LOW = "`ifdef VERILATOR wire `else tri0 `endif"
 _LATE = """
 reg [{top}:0] {late}_old, {late}_new, {late}_bits = 0;
-reg {late}_spare = 0;
+reg {late}_spare = 0, {late}_may_linger;
 always @(posedge {skew}) begin
   {late}_new = {register};
+  {late}_may_linger = {is_pointer} && {late}_bits == 0;
   {late}_bits = has_cycled ? {late} & {bits} : 0;
-  if ({late}_bits != 0) {register} <= {late}_new & ~{late}_bits | {late}_old & {late}_bits;
-  {late}_old = {late}_new;
+  {late}_old = {late}_new & ~{late}_bits | {late}_old & {late}_bits;
+  if ({late}_bits != 0) {register} <= {late}_old;
+  if (!{late}_may_linger) {late}_old = {late}_new;
 end
 always @(negedge {skew})
   if ({late}_bits != 0) {register} <= {register} & ~{late}_bits | {late}_new & {late}_bits;
@@ -66,7 +68,8 @@ def wrapper_of(design: Design, interface: Interface | None) -> str:
             # In a concatenation, even an enum may be assigned without a cast.
             register = f"{{{', '.join([f'{late}_spare', *_parts(path, kind)])}}}"
             top, bits = kind.bitstreamWidth - 1, f"{width}'h{crossing.bits:x}"
-            items.append(_LATE.format(top=top, late=late, skew=SKEW, register=register, bits=bits))
+            facts = {"register": register, "bits": bits, "is_pointer": int(crossing.is_pointer)}
+            items.append(_LATE.format(top=top, late=late, skew=SKEW, **facts))
     opening = f"module {TOP} ("
     body = text.replace(opening, opening + "".join(ports), 1).rpartition("endmodule")[0]
     return f"{body}{''.join(items)}endmodule\n"

@@ -234,6 +234,9 @@ KINDS = {
     "assign q = g.r[1];",
     "a clock that is only gated": TWO + "reg [3:0] r = 0; always @(posedge clk) r <= a;\n"
     "wire g = b_clk & b[0]; always @(posedge g) y <= y + r;",
+    "pointers": TWO + "reg [3:0] p = 0, q = 0, m [0:1]; initial begin m[0] = 0; m[1] = 0; end\n"
+    "always @(posedge clk) begin p <= p + q + a; m[a[0]] <= a; end\n"
+    "always @(posedge b_clk) begin q <= q + p; y <= q ^ m[b[0]]; end",
     "a descending array": TWO + "reg [3:0] r [3:2]; initial begin r[2] = 0; r[3] = 0; end\n"
     "always @(posedge clk) begin r[2] <= a; r[3] <= r[2]; end always @(posedge b_clk) y <= r[3];",
     "one vector on two clocks": TWO + "always @(posedge clk) y[1:0] <= y[3:2] + a;\n"

@@ -45,13 +45,13 @@ def lemmas(circuit: Circuit) -> Lemmas:
     """Their gates are added to the circuit. A large circuit gets none."""
     if circuit.size > _MOST_GATES or not 0 < len(circuit.registers) <= _MOST_REGISTERS:
         return Lemmas([], [])
-    states = _sampled(circuit)
+    states = sampled(circuit)
     copies = list(islice(_moving_copies(circuit, states), _MOST_LEMMAS))
     counters = islice(chain(_fixed_sums(circuit, states), _bounds(circuit)), _MOST_LEMMAS)
     return Lemmas(list(counters), copies)
 
 
-def _sampled(circuit: Circuit) -> _States:
+def sampled(circuit: Circuit) -> _States:
     """Wide inputs are uniform, so that data is not equal by chance; single bits are biased."""
     dice, simulator = np.random.default_rng(0), Simulator(circuit, _RUNS)
     rare, size = resets(circuit), _RUNS // 8
@@ -73,14 +73,14 @@ def _sampled(circuit: Circuit) -> _States:
     return np.unpackbits(packed.transpose(1, 0, 2).reshape(-1, _CYCLES * size), axis=1)
 
 
-def _numbers(states: _States, registers: list[int]) -> NDArray[np.int64]:
+def numbers_of(states: _States, registers: list[int]) -> NDArray[np.int64]:
     total = np.zeros(states.shape[1], np.int64)
     for place, register in enumerate(registers):
         total |= states[register].astype(np.int64) << place
     return total
 
 
-def _counters(circuit: Circuit) -> list[list[int]]:
+def counters_of(circuit: Circuit) -> list[list[int]]:
     """The numbers of the registers of each word that might be one, lowest bit first."""
     words: dict[str, list[int]] = defaultdict(list)
     for number, register in sorted(enumerate(circuit.registers), key=lambda pair: pair[1].bit):
@@ -98,7 +98,7 @@ def _bounds(circuit: Circuit) -> Iterator[Literal]:
     bound = {variable: idle.variable() for variable in variables}
     bound |= {circuit.inputs[name][0]: FALSE for name in resets(circuit)}
     idle.copy(circuit.aig, [*(r.next for r in circuit.registers), *circuit.outputs[GOALS]], bound)
-    counters = [[circuit.registers[number] for number in word] for word in _counters(circuit)]
+    counters = [[circuit.registers[number] for number in word] for word in counters_of(circuit)]
     limits = {sum((r.initial or 0) << n for n, r in enumerate(word)) for word in counters}
     for word in counters:
         limits.update(_landmarks(idle, [bound[register.current] for register in word]))
@@ -142,7 +142,7 @@ def _landmarks(aig: Aig, word: list[Literal]) -> Iterator[int]:
 
 def _fixed_sums(circuit: Circuit, states: _States) -> Iterator[Literal]:
     """Two words with a constant sum or difference, as a timer that counts down and its model."""
-    values = [(word, _numbers(states[:, ::97], word)) for word in _counters(circuit)]
+    values = [(word, numbers_of(states[:, ::97], word)) for word in counters_of(circuit)]
     moving = [(word, value) for word, value in values if value.min() < value.max()]
     for (first, a), (second, b) in combinations(moving, 2):
         narrow, wide = sorted((len(first), len(second)))
@@ -163,7 +163,7 @@ def _moving_copies(circuit: Circuit, states: _States) -> Iterator[Literal]:
     """Registers that are equal in certain states of the control, as in a ring and a list."""
     aig, control = circuit.aig, _control(circuit)
     data = [number for number in range(len(circuit.registers)) if number not in control]
-    keys = _numbers(states, control)
+    keys = numbers_of(states, control)
     # One sample a run, since an idle run shows the same data again and again.
     visits, samples = np.unique(keys * _RUNS + np.arange(len(keys)) % _RUNS, return_index=True)
     seen, starts = np.unique(visits // _RUNS, return_index=True)

@@ -2,7 +2,7 @@
 
 Each side of such a FIFO holds several delayed copies of the other's pointer, often as Gray codes.
 The proof rests on their order round the ring, which takes `pdr` thousands of clauses to say. So the
-order is guessed from simulation, and assumed in each cycle while it is proved for the next.
+order is guessed from simulation, and proved by one step of induction.
 
 The rest is left to `pdr`, by *predicate abstraction*. The pointers, the scoreboard's counts and the
 memory become inputs, and in their place stand a few registers that each hold one term about them:
@@ -14,13 +14,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring_sim.formal.engine.lemmas import _counters, _numbers, _sampled
+from sparring_sim.formal.engine import abc
+from sparring_sim.formal.engine.abc import Waiting
+from sparring_sim.formal.engine.lemmas import counters_of, numbers_of, sampled
 from sparring_sim.formal.engine.problem import GOALS
 from sparring_sim.frontend.elaboration import arithmetic
 from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal, Register
@@ -29,6 +31,8 @@ from sparring_sim.ir.late_bits import CHANGED
 
 _MOST_REGISTERS = 600
 _FEWEST_POINTERS = 4
+_WIDEST_POINTER = 8
+_PDR = "dc2; pdr2"
 _ONE_SAMPLE_IN = 5
 _MOST_SPARE = 5
 """A count may exceed the pointers' distance by less than this, for words that wait in registers."""
@@ -39,25 +43,66 @@ class _Number(NamedTuple):
     samples: NDArray[np.int64]
 
 
-def with_pointer_invariant(circuit: Circuit) -> Circuit | None:
-    """A circuit whose goals, if they never fire, prove these. None if there are no pointers."""
+def holds_by_pointers(circuit: Circuit) -> Waiting[bool]:
+    """Whether this proves that no goal is ever high."""
     circuit = circuit.keeping([GOALS])
-    has_crossings = any(CHANGED in register.name for register in circuit.registers)
-    if not has_crossings or len(circuit.registers) > _MOST_REGISTERS:
-        return None
-    aig, words = circuit.aig, list(_words(circuit))
+    aig, registers = circuit.aig, circuit.registers
+    has_crossings = any(CHANGED in register.name for register in registers)
+    if not has_crossings or len(registers) > _MOST_REGISTERS or any(r.column for r in registers):
+        return False
+    words = list(_words(circuit))
     codes = [*words, *(_from_gray(aig, word) for word in words)]
     ring = max((_ring(origin, codes) for origin in codes), key=len, default=[])
     if len(ring) < _FEWEST_POINTERS:
-        return None
-    half, ahead = 1 << len(ring[0].bits) - 1, [_minus(aig, each, ring[0]) for each in ring]
-    lemmas = [_at_most(aig, each, half) for each in ahead]
+        return False
+    in_reset = aig.any(register.current for register in registers if register.name == IN_RESET)
+    is_ordered = aig.all(_order(aig, ring))
+    ordered = aig.or_(in_reset, is_ordered)
+    lemma, terms = _terms(circuit, words, ring)
+    counted = aig.or_(in_reset, lemma)
+    following = {register.current: register.next for register in registers}
+    disordered, miscounted = (bit ^ 1 for bit in aig.copy(aig, [ordered, counted], following))
+    # A step from one order to the next is hard for SAT, and `pdr` would repeat it in every frame.
+    if not (yield from _never(circuit, aig.all([in_reset ^ 1, is_ordered, disordered]), ring[0])):
+        return False
+    goals = [*circuit.outputs[GOALS], miscounted, aig.and_(in_reset, disordered)]
+    abstract = _abstracted(circuit, aig.and_(ordered, counted), terms, goals)
+    return abstract is not None and (yield from abc.decide(abstract, lambda: True, _PDR)).proved
+
+
+def _order(aig: Aig, ring: list[_Number]) -> Iterator[Literal]:
+    """What held in simulation of how far each pointer is ahead of the first."""
+    ahead = [_minus(aig, each, ring[0]) for each in ring]
+    yield from (_at_most(aig, each, 1 << len(each.bits) - 1) for each in ahead)
     for a, b in permutations(ahead, 2):
         if (gap := b.samples - a.samples).min() >= 0:
-            lemmas.append(arithmetic.less(aig, b.bits, a.bits) ^ 1)
-            lemmas += [
-                _at_most(aig, _minus(aig, b, a), most) for most in (0, 1) if gap.max() <= most
-            ]
+            yield arithmetic.less(aig, b.bits, a.bits) ^ 1
+            if gap.max() <= 1:
+                yield _at_most(aig, _minus(aig, b, a), int(gap.max()))
+
+
+def _never(circuit: Circuit, bad: Literal, origin: _Number) -> Waiting[bool]:
+    """Whether no state makes `bad` high. Each value of the first pointer is a case of its own."""
+    aig = circuit.aig
+    fixed = [2 * node for node in aig.cone(origin.bits) if not aig.gates[node]]
+    if len(fixed) > _WIDEST_POINTER:
+        return False
+    variables = [*circuit.input_bits, *(register.current for register in circuit.registers)]
+    for values in product((FALSE, TRUE), repeat=len(fixed)):
+        case = Circuit()
+        case.inputs["@all"] = fresh = case.aig.word(len(variables))
+        bound = dict(zip(variables, fresh, strict=True)) | dict(zip(fixed, values, strict=True))
+        case.outputs[GOALS] = case.aig.copy(aig, [bad], bound)
+        if case.outputs[GOALS] != [FALSE] and not (yield from abc.satisfy(case)).proved:
+            return False
+    return True
+
+
+def _terms(
+    circuit: Circuit, words: list[_Number], ring: list[_Number]
+) -> tuple[Literal, list[Literal]]:
+    """That each count of words stays near the pointers' distance; and the terms to keep."""
+    aig, half, lemmas = circuit.aig, 1 << len(ring[0].bits) - 1, []
     wide = (word for word in words if len(word.bits) >= len(ring[0].bits))
     counts = [word for word in wide if half * 3 / 4 <= word.samples.max() < half + _MOST_SPARE]
     terms = [aig.any(word.bits) for word in (*ring, *counts)]
@@ -70,16 +115,15 @@ def with_pointer_invariant(circuit: Circuit) -> Circuit | None:
             terms += (arithmetic.equal(aig, tail.bits, each.bits) for each in ring)
             for place in (each for each in counts if each is not count):
                 terms += _watched(circuit, count, place, tail, most)
-    in_reset = aig.any(r.current for r in circuit.registers if r.name == IN_RESET)
-    return _abstracted(circuit, aig.or_(in_reset, aig.all(lemmas)), terms)
+    return aig.all(lemmas), terms
 
 
 def _words(circuit: Circuit) -> Iterator[_Number]:
     """The words of state. A crossing register also gives the value that it had before."""
-    states, named = _sampled(circuit)[:, ::_ONE_SAMPLE_IN], {}
-    for numbers in _counters(circuit):
+    states, named = sampled(circuit)[:, ::_ONE_SAMPLE_IN], {}
+    for numbers in counters_of(circuit):
         bits = [circuit.registers[number].current for number in numbers]
-        named[circuit.registers[numbers[0]].name] = _Number(bits, _numbers(states, numbers))
+        named[circuit.registers[numbers[0]].name] = _Number(bits, numbers_of(states, numbers))
     for name, word in named.items():
         if CHANGED not in name:
             yield word
@@ -135,17 +179,20 @@ def _watched(
         address = arithmetic.add(aig, address, [TRUE] * width, FALSE)[:width]
 
 
-def _abstracted(circuit: Circuit, invariant: Literal, terms: list[Literal]) -> Circuit | None:
+def _abstracted(
+    circuit: Circuit, invariant: Literal, terms: list[Literal], goals: list[Literal]
+) -> Circuit | None:
     """The circuit with a register for each term, and with inputs for the state behind the terms.
 
     Inputs that break the invariant, or that disagree with those registers, change nothing and fire
     no goal. The real state is always a choice that does neither, because the first state keeps the
-    invariant and it is a goal to step out of it. So every real run is a run of this circuit.
+    invariant, and each way to step out of it is either ruled out or among the goals. So every real
+    run is a run of this circuit.
     """
     aig, terms = circuit.aig, [term for term in dict.fromkeys(terms) if term > TRUE]
     roots, registers = [invariant, *terms], circuit.registers
     holds, *firsts = aig.copy(aig, roots, {r.current: r.initial or 0 for r in registers})
-    holds_next, *nexts = aig.copy(aig, roots, {r.current: r.next for r in registers})
+    nexts = aig.copy(aig, terms, {r.current: r.next for r in registers})
     if holds != TRUE:
         return None
     added = [
@@ -154,7 +201,7 @@ def _abstracted(circuit: Circuit, invariant: Literal, terms: list[Literal]) -> C
     ]
     agree = (aig.xor(each.current, term) ^ 1 for each, term in zip(added, terms, strict=True))
     assumed, behind = aig.all([invariant, *agree]), set(aig.cone(terms))
-    goals = [aig.and_(assumed, goal) for goal in (*circuit.outputs[GOALS], holds_next ^ 1)]
+    goals = [aig.and_(assumed, goal) for goal in goals]
     kept = [*(r for r in registers if r.current >> 1 not in behind), *added]
     return Circuit(
         aig,

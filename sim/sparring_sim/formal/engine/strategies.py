@@ -20,7 +20,7 @@ from sparring_sim.formal.engine.enumeration import holds_by_enumeration
 from sparring_sim.formal.engine.guesses import Guesses
 from sparring_sim.formal.engine.induction import follows_by_induction, is_inductive
 from sparring_sim.formal.engine.lemmas import lemmas
-from sparring_sim.formal.engine.pointers import with_pointer_invariant
+from sparring_sim.formal.engine.pointers import holds_by_pointers
 from sparring_sim.formal.engine.problem import GOALS, Rows, lenient
 from sparring_sim.formal.engine.race import Entrant, race
 from sparring_sim.formal.engine.simulation import first_failure, legal_rows
@@ -171,10 +171,7 @@ class Strategies:
 
     def _by_pointers(self) -> Waiting[Verdict | None]:
         """For a FIFO between two clocks. It gives up at once on anything else."""
-        if (circuit := with_pointer_invariant(sliced(self._lenient))) is None:
-            return None
-        answer = yield from abc.decide(circuit, lambda: True, "dc2; pdr2")
-        return Verdict(None) if answer.proved else None
+        return Verdict(None) if (yield from holds_by_pointers(sliced(self._lenient))) else None
 
     def _by_induction(self) -> Waiting[Verdict | None]:
         """For wide state that is all at the ports, and equal only once it has been loaded."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sparring_sim.frontend.elaboration.netlist import Element, Netlist
@@ -19,7 +20,10 @@ class Domains(NamedTuple):
 
 
 def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
-    """A word of a memory is no crossing, and nor is a bit that is used as a clock or a reset."""
+    """A word of a memory is no crossing, and nor is a bit that is used as a clock or a reset.
+
+    In a design with a memory, two words of one width that cross in opposite ways are pointers.
+    """
     logic, aig = netlist.logic, netlist.logic.aig
     elements = {each.current >> 1: each for each in netlist.elements}
     pins = {logic.inputs[name][0] >> 1: name for name in clocks}
@@ -77,6 +81,10 @@ def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
                 f" of {' '.join(source_clocks)}" * is_taken,
             )
         )
+    ways = {(each.source, each.destination, each.bits) for each in crossings}
+    for number, each in enumerate(crossings if netlist.addressed else ()):
+        is_mutual = (each.destination, each.source, each.bits) in ways
+        crossings[number] = replace(each, is_pointer=is_mutual and each.bits.bit_count() > 1)
     inputs = {n: {c for bit in w for c in samplers[bit >> 1]} for n, w in logic.inputs.items()}
     outputs = {n: behind(aig.cone(word)) for n, word in logic.outputs.items() if n[0] != "@"}
     ports = tuple((name, ordered(its)) for name, its in (inputs | outputs).items() if its)
