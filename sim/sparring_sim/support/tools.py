@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from sparring_sim.support import reaper
@@ -88,6 +89,18 @@ def verilator(oldest: tuple[int, int] = OLDEST_VERILATOR) -> Verilator:
         f"Verilator {VERILATOR_VERSION} from conda-forge",
         prefix / "share" / "verilator" / "include",
     )
+
+
+@cache
+def abc() -> Path:
+    """ABC, the logic synthesis and model checking program that the pyosys package ships."""
+    # Importing pyosys would load all of Yosys into this process.
+    package = find_spec("pyosys")
+    if package and package.origin:
+        program = Path(package.origin).with_name("yosys-abc")
+        if program.is_file():
+            return program
+    raise ToolError("yosys-abc was not found. Install it: pip install pyosys")
 
 
 @cache

@@ -8,8 +8,11 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparring_sim.ir.aig import FALSE, Aig, Circuit, Literal, Word
 
@@ -21,6 +24,7 @@ _FEWEST_GATES = 150
 _MOST_TABLES = 4
 _LARGEST_CIRCUIT = 60_000
 _WORD_VARIABLES = 6
+_RANDOM_VALUES = 2048
 
 
 def matched(circuit: Circuit) -> Circuit | None:
@@ -119,13 +123,32 @@ def _swept(
     return [made[root >> 1] ^ root & 1 for root in roots]
 
 
+@cache
+def _patterns(count: int) -> list[NDArray[np.uint64]]:
+    """The truth table of each of so many variables."""
+    values = np.arange(1 << count, dtype=np.uint32)
+    return [np.packbits(values >> at & 1).view(np.uint64) for at in range(count)]
+
+
+def _look_alikes(aig: Aig, nodes: Sequence[int]) -> set[int]:
+    """The nodes that random values cannot tell from another node or a constant."""
+    random, ones, values = Random(0), (1 << _RANDOM_VALUES) - 1, {0: 0}
+    for node in nodes:
+        if gate := aig.gates[node]:
+            a, b = (values[pin >> 1] ^ ones * (pin & 1) for pin in gate)
+        values[node] = a & b if gate else random.getrandbits(_RANDOM_VALUES)
+    marks = {node: min(value, value ^ ones) for node, value in values.items()}
+    counts = Counter(marks.values())
+    return {node for node, mark in marks.items() if counts[mark] > 1}
+
+
 def _equal_gates(aig: Aig, nodes: Sequence[int]) -> dict[int, Literal]:
     """For each node that equals an earlier literal on every value of the variables, that one."""
     variables = [node for node in nodes if not aig.gates[node]]
-    values = np.arange(1 << max(len(variables), _WORD_VARIABLES))
+    patterns, suspects = _patterns(max(len(variables), _WORD_VARIABLES)), _look_alikes(aig, nodes)
     last_read = {pin >> 1: node for node in nodes for pin in aig.gates[node] or ()}
-    tables = {n: np.packbits(values >> at & 1).view(np.uint64) for at, n in enumerate(variables)}
-    known = {hashlib.sha256(bytes(len(values) // 8)).digest(): FALSE}
+    tables = dict(zip(variables, patterns, strict=False))
+    known = {hashlib.sha256(bytes(patterns[0].nbytes)).digest(): FALSE}
     equal = {}
     for node in nodes:
         if gate := aig.gates[node]:
@@ -134,6 +157,8 @@ def _equal_gates(aig: Aig, nodes: Sequence[int]) -> dict[int, Literal]:
             for pin in gate:
                 if last_read[pin >> 1] == node:
                     del tables[pin >> 1]
+        if node not in suspects:
+            continue
         inverted = int(tables[node][0]) & 1
         digest = hashlib.sha256((~tables[node] if inverted else tables[node]).data).digest()
         first = known.setdefault(digest, 2 * node ^ inverted)

@@ -8,15 +8,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from sparring_sim.formal.engine.lemmas import selected
 from sparring_sim.formal.engine.problem import ASSUME, GOALS, Rows, resets
 from sparring_sim.formal.engine.simulation import play
-from sparring_sim.ir.aig import FALSE, Circuit, Literal
+from sparring_sim.ir.aig import FALSE, TRUE, Circuit, Literal
 from sparring_sim.ir.ports import rows_of
+from sparring_sim.ir.wiring import embed, fresh_state, with_inputs
 from sparring_sim.simulators.lanes import Explorer, Goals, signatures
 from sparring_sim.support.errors import ToolError
 
 _STEADY = -1
 """The number of an imagined last register, which never changes."""
+_MOST_RESTRICTED_BITS = 8
 _MOST_CYCLES = 4_000_000
 _LONGEST_SEQUENCE = 1_100_000
 _MOST_GATE_STEPS = 2_000_000_000
@@ -98,6 +101,39 @@ class Guesses:
         goals = [goal for goal in (*made[len(registers) :], *parting) if goal != FALSE]
         merged.outputs = {ASSUME: [legal], GOALS: goals}
         return merged
+
+    def restricted(self, merged: Circuit) -> Circuit | None:
+        """The merged circuit, with its unmatched control state held to the values that were seen.
+
+        Where a design and its model encode a state differently, their logic is equal only on the
+        codes that occur. Here any other code reads as the initial one, so that it is equal on all,
+        and one more goal says that no other code is ever stored.
+        """
+        registers = self._problem.registers
+        leaders = {member: members[0] for members in self.classes for member in members}
+        words = {r.name for number, r in enumerate(registers) if number not in leaders}
+        numbers = {leaders.get(n, n) for n, r in enumerate(registers) if r.name in words}
+        keys = {(registers[n].name, registers[n].bit) for n in numbers - {_STEADY}}
+        group = [register for register in merged.registers if (register.name, register.bit) in keys]
+        if not self.classes or not 1 < len(group) <= _MOST_RESTRICTED_BITS:
+            return None
+        aig, word = merged.aig, [register.current for register in group]
+        covers = {str(code): [selected(aig, word, {code: TRUE})] for code in range(1 << len(word))}
+        watching = replace(merged, outputs={ASSUME: merged.outputs[ASSUME], **covers})
+        explorer = Explorer(watching, Goals((), tuple(covers), self._rare))
+        hits = explorer.explore([0], self._cycles).hits
+        codes = {int(code): TRUE for code, count in hits.items() if count}
+        codes[sum((r.initial or 0) << place for place, r in enumerate(group))] = TRUE
+
+        whole = with_inputs(merged.input_layout.ports)
+        aig, state = whole.aig, fresh_state(whole, merged)
+        is_seen = selected(aig, [state[bit] for bit in word], codes)
+        read = {r.current: aig.mux(is_seen, state[r.current], r.initial or 0) for r in group}
+        part = replace(merged, outputs={**merged.outputs, "@next code": [r.next for r in group]})
+        outputs = embed(whole, part, whole.inputs, state=state, seen=read)
+        outputs[GOALS].append(selected(aig, outputs.pop("@next code"), codes) ^ 1)
+        whole.outputs = {**outputs}
+        return whole
 
     def _after(self, rows: Rows) -> Circuit:
         """The problem, starting where these rows leave it."""

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from sparring_sim.support import interrupts, reaper
+from sparring_sim.support import interrupts, reaper, tools
 from sparring_sim.support.errors import ToolError
 
 
@@ -58,7 +58,7 @@ def start_abc(script: str, folder: Path) -> Iterator[AbcProcess]:
     with ExitStack() as cleanup:
         with (folder / "printed").open("wb") as output, interrupts.postponed():
             process = subprocess.Popen(
-                [_program(), "-s", "-f", "script.abc"],  # -s ignores the user's abc.rc
+                [tools.abc(), "-s", "-f", "script.abc"],  # -s ignores the user's abc.rc
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -68,14 +68,3 @@ def start_abc(script: str, folder: Path) -> Iterator[AbcProcess]:
             cleanup.callback(process.kill)
             reaper.watch(process.pid, os.getpid())
         yield AbcProcess(process, folder)
-
-
-@cache
-def _program() -> Path:
-    # Importing pyosys would load all of Yosys into this process.
-    package = find_spec("pyosys")
-    if package and package.origin:
-        program = Path(package.origin).with_name("yosys-abc")
-        if program.is_file():
-            return program
-    raise ToolError("yosys-abc was not found. Install it: pip install pyosys")

@@ -30,6 +30,7 @@ from sparring_sim.ir.aig import FALSE, Circuit, Literal
 
 _MOST_EXPLORATIONS = 25
 _USUAL_SEQUENCE = 10_000
+_SHARE_OF_MATCHED_CASES = 12
 _MOST_TRAVERSED_REGISTERS = 150
 
 
@@ -55,6 +56,7 @@ class Strategies:
         self._pdr2 = Entrant(self._by_pdr2(), share=1, delay=math.inf)
         self._trajectories = Entrant(self._by_trajectories(), share=4, delay=0)
         self._lemmas = Entrant(self._by_lemmas(), share=1, delay=2)
+        self._cases = Entrant(self._by_cases(), share=3, delay=1)
         self._wary = Entrant(self._by_merging_warily(), share=1, delay=math.inf)
 
     def settle(self, jobs: int, deadline: float) -> Verdict | None:
@@ -75,7 +77,7 @@ class Strategies:
             Entrant(self._by_searching(), share=1, delay=0.3),
             self._wary,
             self._pdr2,
-            Entrant(self._by_cases(), share=3, delay=4),
+            self._cases,
             Entrant(self._by_induction(), share=0.5, delay=5),
             Entrant(self._by_exploring(), share=0.5, delay=2),
         ]
@@ -127,13 +129,16 @@ class Strategies:
         tried = None
         while tried != (guessed := self._guesses.classes):
             tried = guessed
-            if (circuit := matched(lenient(self._guesses.merged()))) is None:
-                return None
-            answer = yield from self._decided(sliced(circuit), ())
-            if answer.proved:
-                return Verdict(None)
-            if verdict := self._of_trace(answer.trace):
-                return verdict
+            merged = self._guesses.merged()
+            for guess in filter(None, [self._guesses.restricted(merged), merged]):
+                if (circuit := matched(lenient(guess))) is None:
+                    return None
+                self._cases.share = _SHARE_OF_MATCHED_CASES
+                answer = yield from self._decided(sliced(circuit), ())
+                if answer.proved:
+                    return Verdict(None)
+                if verdict := self._of_trace(answer.trace):
+                    return verdict
         return None
 
     def _by_merging_warily(self) -> Waiting[Verdict | None]:

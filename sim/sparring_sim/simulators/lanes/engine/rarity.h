@@ -1,6 +1,7 @@
 /* Finds the lanes whose registers hold something rare, and keeps their states. */
 
 enum { CROSS_COUNT = 16, CROSS_BITS = 17, CROSS_COST = 48, EARLY_STEPS = 16, COMMON_VALUE = 64 };
+enum { SETTLED_CYCLES = 4000000 };
 
 static void build_shelves(Search *search, int kind, int64_t bins) {
     for (int failed = 0; failed < 2; failed++)
@@ -111,7 +112,9 @@ static void watch_state(Search *search, Plane legal) {
     int64_t allowance = 8 + search->machine.program->gate_count / 512;
     search->credit[VALUES] += allowance;
     /* What lies just beyond a rare state is seen soon after the restart, and may not last. */
-    search->credit[CROSSES] += (search->step < EARLY_STEPS ? 5 : 1) * allowance / 2;
+    int64_t more = (search->step < EARLY_STEPS ? 5 : 1) * allowance / 2;
+    /* Once the common values are known, a quarter of the looks finds as many rare ones. */
+    search->credit[CROSSES] += search->request->simulated < SETTLED_CYCLES ? more : more / 4;
     for (int kind = VALUES; kind < KINDS; kind++)
         while (search->credit[kind] > 0) {
             bool failed = !any(clean) || (any(dirty) && one_in(&search->dice, 4));
