@@ -54,7 +54,7 @@ def _needs(sites: Sites) -> Iterator[tuple[Node, int, float]]:
         if value and typed.type.isIntegral and not value.hasUnknown():
             return max(0, int(value.value)).bit_length()
         is_plain = typed.kind.name.endswith(("Value", "Select", "Concatenation"))
-        return int(typed.type.bitWidth) * is_plain
+        return int(typed.type.bitWidth) if is_plain else 0
 
     for site in sites.at.values():
         typed = site.typed

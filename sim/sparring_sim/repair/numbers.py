@@ -68,7 +68,7 @@ def _slips(value: int, width: int) -> Iterator[tuple[float, list[int]]]:
             texts = [f"{head}{digit:x}{tail}" for digit in range(base)]
             texts += [f"{head}{tail[:1]}{digits[at]}{tail[1:]}", f"0{head}{tail}", f"{digits}0"]
             yield 1, [int(text, base) for text in texts]
-    texts = (format(value, each) for each in "bdx")  # The digits may be right, and the base wrong.
+    texts = [format(value, each) for each in "bdx"]  # The digits may be right, and the base wrong.
     yield 1, [int(t, base) for t in texts for base in (2, 10, 16) if int(max(t), 16) < base]
     yield 1, [value + step for step in range(-16, 17)]
     yield 2, [each for bit in range(width) for each in (1 << bit, (1 << bit) - 1)]

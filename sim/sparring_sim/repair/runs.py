@@ -51,7 +51,8 @@ class Run(NamedTuple):
     """
 
     def cut(self, cycles: int) -> "Run":
-        return Run(self.inputs[:cycles], self.owner, *(plane[:cycles] for plane in self[2:]))
+        inputs, owner, expected, care, objects = self
+        return Run(inputs[:cycles], owner, expected[:cycles], care[:cycles], objects[:cycles])
 
 
 def runs_around(engine: Engine, findings: Sequence[Finding], samples: Sequence[Words]) -> list[Run]:
@@ -100,10 +101,10 @@ def _runs(engine: Engine, comparison: Comparison, owner: int) -> list[Run]:
             objects[played.starts[number] + mismatch.cycle - 1] = True
     ends |= {number: cycle - 1 for number, cycle in (said.overflows | said.illegal).items()}
     care = said.before.care & ~layout.array([layout.mask(engine.bench.unchecked)])
-    planes = said.before.values, np.where(objects[:, None], np.uint64(0), care), objects
+    values, care = said.before.values, np.where(objects[:, None], np.uint64(0), care)
     return [
-        Run(played.inputs[at], owner, *(plane[at] for plane in planes)).cut(ends.get(number, NEVER))
-        for number, at in enumerate(map(played.span, range(len(played))))
+        Run(played.inputs[at], owner, values[at], care[at], objects[at]).cut(ends.get(n, NEVER))
+        for n, at in enumerate(map(played.span, range(len(played))))
     ]
 
 

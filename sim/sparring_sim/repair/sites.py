@@ -65,7 +65,7 @@ class Sites:
         if not (isinstance(node, ast.Expression) and node.syntax and node.type.isIntegral):
             return
         syntax = _inner(node.syntax)
-        if node.kind == ExpressionKind.Conversion and node.isImplicit:
+        if isinstance(node, ast.ConversionExpression) and node.isImplicit:
             return
         if known := self.at.get(extent := span(syntax)):
             known.widths.append(node.type.bitWidth)
@@ -247,8 +247,7 @@ def _is_spelt(node: Node, syntax: Node) -> bool:
         return syntax.kind in ASSIGNMENTS
     if node.kind in (ExpressionKind.BinaryOp, ExpressionKind.UnaryOp):
         return hasattr(syntax, "operatorToken") and syntax.kind not in ASSIGNMENTS
-    is_name = syntax.kind.name.endswith("Name")
-    return is_name or syntax.kind.name.endswith("Expression")
+    return str(syntax.kind.name).endswith(("Name", "Expression"))
 
 
 def _fits(constant: Node, width: int) -> bool:

@@ -159,7 +159,7 @@ class StatementEdits(Editing):
         """The declaration of a vector, given this width."""
         declaration = symbol.syntax.parent
         kind = getattr(declaration, "type", None) or getattr(declaration.header, "dataType", None)
-        if len(ranges := getattr(kind, "dimensions", ())) == 1:
+        if len(ranges := list(getattr(kind, "dimensions", ()))) == 1:
             yield Edit([replacing(ranges[0], f"[{width - 1}:0]")], 1.5)
         elif not ranges and hasattr(kind, "dimensions"):
             yield Edit([before(find(declaration, Kind.Declarator)[0], f"[{width - 1}:0] ")], 1.5)

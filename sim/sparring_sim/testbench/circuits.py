@@ -51,9 +51,10 @@ class Circuits:
 
     def build(self) -> None:
         """Elaborates the design in a worker, while this process makes the model."""
-        (self.views, unsupported, self.is_oversized), _ = side_by_side(
+        elaborated, _ = side_by_side(
             lambda: (self.views, self.unsupported, self.is_oversized), lambda: self.model
         )
+        self.views, unsupported, self.is_oversized = elaborated
         self.unsupported |= unsupported
 
     @cached_property
