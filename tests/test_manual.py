@@ -7,6 +7,7 @@ below it in that order; `...` stands for any text.
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -80,3 +81,13 @@ def test_links_lead_to_a_heading(page):
         if anchor not in anchors(page.parent / (file or page.name))
     ]
     assert broken == []
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("in_an_empty_folder")
+def test_the_data_of_a_proof_is_what_the_command_prints(verdict):
+    file = DOCS / "examples" / "arbiter.py"
+    data = runpy.run_path(str(file))["bench"].prove().data
+    printed = verdict("prove", "--bench", file, status=0)
+    assert data.keys() == printed.keys() - {"text"}
+    assert (data["proved"], data["properties"]) == (1, printed["properties"])

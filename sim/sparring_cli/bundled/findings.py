@@ -1,34 +1,6 @@
-"""What became of each property."""
+"""What a property's label says about it."""
 
 from dataclasses import dataclass
-from enum import Enum
-from pathlib import Path
-
-
-class Status(Enum):
-    PROVED = "proved"
-    REACHED = "reached"
-    REFUTED = "refuted"
-    UNDECIDED = "undecided"
-    UNREACHED = "unreached"
-    TESTED = "tested"
-    """Of a kind that is tested and never proved, and the tests passed."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    module: str
-    rule: str
-    """Empty if it speaks for no single rule."""
-    claim: str
-    status: Status
-    detail: str = ""
-    trace: Path | None = None
-    """The scenario of the counterexample or of the cover."""
-
-    @property
-    def passed(self) -> bool:
-        return self.status in (Status.PROVED, Status.REACHED, Status.TESTED)
 
 
 @dataclass(frozen=True)

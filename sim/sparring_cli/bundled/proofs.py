@@ -2,22 +2,21 @@
 
 import sys
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sparring_cli.bundled import CATALOG
-from sparring_cli.bundled.findings import Finding, Status
 from sparring_cli.bundled.hardware import HARDWARE, our_name
 from sparring_cli.bundled.rules import prove_rules
 from sparring_sim.check.pipeline import check
+from sparring_sim.check.properties import Finding, Status, at_ports, tabulated
 from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.lockstep.lockstep import Settings
-from sparring_sim.report.outcome import FORMAT, FoundFailure, Outcome
+from sparring_sim.report.outcome import FORMAT, FoundFailure
 from sparring_sim.scenarios.file import SUFFIX
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.outputs import remove_output
@@ -69,27 +68,6 @@ class Proofs:
         }
 
 
-def tabulated(findings: Sequence[Finding]) -> dict[str, Any]:
-    """The counts, and each finding, as JSON."""
-    statuses = Counter(finding.status for finding in findings)
-    return {
-        "proved": statuses[Status.PROVED],
-        "failed": sum(not finding.passed for finding in findings),
-        "covered": statuses[Status.REACHED],
-        "properties": [
-            {
-                "module": finding.module,
-                "rule": finding.rule or None,
-                "property": finding.claim,
-                "status": finding.status.value,
-                "detail": finding.detail,
-                "scenario": str(finding.trace) if finding.trace else None,
-            }
-            for finding in findings
-        ],
-    }
-
-
 def prove_all(targets: Targets, out: Path, limits: Limits) -> Proofs:
     """Traces are saved in `out`, in place of those of the run before.
 
@@ -114,22 +92,6 @@ def prove_all(targets: Targets, out: Path, limits: Limits) -> Proofs:
             whole.notes += part.notes
     whole.notes = list(dict.fromkeys(whole.notes))
     return whole
-
-
-def at_ports(bench: Testbench, outcome: Outcome) -> Finding:
-    """What a check of this bench alone comes to."""
-    proof = outcome.benches[bench.name].proof
-    detail, trace = proof.statement if proof else "", None
-    if outcome.verdict == "proved":
-        status = Status.PROVED
-    elif outcome.passed:
-        status = Status.TESTED if bench.golden.plan else Status.UNDECIDED
-    else:
-        causes = [*(failure.summary for failure in outcome.failures), *outcome.problems]
-        status, detail = Status.REFUTED, next(iter(causes), "a cover was never reached")
-        trace = Path(outcome.failures[0].scenario) if outcome.failures else None
-    model = "the reference" if bench.reference else "the Python model"
-    return Finding(bench.module, "", f"it equals {model} at its ports", status, detail, trace)
 
 
 def _at_ports(bench: Testbench, out: Path, limits: Limits) -> Proofs:

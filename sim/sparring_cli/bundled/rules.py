@@ -9,8 +9,9 @@ from importlib.resources import files
 from pathlib import Path
 
 from sparring_cli.bundled import load_scenarios
-from sparring_cli.bundled.findings import Finding, Label, Status
+from sparring_cli.bundled.findings import Label
 from sparring_sim.check.pipeline import check
+from sparring_sim.check.properties import Finding, Status
 from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.frontend.design import Verilog

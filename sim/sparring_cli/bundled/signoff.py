@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from sparring_cli.bundled import CATALOG
-from sparring_cli.bundled.findings import Finding
 from sparring_cli.bundled.hardware import FIGHTING, bundled_targets
 from sparring_cli.bundled.proofs import Limits, prove_all
 from sparring_games.exports import exported
 from sparring_games.fighter.fpga import signoff as fpga
 from sparring_sim.check.pipeline import regress
+from sparring_sim.check.properties import Finding
 from sparring_sim.check.request import Request
 from sparring_sim.check.suite import run_suite
 from sparring_sim.lockstep.lockstep import Settings

@@ -14,18 +14,16 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring_cli import options
-from sparring_cli.bundled.findings import Finding, Status
 from sparring_cli.bundled.proofs import (
     DEFAULT_TIMEOUT,
     Limits,
     Proofs,
-    at_ports,
     prove_all,
-    tabulated,
 )
 from sparring_cli.targets import TakesRtl, TargetOptions, design, with_choice
 from sparring_cli.verdicts import clear_logs, mention_logs, publish
 from sparring_sim.check.pipeline import check
+from sparring_sim.check.properties import Finding, Status, at_ports, tabulated
 from sparring_sim.check.request import Request
 from sparring_sim.check.targets import Targets
 from sparring_sim.lockstep.lockstep import Settings

@@ -199,9 +199,13 @@ class Bench:
         """Like `check`, but anything less than a proof is a failure."""
         __tracebackhide__ = True
         from sparring_sim.check.pipeline import check
+        from sparring_sim.check.properties import at_ports, tabulated
 
         with self._request(out, 1) as request:
-            return _concluded(check(request, budget, brief=True), request, must_prove=True)
+            outcome = check(request, budget, brief=True)
+            report = _concluded(outcome, request, must_prove=True)
+            counts = tabulated([at_ports(request.targets.benches[0], outcome)])
+            return replace(report, data={**report.data, **counts})
 
     def mutate(self, count: int = 100, seed: int = 1, *, out: PathLike | None = None) -> Report:
         """Plant `count` faults in the design. Each must be caught, or be proved harmless."""

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import pytest
 
 from sparring_cli.bundled import load_scenarios
-from sparring_cli.bundled.findings import Finding, Status
 from sparring_cli.bundled.proofs import Proofs
 from sparring_cli.bundled.signoff import as_check
+from sparring_sim.check.properties import Finding, Status
 from sparring_sim.scenarios.checker import check_scenario
 from sparring_sim.support.verdict import Check
 
