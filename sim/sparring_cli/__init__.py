@@ -60,7 +60,7 @@ class Subcommands(click.Group):
 @click.group(cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="sparring")
 def sparring() -> None:
-    """Hardware and its golden model, step for step, until one of them slips.
+    """Prove RTL against a plain-Python model, or find a short counterexample.
 
     Exit status: 0 all held, 1 a check failed, 2 bad input or a missing tool.
     """

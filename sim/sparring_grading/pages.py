@@ -111,7 +111,7 @@ def remark(checked: Checked) -> str:
     if unseen := sum(mark.verdict not in (BROKEN, LATE, HELD) for mark in checked.marks):
         faults.append(f"{unseen} not seen to hold in full")
     reason = " ".join(" ".join(checked.reason.splitlines()[:2]).split())
-    mended = checked.mended_at and f"one small edit mends it, at {checked.mended_at}"
+    mended = checked.mended_at and f"one small edit fixes it, at {checked.mended_at}"
     return "; ".join(
         filter(None, [reason, mended, *([checked.trivial] if checked.trivial else faults)])
     )

@@ -60,7 +60,7 @@ class _Grades(TakesRtl):
 @click.option(
     "--show-fix",
     is_flag=True,
-    help="Where one small edit mends a design, show it in the feedback, and not only its line.",
+    help="Where one small edit fixes a design, show it in the feedback, and not only its line.",
 )
 @options.budget(CLASS_BUDGET, "the proof of each submission may take")
 @click.option(

@@ -28,7 +28,7 @@ def assertion_results(bench: Testbench, evidence: Evidence) -> list[AssertionRes
         elif failure := failure_of_assertion(each, bench, evidence.failures):
             result.status, result.scenario = "failed", failure.scenario
         elif FAILS + each.failed in evidence.broken.traces:
-            result.status, result.detail = "failed", "on the gates; mend the others to see how"
+            result.status, result.detail = "failed", "on the gates; fix the others to see how"
         else:
             unproved = "undecided" if evidence.is_failing else "tested"
             result.status = "proved" if each in evidence.holding else unproved

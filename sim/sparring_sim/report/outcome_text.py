@@ -45,7 +45,7 @@ def conclusion(outcome: Outcome) -> str:
     none = "no difference" if outcome.problems or outcome.uncovered else "no failure"
     parts.append(f"{count} kind{'s' * (count != 1)} of failure" if count else none)
     if outcome.groups_not_shown:
-        parts.append(f"{outcome.groups_not_shown} more not shown (mend these first)")
+        parts.append(f"{outcome.groups_not_shown} more not shown (fix these first)")
     if outcome.uncovered:
         parts.append(f"coverage holes in {', '.join(outcome.uncovered)}")
     if not outcome.complete:
