@@ -237,9 +237,11 @@ class ClosedLoop:
         if outputs and (unknown := bits_read(outputs) & self._log.samples[-1][1]):
             name = self._interface.outputs.named(unknown)[0]
             raise _SequenceFailed(f"the sequence {run.sequence} reads {name}, which is X or Z")
-        self._log.checked |= bits_read(outputs) if outputs else 0
         if outputs:
-            self._log.before[-1] |= bits_read(outputs) << self._interface.outputs.width
+            log, width = self._log, self._interface.outputs.width
+            unpredicted = bits_read(outputs) & ~(log.before[-1] >> width)
+            log.checked |= unpredicted
+            log.before[-1] |= unpredicted << width | unpredicted & log.samples[-1][0]
         if isinstance(failure, AssertionError):
             raise _SequenceFailed(f"the sequence {run.sequence} fails: {_asserted(failure)}")
         if failure:

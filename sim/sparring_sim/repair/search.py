@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from sparring_sim.diagnosis.investigation import Finding
 from sparring_sim.frontend.elaboration.rtlil import Refusal
-from sparring_sim.frontend.synthesis import Unsynthesizable
 from sparring_sim.frontend.syntax import STAGED_NAME
+from sparring_sim.frontend.synthesis import Unsynthesizable
 from sparring_sim.frontend.unit import Place
 from sparring_sim.ir.ports import Words, row_of
 from sparring_sim.repair.editor import Editor

@@ -64,9 +64,11 @@ class Sites:
     def _note(self, node: Node) -> None:
         if not (isinstance(node, ast.Expression) and node.syntax and node.type.isIntegral):
             return
-        syntax = _inner(node.syntax)
         if isinstance(node, ast.ConversionExpression) and node.isImplicit:
             return
+        if node.sourceRange.start.buffer != self.source.tree.root.sourceRange.start.buffer:
+            return  # It is the value of a parameter that the bench sets.
+        syntax = _inner(node.syntax)
         if known := self.at.get(extent := span(syntax)):
             known.widths.append(node.type.bitWidth)
         elif not self.protected.overlaps(*extent) and _is_spelt(node, syntax):

@@ -50,7 +50,7 @@ def test_a_fault_fails_the_scenario_at_its_round(sparring, faulty):
     done = sparring("run", RESOLUTION, "--rtl", faulty(*RESERVE_IGNORED))
     assert done.returncode == 1
     assert "step 1, action 1: belote_scorer differs from golden in next_round" in done.stdout
-    assert re.search(r"next_round +- +1 +0 +<- differs", done.stdout)
+    assert re.search(r"next_round +1 +0 +<- differs", done.stdout)
     assert "waveform:" in done.stdout
 
 

@@ -105,7 +105,7 @@ def test_the_hand_itself_checks_the_payouts(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [(NO_ODD_CHIP, r"out_payouts +- +\[\d+, .*\] +\[\d+, .*\]"), (NO_RESULT, "a result is lost")],
+    [(NO_ODD_CHIP, r"out_payouts +\[\d+, .*\] +\[\d+, .*\]"), (NO_RESULT, "a result is lost")],
 )
 def test_a_fault_fails_the_scenario(sparring, faulty, fault, words):
     done = sparring("run", "odd-chips", "--rtl", faulty(*fault))

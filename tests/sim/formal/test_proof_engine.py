@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from sparring_hdl import export_verilog
-from sparring_sim.formal.engine import Status, abc, process, prove, prover
+from sparring_sim.formal.engine import Status, abc, prove, prover
 from sparring_sim.formal.engine.abc import read_status
 from sparring_sim.formal.engine.guesses import Guesses
 from sparring_sim.formal.engine.induction import is_inductive
@@ -24,6 +24,7 @@ from sparring_sim.frontend.synthesis import synthesize
 from sparring_sim.ir.aig import FALSE, Circuit, Register
 from sparring_sim.ir.aiger import from_aiger, to_aiger
 from sparring_sim.ir.ports import rows_of
+from sparring_sim.support import tools
 
 SECONDS = 600
 GAME = Path(__file__).parents[1] / "designs" / "game.v"
@@ -269,7 +270,7 @@ def test_a_fault_too_deep_to_find_is_not_proved_away(circuit_of):
 def test_a_crash_of_abc_is_reported_as_one(circuit_of, blind, monkeypatch, tmp_path):
     (program := tmp_path / "abc").write_text("#!/bin/sh\necho out of memory\nexit 3\n")
     program.chmod(0o755)
-    monkeypatch.setattr(process, "_program", lambda: program)
+    monkeypatch.setattr(tools, "abc", lambda: program)
     proof = prove(circuit_of("assign bad = d == 50'h1234567abcdef;"), ["bad"], seconds=SECONDS)
     assert proof.status is Status.UNDECIDED
     assert proof.crash == "ABC crashed (exit status 3: out of memory)"

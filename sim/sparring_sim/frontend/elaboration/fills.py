@@ -44,10 +44,11 @@ def _shortened(loop: Node, process: Process, source: Source) -> Iterator[Edit]:
     )
     steps_by_one = re.fullmatch(rf"{name}(\+\+|\+=1|={name}\+1)|\+\+{name}", step)
     is_one_store = re.fullmatch(rf"[\w:]+\[{name}\]<?=[^;]*;(end)?", body)
-    writes = [write for write in process.writes if start <= span(write.node)[0] < end]
+    writes = {each.node: each for each in process.writes if start <= span(each.node)[0] < end}
     if not (steps_by_one and is_one_store and len(writes) == 1):
         return
-    memory, store = writes[0].symbol, writes[0].node
+    ((store, write),) = writes.items()
+    memory = write.symbol
     kind = memory.type
     if not (kind.isUnpackedArray and kind.hasFixedRange and kind.arrayElementType.isIntegral):
         return
@@ -71,5 +72,5 @@ def _shortened(loop: Node, process: Process, source: Source) -> Iterator[Edit]:
     yield module.body_end, module.body_end, f"wire {wire} = 0;"
     yield replacing(bare(store.left.selector), wire)
     # Yosys keeps no memory that is assigned with `=`. A block that only fills it cannot tell.
-    if sum(each.symbol is memory for each in (*process.reads, *process.writes)) == 1:
+    if all(e.node is store for e in (*process.reads, *process.writes) if e.symbol is memory):
         yield replacing(store.syntax.operatorToken, "<=")
