@@ -1,8 +1,8 @@
 """Runs the manual's examples, read from the Markdown itself.
 
 A page is played from top to bottom in a copy of docs/examples. A Python block that starts with
-`# NAME.py` is saved as that file. In a console block each `$` line is run, and must print the lines
-below it in that order; `...` stands for any text.
+`# NAME.py` is saved as that file, unless it quotes one of the examples. In a console block each `$`
+line is run, and must print the lines below it in that order; `...` stands for any text.
 """
 
 import os
@@ -45,7 +45,7 @@ def play(page, folder):
     shutil.copytree(DOCS / "examples", folder, dirs_exist_ok=True)
     commands = 0
     for language, text in FENCE.findall(page.read_text(encoding="utf-8")):
-        if name := SAVED_AS.match(text):
+        if (name := SAVED_AS.match(text)) and not (DOCS / "examples" / name[1]).exists():
             (folder / name[1]).write_text(text, encoding="utf-8")
         elif language == "console":
             for example in re.split(r"(?m)^\$ ", text)[1:]:

@@ -1,4 +1,4 @@
-"""A divider with handshakes. The model knows nothing of how many clocks it takes."""
+"""A divider with handshakes. The model knows nothing of how many cycles it takes."""
 
 from sparring_sim import Bench, Stream, Verilog
 
