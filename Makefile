@@ -41,8 +41,9 @@ synth: setup ## Build a bitstream for the iCEBreaker, or for BOARD=ulx3s
 play: setup ## Play the game in this terminal, on the simulated RTL
 	@$(SPARRING) play $(ARGS)
 
-bench: setup ## Time the backends, the proofs, the protocols, the fixes, and poker against PokerKit (on PHH=FILE, if given)
+bench: setup ## Time searches, proofs and fixes, and poker against PokerKit (on PHH=FILE, if given)
 	@$(BIN)/python bench/backends.py
+	@$(BIN)/python -m bench.waits
 	@$(BIN)/python -m bench.proofs
 	@$(BIN)/python -m bench.protocols
 	@$(BIN)/python -m bench.fixes

@@ -1,7 +1,5 @@
 """Cycles a second of each backend, end to end, over per-cycle cocotb in the same run."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -65,7 +63,7 @@ def runs() -> Iterator[Run]:
     yield Run("game_top", game, "amaranth", 1, 12_000)
     yield Run("game_top", game, "batch", 1, 24_000_000)
     yield Run("game_top", game, "batch", cores(), 24_000_000 * cores())
-    yield Run("game_top", game, "lanes", 1, 1_000_000_000, 5000)
+    yield Run("game_top", game, "lanes", 1, 1_000_000_000, 8000)
     yield Run("game_top", game, "lanes", cores(), 1_000_000_000 * cores())
     yield Run("fifo", fifo, "lanes", 1, 2_000_000_000, 5000)
     yield Run("fifo, model on CPython", on_cpython, "lanes", 1, 6_000_000, 20)
@@ -105,36 +103,6 @@ def baseline_rate(bench: Testbench, scratch: Path) -> float:
     return len(inputs) / (seconds(len(inputs)) - seconds(1))
 
 
-def command_seconds(status: int, scratch: Path, *arguments: str | Path) -> float:
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "sparring_cli", *arguments]
-    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
-    if done.returncode != status:
-        raise SystemExit(f"sparring {arguments[0]} gave status {done.returncode}:\n{done.stderr}")
-    return time.perf_counter() - started
-
-
-def waits(scratch: Path) -> Iterator[list[str]]:
-    """What a person waits for. Each edit is new, so nothing of the design is cached."""
-    edit = f"wire [63:0] edited = 64'd{time.time_ns()};\n"
-    game = (
-        (ROOT / "tests/sim/designs/game.v")
-        .read_text()
-        .replace("integer spins;", f"integer spins; {edit}")
-    )
-    (scratch / "game.v").write_text(game)
-    fifo = (ROOT / "docs/examples/fifo.v").read_text().replace("endmodule", f"{edit}endmodule")
-    (scratch / "fifo.v").write_text(fifo)
-    fighter, bench = ["game.v", "--game", "fighter"], str(ROOT / "docs/examples/fifo.py")
-    for label, most, status, arguments in (
-        ("an edit of game_top to its failure", 15, 1, ["regress", *fighter, "-DPURCHASE_IN_PLAY"]),
-        ("the same by `check`, scenarios included", 15, 1, ["check", *fighter, "-DCREDIT_LOOP"]),
-        ("`check` of the FIFO, proof included", 15, 0, ["check", "fifo.v", "--bench", bench]),
-        ("500 mutants of every bundled design", 60, 0, ["mutate"]),
-    ):
-        yield [label, f"{command_seconds(status, scratch, *arguments):.1f}", str(most)]
-
-
 def main() -> None:
     planned = list(runs())
     benches = {
@@ -164,8 +132,6 @@ def main() -> None:
         show(
             out, table(["design", "backend", "cores", "cycles a second", "ratio", "at least"], rows)
         )
-        out.print()
-        show(out, table(["wait", "seconds", "at most"], waits(Path(name))))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Four proofs as a person waits for them: from the command to its verdict, with none remembered."""
+"""Three checks, timed from the command to its verdict with nothing of the design cached."""
 
 import tempfile
 from collections.abc import Iterator
@@ -17,7 +17,6 @@ def replaced(file: Path, old: str, new: str) -> str:
 
 
 def proofs(scratch: Path) -> Iterator[Proof]:
-    yield Proof("a hand-written game", [ROOT / "tests/sim/designs/game.v"], 90, 30)
     yield Proof("our export against the Python model", [], 240, 60)
 
     examples = ROOT / "docs/examples"

@@ -52,20 +52,22 @@ def members(numbers: str, pointers: str) -> list[tuple[str, type]]:
 
 def compiled(text: str) -> ctypes.CDLL:
     """Straight-line code, which needs registers allocated and no other optimising."""
-    return _library(os.environ.get(TARGET_VARIABLE), "-Og", {"circuit.c": text.encode()})
+    return _library("gates", os.environ.get(TARGET_VARIABLE), "-Og", {"circuit.c": text.encode()})
 
 
 @cache
 def _load(target: str | None) -> ctypes.CDLL:
     sources = {path.name: path.read_bytes() for path in sorted(SOURCES.glob("*.[ch]"))}
-    library = _library(target, "-O2", sources)
+    library = _library("lanes", target, "-O2", sources)
     for name, (result, arguments) in _FUNCTIONS.items():
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
     return library
 
 
-def _library(target: str | None, level: str, sources: Mapping[str, bytes]) -> ctypes.CDLL:
+def _library(
+    kind: str, target: str | None, level: str, sources: Mapping[str, bytes]
+) -> ctypes.CDLL:
     command, macros = _compiler(target)
 
     def build(folder: Path) -> None:
@@ -76,7 +78,7 @@ def _library(target: str | None, level: str, sources: Mapping[str, bytes]) -> ct
         if done.returncode:
             raise ToolError(f"{command[0]} could not compile {units[0]}:\n{done.stdout[-2000:]}")
 
-    folder = cached("lanes", [*command, level, macros, *sources.values()], build)
+    folder = cached(kind, [*command, level, macros, *sources.values()], build)
     return ctypes.CDLL(str(folder / "lanes.so"))
 
 
