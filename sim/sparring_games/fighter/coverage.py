@@ -147,7 +147,7 @@ def _simultaneous_purchases(cycle: _Cycle) -> Samples:
     return [(all(cycle.sold), *cycle.inputs.buy_code)]
 
 
-@_PLAN.cross("GAME-BUY", "{} buys on consecutive cycles, at {} prices", PLAYERS, ("steady", "new"))
+@_PLAN.cross("GAME-BUY", "{} buys on consecutive clocks, at {} prices", PLAYERS, ("steady", "new"))
 def _consecutive_purchases(cycle: _Cycle) -> Samples:
     changed = cycle.inputs.prices != cycle.past.prices
     return [
