@@ -73,8 +73,8 @@ class Outlet(Channel):
         is_last = not end.last or result[end.last.port].value == result[end.last.port].care
         self.board.add(inlet, result, is_last, is_chosen)
 
-    def tick(self, i: Any, o: Any, is_checked: bool) -> bool:
-        """Returns whether the outlet is valid."""
+    def tick(self, i: Any, o: Any, is_checked: bool, has_model: bool) -> bool:
+        """Returns whether the outlet is valid. Only a model can excuse bits from holding still."""
         end = self.end
         if self.is_stalled:
             self.expect_valid(o, 1, _UNSTEADY)
@@ -83,7 +83,8 @@ class Outlet(Channel):
         is_valid = bool(end.valid.sample(o))
         self.is_stalled, self.held = is_valid and not self.is_ready(i), None
         if is_valid and not is_checked:
-            self._whole_payload(o)
+            payload = self._whole_payload(o)
+            self.held = payload if self.is_stalled and not has_model else None
         elif self.is_stalled and isinstance(self.board, Sampler):
             self._check_early(o)
         elif self.is_stalled:

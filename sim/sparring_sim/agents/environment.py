@@ -16,7 +16,7 @@ An agent for a protocol may also have these.
     transactions(i)         Pairs of a model and a transaction that begins in this cycle. The
                             bench's hooks are given them in place of the agent and `i`.
     steered(i, t, hook)     The inputs that offer transaction `t` as the `steer` hook changes it.
-    opening_inputs          The levels of inputs that are not 0 in the opening reset.
+    opening_inputs          The levels that some inputs must have in the opening reset.
     async drain(tb)         Ends a test sequence, so that nothing is left unchecked.
     sequences()             Directed test sequences, each an async function of `tb`.
     describe()              A line for the verdict: what was found, and what is not driven.
@@ -137,6 +137,7 @@ class Plan:
         ports = ports._replace(constants=allowed_values(constants, self.inputs))
         self.opening = {name: values[0] for name, values in ports.constants.items()}
         """The inputs that are not 0 in the opening reset, which comes before any agent drives."""
+        self.stay_idle: list[str] = []
         self.clocks: dict[str, str] = {}
         """The clock of each agent that does not tick in every cycle."""
         self.factories: dict[str, Callable[[], Any]] = {}
@@ -210,7 +211,8 @@ class Plan:
                     raise InputError(f"{place}: {kind}.{role} takes (self, i) or (self, i, o)")
         if ports.clocks and (clock := _clock_of(agent, given, ports.clocks)):
             self.clocks[name] = clock
-        self.opening |= getattr(agent, "opening_inputs", {})
+        self.opening |= (levels := getattr(agent, "opening_inputs", {}))
+        self.stay_idle += levels
         kept = getattr(agent, "survives_reset", ())
         for attribute in [kept] if isinstance(kept, str) else kept:
             if not hasattr(agent, attribute):

@@ -141,7 +141,8 @@ class StreamAgent(Traffic):
 
     @property
     def opening_inputs(self) -> dict[str, int]:
-        return {end.pin.port: 1 for end in self.wiring.serial_inlets}
+        valids = {end.valid.port: 0 for end in self.wiring.inlets}
+        return valids | {end.pin.port: 1 for end in self.wiring.serial_inlets}
 
     def describe(self) -> str:
         ends = [*self.wiring.inlets, *self.wiring.outlets]
@@ -199,7 +200,10 @@ class StreamAgent(Traffic):
         if o.cycle_number:
             self.log(i, o)
         refused = [self._feed(number, inlet, i, o) for number, inlet in enumerate(self.inlets)]
-        shown = [each.end.has_edge(i) and each.tick(i, o, self.is_checked) for each in self.outlets]
+        shown = [
+            outlet.end.has_edge(i) and outlet.tick(i, o, self.is_checked, self.wiring.is_checked)
+            for outlet in self.outlets
+        ]
         self.is_stalling = self.holds_design_up(i, o)
         if not self.is_checked:
             return

@@ -193,7 +193,7 @@ class UartOutlet(Outlet):
     def is_busy(self) -> bool:
         return self.place > 0
 
-    def tick(self, i: Any, o: Any, is_checked: bool) -> bool:
+    def tick(self, i: Any, o: Any, is_checked: bool, has_model: bool) -> bool:
         line = self.line
         level = line.pin.sample(o) & 1
         if not is_checked:
@@ -267,8 +267,8 @@ class PromptOutlet(Outlet):
             bits = driven.get(ready.port, i[ready.port])
             driven[ready.port] = ready.put(bits, ready.read(i) | is_due)
 
-    def tick(self, i: Any, o: Any, is_checked: bool) -> bool:
-        is_valid = super().tick(i, o, is_checked)
+    def tick(self, i: Any, o: Any, is_checked: bool, has_model: bool) -> bool:
+        is_valid = super().tick(i, o, is_checked, has_model)
         is_counted = self.stalls < self._longest_stall(i)
         self.stalls = self.stalls + 1 if self.is_stalled and is_counted else 0
         return is_valid

@@ -21,6 +21,8 @@ _Pin = tuple[int, bool]
 
 def less_tautologies(miter: Circuit) -> Circuit:
     """The same miter, in which the assertions that a truth table proves can no longer fail."""
+    if miter.has_memories:  # The truth tables know only AND gates.
+        return miter
     miter = replace(miter, outputs=dict(miter.outputs))
     failures = [name for name in miter.outputs if name.startswith(FAILS)]
     if proved := [name for name in failures if is_never_high(miter.aig, miter.outputs[name][0])]:

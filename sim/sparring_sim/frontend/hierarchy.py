@@ -10,7 +10,7 @@ from pyslang.ast import SymbolKind
 
 from sparring_sim.frontend.accesses import Process, processes_of
 from sparring_sim.frontend.parameters import Parameters, literal
-from sparring_sim.frontend.syntax import Node, parse
+from sparring_sim.frontend.syntax import NEVER_FREED, Node, parse
 
 # These make slang accept what the common simulators do. None changes a meaning.
 _LENIENT = (
@@ -32,12 +32,12 @@ class Hierarchy:
 
     def __init__(self, text: str, top: str, overrides: tuple[str, ...]) -> None:
         self.source = parse(text)
-        self._options = options = ast.CompilationOptions()
+        options = ast.CompilationOptions()
         options.flags, options.paramOverrides = _LENIENT, list(overrides)
         options.defaultTimeScale = pyslang.TimeScale.fromString("1ns/1ps")
-        self._top_name = top  # The options hold only a view of this string.
-        options.topModules = {top}
+        options.topModules = {top}  # This is only a view of the string, so that is kept too.
         self._compilation = ast.Compilation(pyslang.Bag([options]))
+        NEVER_FREED.append((self._compilation, options, top))
         self._compilation.addSyntaxTree(self.source.tree)
         self.top: Node = next(iter(self._compilation.getRoot().topInstances), None)
         """The top instance. It is None if a parameter of that module has no value."""

@@ -16,7 +16,7 @@ from pyslang.parsing import LexerOptions, PreprocessorOptions, Token, TokenKind,
 from pyslang.syntax import CommentHandler, SyntaxKind, SyntaxPrinter, SyntaxTree
 
 from sparring_sim.frontend.finder import Finder, identity
-from sparring_sim.frontend.syntax import Node, escaped
+from sparring_sim.frontend.syntax import Node, escaped, parse
 from sparring_sim.frontend.unit import Line, Origin, Place, spell
 from sparring_sim.support.errors import InputError, shown
 
@@ -192,6 +192,10 @@ class Preprocessor:
         lines: list[Line] = []
         homes: dict[int, tuple[Path, Path]] = {}
         last: tuple[int, int] | None = None
+        # Yosys and Vivado pass over a comma that ends a list of ports or parameters.
+        commas = [
+            e.location for e in tree.diagnostics if e.code == Diags.MisplacedTrailingSeparator
+        ]
         for token, directive in _tokens(tree.root):
             location = token.location
             used = manager.getFullyExpandedLoc(location)
@@ -205,6 +209,8 @@ class Preprocessor:
                 continue
             word = _spelled(token, place)
             result.tokens.append((token.rawText, place))
+            if location in commas:
+                continue
             result.origins.setdefault(place, []).append(self._origin(manager, token, word))
             if last and own is lines and own[-1][1] == place:
                 gap = "" if last == (location.buffer.id, location.offset) else " "
@@ -223,8 +229,7 @@ class Preprocessor:
 
 def words_of(text: str) -> list[str]:
     """The tokens of a text that has no macro or include left in it."""
-    tree = SyntaxTree.fromFileInMemory(text, pyslang.SourceManager())
-    return [token.rawText for token, directive in _tokens(tree.root) if not directive]
+    return [token.rawText for token, directive in _tokens(parse(text).tree.root) if not directive]
 
 
 def _tokens(root: Node) -> list[tuple[Token, str]]:

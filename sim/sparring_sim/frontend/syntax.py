@@ -34,6 +34,14 @@ _DEFINITIONS = {
 }
 
 
+NEVER_FREED: list[object] = []
+"""Every syntax tree and compilation, which is about 2 MB for a small processor.
+
+pyslang leaks the wrappers of nodes that refer to each other. If the memory behind one were freed
+and then given to a new Python object, nanobind would abort the process.
+"""
+
+
 @dataclass(frozen=True)
 class Definition:
     """A module, a package or the like."""
@@ -57,6 +65,7 @@ class Source:
         self.data = text.encode()
         self.manager = pyslang.SourceManager()
         self.tree: Node = SyntaxTree.fromFileInMemory(text, self.manager, STAGED_NAME)
+        NEVER_FREED.append((self.tree, self.manager))
 
     def text(self, node: Node) -> str:
         return self.data[slice(*span(node))].decode()

@@ -103,6 +103,8 @@ class Interface:
     """
     idle_row: int = 0
     """The other inputs during the opening reset, where a serial line is high, for one."""
+    stay_idle: tuple[str, ...] = ()
+    """The inputs that a protocol keeps at those levels, even if `opens_with_inputs`."""
 
     @property
     def clock(self) -> str | None:
@@ -140,6 +142,12 @@ class Interface:
         """The levels of the opening reset's cycles, in which all clocks rise."""
         levels = {port.name: self.inputs.bits(self.idle_row, port.name) for port in self.driven}
         return levels | {r.name: r.active for r in self.reset_ports} | dict.fromkeys(self.ticks, 1)
+
+    @property
+    def live_in_opening(self) -> list[str]:
+        """The inputs that already have the first cycle's values during the opening reset."""
+        live = self.data if self.opens_with_inputs else ()
+        return [port.name for port in live if port.name not in self.stay_idle]
 
     def with_crossings(self, crossings: Sequence[Crossing]) -> "Interface":
         """The interface with these in place of its own."""

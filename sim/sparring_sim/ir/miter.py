@@ -62,7 +62,7 @@ def on_the_bench(gates: Circuit, interface: Interface, live: Sequence[str] = ())
     During the opening reset, the inputs in `live` already have the values of the first cycle.
     """
     whole = with_inputs(interface.inputs.ports)
-    live = [*live, *(port.name for port in interface.data if interface.opens_with_inputs)]
+    live = [*live, *interface.live_in_opening]
     if interface.reset:
         is_exact = live or has_checks(gates)
         opening = partial(after_opening, live=live) if is_exact else after_cycles

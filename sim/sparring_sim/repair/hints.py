@@ -12,7 +12,7 @@ from pyslang.syntax import SyntaxKind as Kind
 from sparring_sim.diagnosis.investigation import Finding
 from sparring_sim.frontend.accesses import bare, constant
 from sparring_sim.frontend.syntax import Node, find
-from sparring_sim.frontend.unit import Place
+from sparring_sim.frontend.unit import Place, spell
 from sparring_sim.repair.protected import ASSIGNMENTS, words
 from sparring_sim.repair.sites import COMPARISONS, SIGNALS, Sites
 from sparring_sim.search.engine import Engine
@@ -112,9 +112,14 @@ def hinted(engine: Engine, sites: Sites, finding: Finding) -> dict[Place, float]
                 statements = (e for e in blocking if e.parent.kind == Kind.ExpressionStatement)
                 lines |= dict.fromkeys(map(sites.line, statements), STRONG - 0.1)
     hints = {unit.place(line): strength for line, strength in lines.items()}
-    told = [(each.place, STRONG if each.unsound else FAIR) for each in engine.bench.hazards]
+    code = set(map(spell, unit.places))
+    # A warning about a directive, such as `ifdef SYNTHESIS, seldom explains a failure.
+    told = [
+        (each.place, STRONG if each.unsound else FAIR if each.place in code else WEAK / 10)
+        for each in engine.bench.hazards
+    ]
     told += [
-        (symptom.mismatch.moment, WEAK),
+        (symptom.mismatch.moment, 2 * WEAK),
         (engine.circuits.unsupported.get("design", ""), STRONG),
     ]
     for text, strength in told:

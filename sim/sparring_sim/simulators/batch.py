@@ -141,6 +141,7 @@ def _driver(job: Job) -> str:
         hold=interface.hold,
         opens_with_inputs=interface.opens_with_inputs,
         idle=interface.inputs.array([interface.idle_row])[0].tolist(),
+        stay_idle=interface.inputs.array([interface.inputs.mask(interface.stay_idle)])[0].tolist(),
         skew=crossings and SKEW,
         pulse=interface.pulse_bit,
         cycle=CYCLE,

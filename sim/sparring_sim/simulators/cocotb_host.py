@@ -143,6 +143,7 @@ def _plan(job: Job) -> dict[str, object]:
         "registered": [levels[name] for name in interface.sampled_after],
         "reset": interface.reset_bit,
         "idle": interface.idle_row,
+        "stay_idle": interface.inputs.mask(interface.stay_idle),
         "pulse": interface.pulse_bit,
         "inverted": interface.inverted,
         "stagger": job.design.heeds_low_clock(interface.clocks),

@@ -94,7 +94,7 @@ class Pins:
     async def settle(self, row: int) -> str:
         """The first half of a cycle. Gives the outputs as binary digits."""
         if self._is_opening:
-            await self._open(row)
+            await self._open(row & ~_plan["stay_idle"] | _plan["idle"] & _plan["stay_idle"])
         self._lower_clocks()
         if self._stagger:
             await Timer(self._stagger, "ns")

@@ -155,7 +155,8 @@ def prepare(
         names = tuple(port.name for port in random)
         interface = replace(interface, data=(*interface.data, *random), random=names)
     if golden.plan:
-        interface = replace(interface, idle_row=interface.inputs.pack(golden.plan.opening))
+        idle_row = interface.inputs.pack(golden.plan.opening)
+        interface = replace(interface, idle_row=idle_row, stay_idle=tuple(golden.plan.stay_idle))
     interface = serving_assertions(interface, design)
     if not (reference or described.by_transaction):
         interface = interface.with_crossings(domains.crossings)

@@ -101,3 +101,33 @@ def test_other_projects_models_and_ours_accept_each_other(tmp_path):
     cases = list(ElementTree.parse("results.xml").iter("testcase"))
     assert len(cases) == 6
     assert not [each for case in cases for each in case if each.tag != "properties"]
+
+
+def test_with_no_model_a_payload_must_hold_still_under_a_stall(tmp_path):
+    (tmp_path / "a.v").write_text(
+        """module a(input clk, rst, m_ready, output m_valid, output reg [3:0] m_data);
+        assign m_valid = 1;
+        always @(posedge clk) m_data <= rst ? 0 : m_data + 1;
+        endmodule"""
+    )
+    with pytest.raises(AssertionError, match="changed under a stall"):
+        Bench(Verilog(tmp_path / "a.v")).regress(1000)
+
+
+class Pins:
+    def read(self, address, i):
+        return i.pins
+
+
+@pytest.mark.slow
+def test_a_read_may_return_an_input(tmp_path):
+    def bench(prdata):
+        (tmp_path / "a.v").write_text(
+            f"""module a(input pclk, presetn, psel, penable, output pready, output [31:0] prdata,
+            input [31:0] pins); assign {{pready, prdata}} = {{1'b1, {prdata}}}; endmodule"""
+        )
+        return Bench(Verilog(tmp_path / "a.v"), Bus(Pins))
+
+    assert bench("pins").prove().verdict == "proved"
+    with pytest.raises(AssertionError, match="returns 0x5eed5eec"):
+        bench("pins ^ (pins == 32'h5eed5eed)").prove()

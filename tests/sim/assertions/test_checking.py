@@ -234,3 +234,19 @@ def test_the_manuals_example(verdict, example):
     result = verdict("check", design, "--assume", "no_debt", "--cycles", 10_000, status=0)
     statuses = [each["status"] for each in result["assertions"]]
     assert (result["verdict"], statuses) == ("proved", ["assumed", "proved", "proved", "reached"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", ["lanes", "batch"])
+def test_a_streams_valid_is_low_in_an_opening_reset_that_sees_the_inputs(verdict, tmp_path, backend):
+    (tmp_path / "d.sv").write_text(
+        """module d (input clk, rst, s_valid, s_data, m_ready, output s_ready, m_valid, m_data);
+        reg was_valid = 0;
+        always @(posedge clk) if (rst && s_valid) was_valid <= 1;
+        assign {s_ready, m_valid, m_data} = {m_ready, s_valid, s_data};
+        assume property (@(posedge clk) s_valid |-> s_data);
+        assert property (@(posedge clk) !was_valid);
+        endmodule"""
+    )
+    result = verdict("check", "d.sv", "--cycles", 5000, "--backend", backend, status=0)
+    assert result["verdict"] == "proved"

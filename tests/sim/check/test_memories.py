@@ -146,3 +146,19 @@ def test_a_loop_that_clears_a_large_memory_is_one_port(tmp_path):
     rows = [dict(a=last, we=1, d=9), dict(a=last), dict(a=3, rst=1), dict(a=last), dict(a=70_000)]
     shown = Player(circuit, ["q"]).play(Sequences.of([layout.array(map(layout.pack, rows))]))[0]
     assert shown.ravel().tolist() == [7, 9, 7, 5, 5]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("address", "status"), [("a", 0), ("a ^ (d == 32'hcafef00d)", 1)])
+def test_an_assertion_about_any_one_word_is_decided(verdict, tmp_path, address, status):
+    (tmp_path / "f.v").write_text(
+        f"""module f(input clk, we, input [9:0] a, input [31:0] d, output [31:0] q);
+        reg [31:0] words[0:1023], copy; reg is_written = 0; (* anyconst *) reg [9:0] at;
+        assign q = words[a];
+        always @(posedge clk) if (we) words[{address}] <= d;
+        always @(posedge clk) if (we && a == at) {{is_written, copy}} <= {{1'b1, d}};
+        always @* if (is_written) assert (words[at] == copy);
+        endmodule"""
+    )
+    result = verdict("check", "f.v", "--cycles", 10_000, status=status)
+    assert result["verdict"] == ("proved", "failed")[status]

@@ -79,6 +79,7 @@ def test_each_layout_runs_from_an_awkward_folder(layout, as_folder, tmp_path):
         ("`define A\n`undef A\n`ifdef A a `endif z", "z"),
         ('a/* `B */b "// `C" // d', 'a b "// \\140C"'),
         ("`celldefine\n`timescale 1 ns / 1 ps // c\nx `__LINE__", "`timescale 1 ns / 1 ps x 3"),
+        ("module m #(A = 1,) (input a,); endmodule", "module m #(A = 1) (input a); endmodule"),
         ("`define ADD(p, q) p+q\n`define OP `ADD\n`OP(1, 2)", "1+2"),
     ],
 )

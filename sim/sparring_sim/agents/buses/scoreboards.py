@@ -84,19 +84,19 @@ class Timed:
                     wiring.call(self.model.tick, self.previous)
                 self.previous = i
             elif step in "rRSwWX" and (kind := READ if step in "rRS" else WRITE) in wiring.kinds:
-                self._access(o, kind, accesses[kind], step)
+                self._access(i, o, kind, accesses[kind], step)
 
-    def _access(self, o: Any, kind: int, access: Access, step: str) -> None:
+    def _access(self, i: Any, o: Any, kind: int, access: Access, step: str) -> None:
         wiring, queue, is_early = self.wiring, self.queues[kind], step not in "rw"
         is_accepted, request = now = access.is_accepted, access.request
         if step in "SX":
             (is_accepted, request), self.accepted[kind] = self.accepted[kind], now
         if is_accepted:
-            queue.append(wiring.ask(self.model, kind, request) if is_early else request)
+            queue.append(wiring.ask(self.model, kind, request, i) if is_early else request)
         if access.is_answered:
             oldest = queue.pop(0)
             if not access.is_retried:
-                reply = oldest if is_early else wiring.ask(self.model, kind, oldest)
+                reply = oldest if is_early else wiring.ask(self.model, kind, oldest, i)
                 wiring.check_reply(o, kind, reply, access.about)
 
 
@@ -112,9 +112,12 @@ class Window:
         self._writes: list[Request] = []
         self._replies: list[Reply] = []
         self._is_stalled = [False, False]
+        self._inputs: Any = None
 
     def step(self, i: Any, o: Any, accesses: tuple[Access, ...], is_writing: bool) -> None:
-        wiring, (read, write) = self.wiring, accesses
+        wiring, (read, write), self._inputs = self.wiring, accesses, i
+        if wiring.reads_inputs:
+            self._collect()
         if write.is_offered and not self._is_stalled[WRITE]:
             self._writes.append(write.request)
         if read.is_offered and not self._is_stalled[READ]:
@@ -139,7 +142,7 @@ class Window:
         wiring, model = self.wiring, self.model
         for request, _ in self._reads if wiring.has_outputs and not self.wiring.is_pure else ():
             if not _passes(o, wiring.check_outputs, model, i, o):
-                wiring.ask(model := copy.deepcopy(model), READ, request)
+                wiring.ask(model := copy.deepcopy(model), READ, request, i)
         wiring.check_outputs(model, i, o)
 
     def _answer(self, o: Any, read: Access) -> None:
@@ -156,7 +159,7 @@ class Window:
         del self._reads[0]
         if not self.wiring.is_pure:
             before = [self._peek(later) for later, _ in self._reads]
-            wiring.ask(self.model, READ, request)
+            wiring.ask(self.model, READ, request, self._inputs)
             for (later, values), old in zip(self._reads, before, strict=True):
                 if (new := self._peek(later)) != old:
                     values.clear()
@@ -174,7 +177,7 @@ class Window:
 
     def _peek(self, request: Request) -> Reply:
         model = self.model if self.wiring.is_pure else copy.deepcopy(self.model)
-        return self.wiring.ask(model, READ, request)
+        return self.wiring.ask(model, READ, request, self._inputs)
 
 
 def _passes(o: Any, check: Any, *arguments: Any) -> bool:

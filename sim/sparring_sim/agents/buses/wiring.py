@@ -101,7 +101,7 @@ class Wiring:
         self.clocks = tuple(ports.clocks)
         self.result = {"read's result": Port("read's result", self.width)}
         self.kinds = tuple(kind for kind in KINDS if self._has(kind))
-        self.has_tick = self.has_outputs = self.is_pure = False
+        self.has_tick = self.has_outputs = self.is_pure = self.reads_inputs = False
         self.survivors: tuple[str, ...] = ()
         if self.model is not None:
             self._look_at_model()
@@ -123,8 +123,10 @@ class Wiring:
             model = self.model()
         self.has_tick, self.has_outputs = hasattr(model, "tick"), hasattr(model, "outputs")
         self.is_pure = not hasattr(model, "read") or _is_pure(model.read)
+        read: Any = getattr(model, "read", None)
+        self.reads_inputs = self.is_target and takes(read, 2) and not takes(read, 1)
         needed = {
-            "read(self, address)": READ in self.kinds,
+            "read(self, address)": READ in self.kinds and not self.reads_inputs,
             "write(self, address, data, mask)": WRITE in self.kinds,
             "tick(self, i)": self.has_tick,
             "outputs(self, i)": self.has_outputs,
@@ -193,10 +195,13 @@ class Wiring:
             return spread(request.strobes, strobes.width, self.width) & port.mask
         return port.mask if port else 0
 
-    def ask(self, model: Any, kind: int, request: Request) -> Reply:
+    def ask(self, model: Any, kind: int, request: Request, i: Any = None) -> Reply:
+        """`i` is the inputs of this cycle, which a target's `read(address, i)` is given."""
         mask = self.mask(kind, request)
         if kind == WRITE:
             answer = self.call(model.write, request.address, request.data, mask)
+        elif self.reads_inputs:
+            answer = self.call(model.read, request.address, i)
         else:
             answer = self.call(model.read, request.address)
         if answer is ERROR:

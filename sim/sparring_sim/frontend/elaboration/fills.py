@@ -44,8 +44,10 @@ def _shortened(loop: Node, process: Process, source: Source) -> Iterator[Edit]:
     )
     steps_by_one = re.fullmatch(rf"{name}(\+\+|\+=1|={name}\+1)|\+\+{name}", step)
     is_one_store = re.fullmatch(rf"[\w:]+\[{name}\]<?=[^;]*;(end)?", body)
+    if not (steps_by_one and is_one_store and process.kind in ("initial", "clocked")):
+        return
     writes = {each.node: each for each in process.writes if start <= span(each.node)[0] < end}
-    if not (steps_by_one and is_one_store and len(writes) == 1):
+    if len(writes) != 1:
         return
     ((store, write),) = writes.items()
     memory = write.symbol
@@ -59,8 +61,6 @@ def _shortened(loop: Node, process: Process, source: Source) -> Iterator[Edit]:
     is_whole = int(low.convertToInt().value) == kind.fixedRange.lower == 0 and rounds == words
     is_large = kind.bitstreamWidth > MOST_RAM_BITS and counter.type.bitWidth > words.bit_length()
     if not (is_whole and is_large) or store.left.kind != Expression.ElementSelect:
-        return
-    if process.kind not in ("initial", "clocked"):
         return
     yield replacing(first, str(words - 1))
     if process.kind == "initial":
