@@ -100,7 +100,7 @@ HARDWARE = (
         export="poker",
         share=2,
         minor_part=3 / 20,
-        must_cover_from=300_000,
+        must_cover_from=60_000,
     ),
 )
 

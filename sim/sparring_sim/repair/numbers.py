@@ -45,12 +45,13 @@ def resized(literal: str, *, any_size: bool) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def near(value: int, width: int) -> dict[int, float]:
-    """Other values of this width, each with how unlikely it is as a slip, from 0 to 2."""
+    """Other values of this width, each with how unlikely it is as a slip, from 0 to about 2."""
     costs: dict[int, float] = {}
+    start = 0.2 * (value == 0 and width > 1)  # A limit is wrong more often than a cleared word.
     for cost, values in _slips(value, width):
         for each in values:
             if each != value and 0 <= each < 1 << min(width, 64):
-                costs.setdefault(each, cost + len(costs) / 10_000)
+                costs.setdefault(each, start + cost + len(costs) / 10_000)
     return costs
 
 

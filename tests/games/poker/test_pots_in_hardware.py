@@ -122,7 +122,7 @@ def test_regress_finds_a_fault_and_its_printed_line_replays_it(sparring, faulty)
     line = shlex.split(re.search(r"sparring (run .*)", done.stdout)[1])
     again = sparring(*line)
     assert again.returncode == 1
-    assert "RTL differs from golden in out_payouts" in again.stdout
+    assert "a wrong result" in again.stdout and "out_payouts" in again.stdout
     assert sparring(*line[:2]).returncode == 0
 
 

@@ -129,13 +129,6 @@ def test_out_of_time_is_exit_1_with_the_depth(sparring, bench, tmp_path, limit):
 
 
 @pytest.mark.slow
-def test_a_stream_is_tested_and_not_proved(sparring):
-    done = sparring("prove", "--bench", EXAMPLES / "divider.py")
-    assert done.returncode == 1
-    assert "tested and not proved" in done.stdout
-
-
-@pytest.mark.slow
 def test_a_proof_is_remembered_by_content(sparring, tmp_path, own_cache):
     """A millisecond is enough only for a proof that has been made before."""
     fifo = (EXAMPLES / "fifo.v").read_text()

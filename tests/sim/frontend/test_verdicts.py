@@ -54,7 +54,7 @@ def outcome(bench, tmp_path):
         ("assert final (!open || key != 7);", "failed", "d.sv:3"),
         ("wire same = open; always @* assert (same == open);", "proved", ""),
         ("late: assert property (@(posedge clk) open |=> s_eventually open);", "tested", "late"),
-        ("reg r = key[0]; wire unused = r;", "tested", "d.sv:3"),
+        ("reg r = key[0]; wire unused = r;", "failed", "no output ever changed and there is no"),
     ],
 )
 @pytest.mark.slow
@@ -93,7 +93,7 @@ def test_two_drivers_that_can_fight_fail_even_where_no_output_shows_it(bench, tm
         ),
         pytest.param(
             "module d (input [3:0] g [2][2], output [3:0] y); assign y = g[1][0]; endmodule",
-            "module d (input [3:0] g [2][2], output [3:0] y); assign y = ~~g[1][0]; endmodule",
+            "module d (input [3:0] g [2][2], output [3:0] y); assign y = +g[1][0]; endmodule",
             marks=pytest.mark.slow,
         ),
     ],

@@ -105,7 +105,7 @@ def test_a_streams_latency_is_neither_killed_nor_called_equivalent(score_of):
         MutantStatus.RETIMED,
     ]
     assert "tested, and not proved" in score_text(score)
-    assert "the same handshakes" in score_text(score)
+    assert "in every bit that the agents read" in score_text(score)
 
 
 def test_no_fault_lies_in_dead_logic_a_waived_output_or_the_stream_driver(testbench):

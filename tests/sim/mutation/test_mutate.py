@@ -33,13 +33,13 @@ def test_a_reference_alone_is_mutated_and_its_x_kills_nothing(sparring):
 
 @pytest.mark.slow
 def test_a_survivor_fails_the_run_and_its_verilog_can_be_checked(sparring, label, tmp_path):
-    (tmp_path / "survivor-999.v").write_text("of an earlier run")
+    (users := tmp_path / "survivor-999.v").write_text("a user's own file")
     bench = ["--bench", label("clamp_on_cpython")]
     done = sparring("mutate", *bench, "--count", 30, "--out", tmp_path, "--json")
     survivors = json.loads(done.stdout)["survivors"]
     assert done.returncode == 1
     assert {"file", "line", "text", "fault", "doubt", "verilog"} <= survivors[0].keys()
-    assert {each["verilog"] for each in survivors} == {*map(str, tmp_path.glob("survivor-*"))}
+    assert {users, *(Path(e["verilog"]) for e in survivors)} == set(tmp_path.glob("survivor-*"))
     # A bench that checks every input closes the hole.
     strict = sparring("check", "--bench", label("clamp"), "--rtl", survivors[0]["verilog"])
     assert strict.returncode == 1

@@ -115,7 +115,7 @@ def test_no_mutant_that_simulation_tells_apart_is_proved(testbench):
         bench, rng = testbench(name), random.Random(name)
         circuits = Circuits(bench)
         design, simulation = MutableDesign(bench, circuits), Simulation(bench, rng)
-        equivalence = Equivalence(bench, design.undriven(None), circuits.model)
+        equivalence = Equivalence(bench, design.with_fault(None), circuits)
         assert not simulation.fails(design.with_fault(None))
         for number, mutant in enumerate(shuffled(design.sites, rng)[:count]):
             gates = design.with_fault(mutant)

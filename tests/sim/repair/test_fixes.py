@@ -98,7 +98,7 @@ def test_a_fix_changes_the_logic_and_not_the_assertion_that_fails(fix):
     Path("counter.v").write_text(COUNTER)
     result = fix("counter.v")
     assert added(result) == ["else if (up) count <= count == 5 ? 0 : count + 1;"]
-    assert {line for _, line in lines_of(result)} <= {5, 6}
+    assert lines_of(result)[0] == ("counter.v", 6)
 
 
 @pytest.mark.slow
