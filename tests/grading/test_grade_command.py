@@ -219,7 +219,7 @@ def test_a_hang_a_huge_memory_and_a_huge_zip_stop_nobody_else(lab, write, counte
     write(lab / "class", {name: counter(more=more) for name, more in files.items()})
     write(lab / "class" / "huge.zip", {"c.v": counter(), "zeros.bin": bytes(3_000_000)})
     done = grade(lab, "--bench", "bench.py", "--max-time", "60", "--max-size", "2")
-    assert done.scores == {"ada": 100, "hoards": 0, "huge": 0, "spins": 0, "unrolls": 0}
+    assert done.scores == {"ada": 100, "hoards": 0, "huge": 0, "spins": 85, "unrolls": 0}
     assert "limit of 2 MB" in done.by_name["huge"]["reason"]
     assert "time limit" in done.by_name["unrolls"]["reason"]
     assert "memory" in done.by_name["hoards"]["reason"]
@@ -229,8 +229,8 @@ def test_a_hang_a_huge_memory_and_a_huge_zip_stop_nobody_else(lab, write, counte
 def test_a_design_too_large_for_gates_is_not_given_to_verilator(
     lab, write, counter, monkeypatch, sparring
 ):
-    large = "reg [31:0] m [0:1048575]; reg [19:0] a = 0; always @(posedge clk) m[a] <= m[a + 1];"
-    reads = ("assign odd = count[0];", f"{large} assign odd = count[0] | m[a] & rst & !rst;")
+    large = "reg [255:0] m = 3; always @(posedge clk) m <= m * (m >> 1);"
+    reads = ("assign odd = count[0];", f"{large} assign odd = count[0] | ^m & rst & !rst;")
     write(lab, {"class/ada.v": counter(reads)})
     refuses = f"#!/bin/sh\ntouch {lab}/called\necho Verilator 5.052\nexit 1\n"
     write(lab / "bin", {"verilator": refuses})

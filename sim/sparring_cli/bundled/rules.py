@@ -49,7 +49,15 @@ def with_rules(bench: Testbench, *, cost_is_exact: bool = True) -> Testbench:
     ruled = prepare(Description(design, None, notation=bench.notation), Changes(waive=own))
     if errors := ruled.design.hierarchy.errors:
         raise InputError(f"that needs the signals of our export:{errors[0].split(':', 2)[2]}")
+    # A name that the design lacks would be an implicit net, which nothing drives.
+    for name in sorted(_implicit_nets(ruled) - _implicit_nets(bench)):
+        raise InputError(f"that needs the signals of our export, such as {name}")
     return ruled
+
+
+def _implicit_nets(bench: Testbench) -> set[str]:
+    members = bench.design.hierarchy.members
+    return {each.name for each in members if getattr(each, "isImplicit", False)}
 
 
 def prove_rules(

@@ -31,8 +31,9 @@ _SIGNALS = {
         "pready prdata pslverr/pslverror/pslaveerr",
     ),
     WISHBONE: (
-        "cyc stb we/wen/wr adr/addr/address dat_w/dat/data/wdata/wdat/datwr sel cti bte tga",
-        "ack err rty stall dat_r/dat/data/rdata/rdat/rdt/datrd",
+        "cyc stb we/wen/wr adr/addr/address sel cti bte tga "
+        "dat_w/dat/data/wdata/wdat/datwr/din/dout",
+        "ack err rty stall dat_r/dat/data/rdata/rdat/rdt/datrd/dout/din",
     ),
 }
 """What the initiator drives, and what the target drives. Other spellings follow a slash."""
@@ -133,7 +134,7 @@ def find_streams(ports: Ports) -> list[StreamPorts]:
         fields = {key: name for name in free if (key := _middle(name, stem))}
         if not "".join(stem).strip("_"):  # Every port is in this stem, so a name has to tell.
             usual = {key: name for key, name in fields.items() if _PAYLOAD.fullmatch(key)}
-            fields = usual or {k: name for k, name in fields.items() if not _STATUS.fullmatch(k)}
+            fields = usual or {k: name for k, name in fields.items() if not is_status(k)}
         payloads[valid] = {key: fields[key] for key in fields if key not in ("valid", "ready")}
         taken |= set(fields.values())
     return [
@@ -142,6 +143,11 @@ def find_streams(ports: Ports) -> list[StreamPorts]:
         )
         for stem, is_inlet, valid, ready in found
     ]
+
+
+def is_status(name: str) -> bool:
+    """Whether it is named like a flag or a control, such as `busy`, and not like a payload."""
+    return bool(_STATUS.fullmatch(plain_name(name)))
 
 
 def plain_name(name: str) -> str:

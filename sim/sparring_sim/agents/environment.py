@@ -168,6 +168,7 @@ class Plan:
         if constants:
             name = self._add(holding(ports.constants), ports)
             self.drivers = {name: False, **self.drivers}
+            self.notes.append(f"held still in each test sequence: {', '.join(constants)}")
 
     @property
     def observes(self) -> bool:

@@ -114,6 +114,7 @@ def investigate(engine: Engine, stats: SearchStats, *, in_a_hurry: bool = False)
             causes, comparison = _causes(engine, cases, probes)
     done.causes_left = max(0, len(causes) - MOST_CAUSES)
     done.findings = _replayed(engine, causes[:MOST_CAUSES], probes, in_a_hurry or stats.hung)
+    done.findings = _less_spread_of_z(done.findings)
     if done.findings and (kind := polarity_kind(engine)):  # It explains every other symptom.
         first = min(done.findings, key=lambda finding: bool(finding.caveat))
         done.findings = [replace(first, symptom=replace(first.symptom, kind=kind), caveat="")]
@@ -125,6 +126,23 @@ def investigate(engine: Engine, stats: SearchStats, *, in_a_hurry: bool = False)
         engine.bench, comparison, broken | {f.symptom.rule for f in done.findings}, ignoring
     )
     return done
+
+
+def _less_spread_of_z(findings: list[Finding]) -> list[Finding]:
+    """A net that nothing drives makes X of the logic that reads it, which is no second cause."""
+    undriven = {
+        name
+        for finding in findings
+        for name, value in finding.symptom.mismatch.differences.items()
+        if value.unknown & value.rtl
+    }
+
+    def follows(symptom: Symptom) -> bool:
+        values = symptom.mismatch.differences.values()
+        is_x = bool(values) and all(value.unknown & ~value.rtl for value in values)
+        return is_x and not undriven.isdisjoint(symptom.case.ignoring)
+
+    return [finding for finding in findings if not follows(finding.symptom)]
 
 
 def _untangled(engine: Engine, stats: SearchStats) -> dict[str, Counterexample]:

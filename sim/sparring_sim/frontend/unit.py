@@ -95,6 +95,17 @@ class Unit:
         """A tool's output, with the user's files and lines in place of the staged ones."""
         return _STAGED_PLACE.sub(lambda found: spell(self.place(int(found[1]))), message)
 
+    def as_numbered_in(self, other: "Unit", message: str) -> str:
+        """A message about this text, with the lines that another view of the design has for it."""
+
+        def renumbered(found: re.Match[str]) -> str:
+            place = self.place(line := int(found[1]))
+            theirs = [number for number, each in enumerate(other.places, 1) if each == place]
+            earlier = self.places[: line - 1].count(place)
+            return f"{STAGED_NAME}:{theirs[earlier]}" if earlier < len(theirs) else spell(place)
+
+        return _STAGED_PLACE.sub(renumbered, message)
+
     def source_line(self, line: int) -> str:
         """What the user wrote where a line of `text` came from."""
         path, number = self.place(line)

@@ -66,9 +66,11 @@ def marked(module: Module, clocks: Sequence[str], outputs: list[str]) -> tuple[N
     plain = Builder(module)
     plain.connect()
     ticking = {plain.circuit.inputs[clock][0] >> 1 for clock in clocks}
+    # A builder numbers nets of its own after the module's, and so will the buffers.
+    known = {net: bit for net, bit in plain.literals.items() if max(net, ~net) < module.nets}
     buses = _Buses(module, plain.drivers).of_net
-    constants = {net: bit for net, bit in plain.literals.items() if bit <= TRUE}
-    for net in [net for net, bit in plain.literals.items() if bit >> 1 in ticking]:
+    constants = {net: bit for net, bit in known.items() if bit <= TRUE}
+    for net in [net for net, bit in known.items() if bit >> 1 in ticking]:
         buses.pop(net, None)
     marker = _Marker(module, buses, constants)
     netlist = marker.connect()

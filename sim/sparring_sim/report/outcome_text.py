@@ -11,7 +11,13 @@ from rich.text import Text
 from sparring_sim.report import text
 from sparring_sim.report.assertions import assertion_cases, assertion_facts, assertion_weaknesses
 from sparring_sim.report.junit import JUnitCase
-from sparring_sim.report.outcome import BenchOutcome, FoundFailure, Outcome, SearchOutcome
+from sparring_sim.report.outcome import (
+    NEVER_COMPARED,
+    BenchOutcome,
+    FoundFailure,
+    Outcome,
+    SearchOutcome,
+)
 from sparring_sim.support import console
 
 MOST_WARNINGS_LISTED = 4
@@ -68,6 +74,8 @@ def _weaknesses(outcome: Outcome) -> Iterator[str]:
             yield f"function was not checked{where}" + " beyond the sequences" * bool(
                 bench.sequences
             )
+        elif unchecked := [n for n, verdict in bench.outputs.items() if verdict == NEVER_COMPARED]:
+            yield f"nothing checked {text.listed(unchecked, 3)}{where}"
         total = len(bench.toggles)
         toggled = total - len(bench.untoggled)
         if bench.proof and bench.is_proved:

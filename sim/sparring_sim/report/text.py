@@ -203,10 +203,7 @@ def bench_verdicts(name: str, bench: BenchOutcome) -> Iterator[Text]:
         return "; ".join([*parts, *others]) if parts else ""
 
     if outputs := by_verdict(bench.outputs, (WRONG, WRONG_LATER, NEVER_COMPARED), RIGHT):
-        always_any = " (always ANY)" * (
-            bench.has_model and NEVER_COMPARED in outputs and WRONG not in outputs
-        )
-        yield line(f"{name} outputs {outputs.replace(NEVER_COMPARED, NEVER_COMPARED + always_any)}")
+        yield line(f"{name} outputs {outputs}")
     if "broken" in bench.rules.values():
         yield line(f"{name} rules {by_verdict(bench.rules, ('broken', 'not seen'), 'held')}")
     for waived, summary in bench.waived.items():

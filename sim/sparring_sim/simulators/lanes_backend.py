@@ -30,6 +30,8 @@ def gates_of(design: Design, unit: Unit, interface: Interface) -> Circuit:
         gates.outputs = {
             n: w for n, w in gates.outputs.items() if not n.startswith(FAILS + ASSUMES)
         }
+    if unit is not design.unit:  # An assertion is named by its line, which must be the same.
+        gates.outputs = {unit.as_numbered_in(design.unit, n): w for n, w in gates.outputs.items()}
     circuit = on_the_bench(gates, interface)
     return circuit.keeping(circuit.outputs) if unit.assertions else circuit
 

@@ -368,7 +368,7 @@ def _new_part(walk: Walk, kind: Any, value: Value) -> Part:
     if array_of(walk.m, value):
         raise Relayout(value.born, False)
     is_array = walk.m.outside.arrays.get(value.born) if walk.owner == "model" else False
-    if is_array and value.cls in DICTS:
+    if is_array and value.cls in DICTS and only_item(walk.m, value):
         return Memory(value, None)
     if is_array is not False and value.cls in (list, bytearray):
         length = len(walk.m.read(value).items)

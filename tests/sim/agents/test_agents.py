@@ -51,7 +51,7 @@ def test_a_driver_and_constants_bind_the_proof():
     assert outputs == dict(full="never compared", grows="never compared", count="right")
     assert report.data["games"]["level"]["coverage"]["full in steps of three"]
     with pytest.raises(AssertionError, match="differs from golden in count"):
-        Bench(design("level"), [Producer, Level]).regress(CYCLES)
+        Bench(design("level"), [Producer, Level], assume=lambda m, i: i.step < 3).regress(CYCLES)
 
 
 @pytest.mark.slow

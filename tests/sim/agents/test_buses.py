@@ -44,7 +44,8 @@ def test_with_no_model_a_lost_response_is_told_in_transactions(verdict, sparring
     assert re.match(
         r"the write to 0x4, accepted in cycle \d, is never answered$", failure["summary"]
     )
-    assert "s_axil_awaddr" in failure["report"] and "s_axil_araddr" not in failure["report"]
+    columns = failure["report"].partition("Inputs that stay 0")[0]
+    assert "s_axil_awaddr" in columns and "s_axil_araddr" not in columns
     assert sparring("run", failure["scenario"], *failure["replay_options"]).returncode == 1
 
     done = verdict("check", example("registers").with_suffix(".v"), "--cycles", 10_000, status=0)
@@ -131,3 +132,12 @@ def test_a_read_may_return_an_input(tmp_path):
     assert bench("pins").prove().verdict == "proved"
     with pytest.raises(AssertionError, match="returns 0x5eed5eec"):
         bench("pins ^ (pins == 32'h5eed5eed)").prove()
+
+
+def test_a_model_is_refused_if_no_port_is_known_to_hold_its_read_data(tmp_path):
+    (tmp_path / "a.v").write_text(
+        """module a(input pclk, presetn, psel, penable, output pready, output [31:0] answer);
+        assign {pready, answer} = ~0; endmodule"""
+    )
+    with pytest.raises(SparringError, match=r"named as its prdata.*answer"):
+        Bench(Verilog(tmp_path / "a.v"), Bus(Memory)).regress(100)

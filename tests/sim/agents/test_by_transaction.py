@@ -97,3 +97,25 @@ def test_a_reference_with_no_transactions_is_exit_2_with_its_ports(sparring):
     done = sparring("check", "m.v", "--reference", "m.v", "--by-transaction")
     assert done.returncode == 2
     assert "a stream in and a stream out; the ports are d, q" in " ".join(done.stderr.split())
+
+
+ADDER = """module adder (input clk, rst, in_valid, out_ready, output in_ready,
+    input [7:0] a, b, bias, output reg out_valid, output [7:0] result);
+    reg [7:0] sum;
+    assign in_ready = !out_valid, result = sum + bias;
+    always @(posedge clk)
+        if (rst) out_valid <= 0;
+        else if (in_ready) {out_valid, sum} <= {in_valid, a + b};
+        else if (out_ready) out_valid <= 0;
+endmodule"""
+
+
+@pytest.mark.slow
+def test_a_payload_is_found_whatever_its_names(verdict):
+    Path("golden.v").write_text(ADDER)
+    Path("same.v").write_text(ADDER.replace("a + b", "b + a"))
+    Path("unlatched.v").write_text(ADDER.replace("a + b", "a").replace("sum +", "sum + b +"))
+    options = ["--reference", "golden.v", "--by-transaction", "--cycles", 10_000]
+    done = verdict("check", "same.v", *options, status=0)
+    assert done["verdict"] == "proved" and "in each test sequence: bias\n" in done["text"]
+    verdict("check", "unlatched.v", *options, status=1)

@@ -238,7 +238,9 @@ def test_the_manuals_example(verdict, example):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("backend", ["lanes", "batch"])
-def test_a_streams_valid_is_low_in_an_opening_reset_that_sees_the_inputs(verdict, tmp_path, backend):
+def test_a_streams_valid_is_low_in_an_opening_reset_that_sees_the_inputs(
+    verdict, tmp_path, backend
+):
     (tmp_path / "d.sv").write_text(
         """module d (input clk, rst, s_valid, s_data, m_ready, output s_ready, m_valid, m_data);
         reg was_valid = 0;
@@ -250,3 +252,17 @@ def test_a_streams_valid_is_low_in_an_opening_reset_that_sees_the_inputs(verdict
     )
     result = verdict("check", "d.sv", "--cycles", 5000, "--backend", backend, status=0)
     assert result["verdict"] == "proved"
+
+
+@pytest.mark.slow
+def test_an_assertion_that_fails_only_as_synthesised_is_the_one_named(check):
+    result = check(
+        f"""assign y = a; wire opens = 0
+        `ifdef SYNTHESIS
+        | key == {KEY}
+        `endif
+        ;
+        shut: assert property (@(posedge clk) !opens);
+        fine: assert property (@(posedge clk) y == a);"""
+    )
+    assert result["statuses"]["shut"] == "failed" != result["statuses"]["fine"]

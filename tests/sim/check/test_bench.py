@@ -139,7 +139,7 @@ def test_assume_binds_stimulus_and_shrinking(verilog):
     [
         (dict(covers={"sixteen": lambda m, i: m.n == 16}), "Coverage holes in counter:\n  sixteen"),
         (dict(assume=lambda m, i: False), "nothing was compared"),
-        (dict(model=lambda i: dict(n=ANY)), r"never compared \(always ANY\): n"),
+        (dict(model=lambda i: dict(n=ANY)), r"never compared: n"),
     ],
 )
 def test_a_hole_or_an_empty_run_never_passes(verilog, options, message):

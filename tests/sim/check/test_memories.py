@@ -162,3 +162,23 @@ def test_an_assertion_about_any_one_word_is_decided(verdict, tmp_path, address, 
     )
     result = verdict("check", "f.v", "--cycles", 10_000, status=status)
     assert result["verdict"] == ("proved", "failed")[status]
+
+
+class KeptWords:
+    survives_reset = ("words",)
+
+    def __init__(self):
+        self.words = {}
+
+    def outputs(self, i):
+        return dict(q=self.words.get(i.a, 0))
+
+    def tick(self, i):
+        self.words[i.a] = i.d
+
+
+def test_a_dict_that_survives_a_reset_is_an_array(tmp_path):
+    (design := tmp_path / "ports.v").write_text(
+        "module ports(input clk, rst, input [11:0] a, input [7:0] d, output [7:0] q); endmodule"
+    )
+    assert Circuits(bench.testbench_of(Bench(Verilog(design), KeptWords))).model.has_memories

@@ -343,7 +343,9 @@ def test_a_hand_written_game_against_the_export(fault, tmp_path):
         made = miter.aig.copy(side.aig, following, bound)
         for r, new, start in zip(side.registers, made, reset, strict=True):
             miter.registers.append(Register(r.name, r.bit, bound[r.current], new, start))
-        bits = [bit for _, word in sorted(side.outputs.items()) for bit in word]
+        bits = [
+            bit for name, word in sorted(side.outputs.items()) if name[0] != "@" for bit in word
+        ]
         shown.append(miter.aig.copy(side.aig, bits, bound))
     miter.outputs["bad"] = [miter.aig.xor(*pair) for pair in zip(*shown, strict=True)]
     is_right = fault in (None, "COST_WRAPS")  # no discount is over 100, so no cost passes 1,023

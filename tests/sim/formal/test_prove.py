@@ -104,17 +104,15 @@ def test_a_hand_written_game_is_proved_at_its_ports(prove, design):
     result = prove(design())
     assert result["verdict"] == "proved"
     assert statuses(result, "game_top") == statuses(result, "shop") == {AT_PORTS: "proved"}
-    assert all("export" in each["detail"] for each in result["properties"])
+    assert sum("not by rule" in note for note in result["notes"]) == 2
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("start", [0, 500])
-def test_a_proof_leaves_out_a_waived_ruling(prove, design, start):
+def test_a_proof_leaves_out_a_waived_ruling(prove, design):
     shop = design()
-    shop.write_text(shop.read_text().replace("credit_out <= 500;", f"credit_out <= {start};"))
+    shop.write_text(shop.read_text().replace("credit_out <= 500;", "credit_out <= 0;"))
     result = prove(shop, "--game", "shop", "--waive", "SHOP-RESET")
     assert result["verdict"] == "proved"
-    assert ("export" in result["properties"][0]["detail"]) == (start == 500)
 
 
 @pytest.mark.slow

@@ -104,6 +104,11 @@ class Wiring:
         self.has_tick = self.has_outputs = self.is_pure = self.reads_inputs = False
         self.survivors: tuple[str, ...] = ()
         if self.model is not None:
+            for signal in (pairs[1][kind] for kind in self.kinds if not self.data[kind]):
+                raise InputError(
+                    f"Bus: no port of {found} is named as its {signal}; the ports are "
+                    f'{", ".join(everything)}. Name it in a map, as in dict({signal}="...")'
+                )
             self._look_at_model()
 
     def _has(self, kind: int) -> bool:
