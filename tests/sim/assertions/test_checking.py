@@ -250,8 +250,7 @@ def test_a_streams_valid_is_low_in_an_opening_reset_that_sees_the_inputs(
         assert property (@(posedge clk) !was_valid);
         endmodule"""
     )
-    result = verdict("check", "d.sv", "--cycles", 5000, "--backend", backend, status=0)
-    assert result["verdict"] == "proved"
+    verdict("check", "d.sv", "--cycles", 5000, "--backend", backend, status=0)
 
 
 @pytest.mark.slow

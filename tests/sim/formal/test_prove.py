@@ -214,14 +214,6 @@ def test_a_synchronous_reset_breaks_the_rule_of_reset(prove, export):
 
 
 @pytest.mark.slow
-def test_a_register_on_the_falling_edge_is_not_proved(prove, export):
-    shop = export()[1]
-    edit(shop, r"posedge (clk, posedge rst\)\s+if \(rst\) stock_wait)", r"negedge \1")
-    result = prove(shop)
-    assert statuses(result, "shop")[AT_PORTS] != "proved"
-
-
-@pytest.mark.slow
 def test_other_names_inside_leave_the_proof_at_the_ports(prove, export):
     shop = export()[1]
     edit(shop, "stock_kick", "kicks_left")

@@ -250,6 +250,8 @@ class Reader:
             arms = ((True, node.ifExpr), (False, node.elseExpr))
             parts = [("implies", ("atom", atom, v), self.property(arm)) for v, arm in arms if arm]
             return _joined("and", parts)
+        if operator == Operator.And and any(map(self._may_be_empty, (node.left, node.right))):
+            return "matches", self._sequence(node)  # As a property, an empty match would not count.
         if operator in (Operator.And, Operator.Or):
             return _joined(operator.name.lower(), map(self.property, (node.left, node.right)))
         if operator == Operator.OverlappedImplication:
@@ -257,6 +259,12 @@ class Reader:
         if operator == Operator.NonOverlappedImplication:
             return "implies", _then(self._sequence(node.left), ANY), self.property(node.right)
         return "matches", self._sequence(node)
+
+    def _may_be_empty(self, node: Node) -> bool:
+        try:
+            return _is_nullable(self._sequence(node))
+        except Unsupported:
+            return False
 
     def _sequence(self, node: Node) -> Term:
         kind, operator = node.kind, getattr(node, "op", None)
