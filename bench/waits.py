@@ -55,7 +55,7 @@ def released_python() -> Path:
 def install_tools(python: Path, scratch: Path) -> None:
     """These two commands build each tool that the measured ones need."""
     for arguments in (["run", "--game", "fighter"], ["check", "--bench", str(FIFO)]):
-        command = [python, "-m", "sparring_cli", *arguments]
+        command = [str(python), "-m", "sparring_cli", *arguments]
         subprocess.run(command, cwd=scratch, check=True, capture_output=True)
 
 

@@ -111,7 +111,7 @@ def _read_only_with(
 
 def _results(gates: Circuit, outlets: Sequence[Mapping[str, str]]) -> Circuit:
     """Its outputs are the outlets' own, and are 0 while an outlet is not valid."""
-    aig, shown = gates.aig, {}
+    aig, shown = gates.aig, dict[str, Sequence[int]]()
     for outlet in outlets:
         is_valid = aig.any(gates.outputs[outlet["valid"]])
         for port in (port for key, port in outlet.items() if key != "ready"):

@@ -52,6 +52,14 @@ class Guesses:
                 return [*after, *rows_of(found.first[GOALS].sequences[0])]
         return None
 
+    def never_high(self, literals: Sequence[Literal]) -> list[Literal]:
+        """Those that a random search does not raise."""
+        with suppress(ToolError):
+            watched = [FALSE, *literals]
+            low, *marks = signatures(self._problem, [0], self._cycles, rare=self._rare, of=watched)
+            return [each for each, mark in zip(literals, marks, strict=True) if mark == low]
+        return []
+
     def guess(self) -> None:
         if not self._problem.registers:
             return

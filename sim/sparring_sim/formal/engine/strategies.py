@@ -23,6 +23,7 @@ from sparring_sim.formal.engine.lemmas import lemmas
 from sparring_sim.formal.engine.pointers import holds_by_pointers
 from sparring_sim.formal.engine.problem import GOALS, Rows, lenient
 from sparring_sim.formal.engine.race import Entrant, race
+from sparring_sim.formal.engine.rare_values import failure_at_a_rare_value
 from sparring_sim.formal.engine.simulation import first_failure, legal_rows
 from sparring_sim.formal.engine.slices import sliced
 from sparring_sim.formal.engine.trajectories import less_data_goals
@@ -80,6 +81,7 @@ class Strategies:
             self._cases,
             Entrant(self._by_induction(), share=0.5, delay=5),
             Entrant(self._by_exploring(), share=0.5, delay=2),
+            Entrant(self._by_rare_values(), share=2, delay=4),
         ]
         return race(entrants, jobs, deadline, self._tell)
 
@@ -220,6 +222,9 @@ class Strategies:
                 return verdict
             yield None
         return None
+
+    def _by_rare_values(self) -> Waiting[Verdict | None]:
+        return self._checked((yield from failure_at_a_rare_value(self._problem, self._guesses)))
 
     def _by_searching(self) -> Waiting[Verdict | None]:
         """A bounded search, which finds the shortest failures and says how far there is none."""
