@@ -61,7 +61,7 @@ def test_a_fault_of_the_bench_is_exit_2_with_its_line(verdict, example, old, new
 
 @pytest.mark.slow
 def test_a_bench_that_prints_and_is_named_like_a_library_still_gives_json(verdict, example):
-    bench = example("fifo", "room = len", "print(i)\n        room = len")
+    bench = example("fifo", "has_space = len", "print(i)\n        has_space = len")
     (folder := bench.with_name("benches")).mkdir()
     bench.with_suffix(".v").rename(folder / "fifo.v")
     verdict("regress", "--bench", bench.rename(folder / "logging.py"), *QUICK, status=0)

@@ -4,9 +4,9 @@ import pytest
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.back import rtlil, verilog
 
-from sparring_games.fighter.fpga.yowasp import run_yosys
 from sparring_hdl.verilog.netlist import read_netlists
 from sparring_hdl.verilog.writer import write_module
+from sparring_sim.support.yosys import run_native_yosys
 
 SHAPES = {
     "a carry that is read alone": lambda a, b, c: (a + b)[-1],
@@ -39,7 +39,7 @@ def test_it_means_what_amaranth_means(shape, tmp_path):
     m, ports = design(shape)
     (tmp_path / "both.v").write_text(written(shape) + verilog.convert(m, "theirs", ports=ports))
     script = "read_verilog both.v; proc; miter -equiv -flatten ours theirs both"
-    assert "SUCCESS" in run_yosys(f"{script}; sat -prove trigger 0 both", tmp_path)
+    assert "SUCCESS" in run_native_yosys(f"{script}; sat -prove trigger 0 both", tmp_path, 60)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ def test_a_fault_that_only_synthesis_sees_is_caught(sparring, tmp_path):
     assert sparring("run", "--backend", "netlist", *options).returncode == 1
 
 
+@pytest.mark.slow
 def test_verilog_that_does_not_synthesise_is_bad_input(sparring, tmp_path):
     (tmp_path / "top.v").write_text("module game_top; missing part (); endmodule\n")
     done = sparring(*ON_THE_NETLIST, "--rtl", "top.v")
@@ -37,6 +38,7 @@ def test_verilog_that_does_not_synthesise_is_bad_input(sparring, tmp_path):
     assert "top.v: does not synthesise" in done.stderr and "missing" in done.stderr
 
 
+@pytest.mark.slow
 def test_yosys_is_still_heard_after_abc(tmp_path):
     (tmp_path / "gate.v").write_text(
         "module gate (input a, b, output y); assign y = a ^ b; endmodule"

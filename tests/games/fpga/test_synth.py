@@ -40,6 +40,7 @@ def test_the_icebreaker_bitstream_meets_timing_and_is_loaded(sparring, tmp_path,
     assert "PASS at 12.00 MHz" in (tmp_path / "a b" / "icebreaker-nextpnr.log").read_text()
 
 
+@pytest.mark.slow
 def test_a_programmer_that_fails_is_quoted(sparring, iceprog):
     done = sparring("synth", "--program", env=iceprog("echo no FTDI device; exit 1"))
     assert done.returncode == 2

@@ -114,6 +114,7 @@ def test_a_model_must_name_its_clock(verilog):
         Bench(verilog(GRAY), type("Misspelt", (Counts,), {"clock": "aclk"})).check()
 
 
+@pytest.mark.slow
 def test_binary_pointers_fail_and_the_scenario_replays(example, verdict, sparring):
     bench = example("async_fifo", *BINARY)
     found = verdict("check", "--bench", bench, "--cycles", 200_000, "--budget", 0, status=1)
