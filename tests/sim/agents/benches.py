@@ -33,7 +33,7 @@ class Level:
         self.steps = 0
 
     def outputs(self, i):
-        return dict(count=self.steps * i.step)
+        return dict(count=self.steps * i.step % 32)
 
     def tick(self, i):
         self.steps = self.steps + 1 if i.push else max(0, self.steps - i.pop)

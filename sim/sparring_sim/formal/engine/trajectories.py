@@ -34,12 +34,26 @@ _X, _LEVELS = (FALSE, TRUE), ((FALSE, FALSE), (TRUE, TRUE))
 
 
 def less_data_goals(problem: Circuit) -> Waiting[Circuit | None]:
-    """The problem without the goals that this proves, or None if it proves none."""
+    """The problem without the goals that this proves, or None if it proves none.
+
+    Wide inputs are data. A narrow one, such as a carry, is tried as control and then as data.
+    """
     problem = problem.keeping(problem.outputs)
+    words = [word for name, word in problem.inputs.items() if name not in (FREE, INITIAL)]
+    wide = {bit >> 1 for word in words if len(word) > _WIDEST_CONTROL for bit in word}
+    data = _reached(problem, wide)
+    scoreboard = _reached(problem, {bit >> 1 for bit in problem.inputs.get(FREE, ())}) - data
+    timing = problem.influence(r.next for r in problem.registers if r.current >> 1 in scoreboard)
+    rest = yield from _less_goals_of(problem, data)
+    if narrow := {bit >> 1 for word in words for bit in word} - wide - timing:
+        data = _reached(problem, wide | narrow)
+        return (yield from _less_goals_of(rest or problem, data)) or rest
+    return rest
+
+
+def _less_goals_of(problem: Circuit, data: set[int]) -> Waiting[Circuit | None]:
     aig, words = problem.aig, problem.inputs
     pieces = [piece for goal in problem.outputs[GOALS] for piece in cut(aig, goal)]
-    wide = [w for n, w in words.items() if n not in (FREE, INITIAL) and len(w) > _WIDEST_CONTROL]
-    data = _reached(problem, {bit >> 1 for word in wide for bit in word})
     # A free input that reaches the control is a choice, and the goals that it reaches compare data.
     steering = problem.influence(r.next for r in problem.registers if r.current >> 1 not in data)
     chosen = _reached(problem, {bit >> 1 for bit in words.get(FREE, ())} & steering) & data
@@ -67,6 +81,7 @@ def less_data_goals(problem: Circuit) -> Waiting[Circuit | None]:
 
 def _reached(circuit: Circuit, nodes: set[int]) -> set[int]:
     """The nodes that these bear on, in this cycle or a later one."""
+    nodes = set(nodes)
     while True:
         for node, gate in enumerate(circuit.aig.gates):
             if gate and (gate[0] >> 1 in nodes or gate[1] >> 1 in nodes):
