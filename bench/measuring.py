@@ -22,7 +22,8 @@ from sparring_sim.support.tools import icarus
 
 ROOT = Path(__file__).parents[1]
 DESIGNS = ROOT / "bench/designs"
-COLD = ("verdicts", "traces", "synthesis", "gates")
+PROGRAM = Path(sys.executable).with_name("sparring")
+COLD = ("verdicts", "traces", "synthesis", "lowered", "gates")
 """The kinds of cache entry that start empty. Tools and compiled simulators stay."""
 PERIOD_NS = 10
 """The period of the clock that a cocotb test drives, by which its cycles are counted."""
@@ -36,9 +37,7 @@ class Finished(NamedTuple):
     """The peak resident memory of its largest process, be that a job or a tool."""
 
 
-def sparring(
-    *arguments: str | Path, verdicts: Sequence[str], python: str | Path = sys.executable
-) -> Finished:
+def sparring(*arguments: str | Path, verdicts: Sequence[str], program: Path = PROGRAM) -> Finished:
     """Run the command with nothing remembered of the design. It must give one of `verdicts`."""
     with _scratch() as scratch, (scratch / "stderr").open("w+") as stderr:
         (cache := scratch / "cache").mkdir()
@@ -47,7 +46,7 @@ def sparring(
                 (cache / kind.name).symlink_to(kind)
         started = time.perf_counter()
         with subprocess.Popen(
-            [python, "-m", "sparring_cli", *arguments, "--json"],
+            [program, *arguments, "--json"],
             cwd=scratch,
             env={**os.environ, "SPARRING_CACHE": str(cache)},
             stdout=subprocess.PIPE,

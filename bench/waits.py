@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.backends import baseline_rate
-from bench.measuring import ROOT, sparring
+from bench.measuring import PROGRAM, ROOT, sparring
 from sparring_cli.bundled.hardware import bundled_targets
 from sparring_sim.report.text import show, table
 from sparring_sim.support.console import notice, out
@@ -40,7 +40,7 @@ WAITS = [
 ]
 
 
-def released_python() -> Path:
+def released_program() -> Path:
     folder = ROOT / "build" / f"release-{RELEASE}"
     if not (folder / "Makefile").exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -49,20 +49,19 @@ def released_python() -> Path:
             raise SystemExit(f"This needs the commit {RELEASE}. Get it: git fetch --unshallow")
         subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
     subprocess.run([sys.executable, "scripts/bootstrap.py"], cwd=folder, check=True)
-    return folder / ".venv/bin/python"
+    return folder / ".venv/bin/sparring"
 
 
-def install_tools(python: Path, scratch: Path) -> None:
+def install_tools(program: Path, scratch: Path) -> None:
     """These two commands build each tool that the measured ones need."""
     for arguments in (["run", "--game", "fighter"], ["check", "--bench", str(FIFO)]):
-        command = [str(python), "-m", "sparring_cli", *arguments]
-        subprocess.run(command, cwd=scratch, check=True, capture_output=True)
+        subprocess.run([program, *arguments], cwd=scratch, check=True, capture_output=True)
 
 
-def seconds_row(wait: Wait, pythons: Sequence[Path]) -> list[str]:
+def seconds_row(wait: Wait, programs: Sequence[Path]) -> list[str]:
     notice(f"Timing {wait.label}...")
     turns = [
-        [sparring("check", *wait.arguments, verdicts=[wait.verdict], python=p) for p in pythons]
+        [sparring("check", *wait.arguments, verdicts=[wait.verdict], program=p) for p in programs]
         for _ in range(TURNS)
     ]
     then, now = (min(run.seconds for run in runs) for runs in zip(*turns, strict=True))
@@ -70,11 +69,11 @@ def seconds_row(wait: Wait, pythons: Sequence[Path]) -> list[str]:
     return [wait.label, *figures, "" if then / now >= wait.least else "MISSED"]
 
 
-def search_row(pythons: Sequence[Path], scratch: Path) -> list[str]:
+def search_row(programs: Sequence[Path], scratch: Path) -> list[str]:
     notice("Timing the search...")
     (game,) = bundled_targets(["fighter"], Changes()).benches
     cocotb = max(baseline_rate(game, scratch) for _ in range(TURNS))
-    documents = [sparring(*SEARCH, verdicts=["tested"], python=p).document for p in pythons]
+    documents = [sparring(*SEARCH, verdicts=["tested"], program=p).document for p in programs]
     then, now = (d["games"]["fighter"]["amount"] / d["seconds"] / cocotb for d in documents)
     figures = f"{then:,.0f}", f"{now:,.0f}", f"{now / then:.1f}"
     targets = f"{LEAST_RATIO:,}", f"{AIMED_RATIO:,}", "" if now >= LEAST_RATIO else "MISSED"
@@ -82,11 +81,11 @@ def search_row(pythons: Sequence[Path], scratch: Path) -> list[str]:
 
 
 def main() -> None:
-    pythons = released_python(), Path(sys.executable)
+    programs = released_program(), PROGRAM
     with tempfile.TemporaryDirectory() as name:
-        for python in pythons:
-            install_tools(python, Path(name))
-        rows = [*(seconds_row(wait, pythons) for wait in WAITS), search_row(pythons, Path(name))]
+        for program in programs:
+            install_tools(program, Path(name))
+        rows = [*(seconds_row(wait, programs) for wait in WAITS), search_row(programs, Path(name))]
     show(out, table(["", RELEASE, "now", "times faster", "at least", "aim", ""], rows))
 
 
