@@ -22,7 +22,7 @@ from sparring_sim.support.errors import InputError, ModelFault, defined_at
 Ends = str | Mapping[str, str] | Uart | Sequence[str | Mapping[str, str] | Uart]
 
 MOST_PATIENCE = 50_000
-DEEPEST = 300_000
+_DEPTHS = 1_200, 20_000, 300_000
 """A design that is still not full with so many results waiting is taken to have no limit."""
 _AFTERWARDS = 20
 """Quiet cycles at the end of a test sequence, in which a result too many can show."""
@@ -341,13 +341,20 @@ class StreamAgent(Traffic):
         await tb.cycle(**noise | _raised([*readies, *(end.valid for end in wiring.inlets)]))
 
     async def _fill(self, stalled: Outlet, tb: Any) -> None:
-        """Stall one outlet and keep offering, until its results have stopped piling up."""
-        wiring, most, steady = self.wiring, 0, 0
-        readies = [end.ready for end in wiring.outlets if end is not stalled.end]
-        while steady <= 2 * wiring.patience + _AFTERWARDS and most < DEEPEST:
-            await self._offer(tb, readies)
-            steady = 0 if stalled.board.size > most else steady + 1
-            most = max(most, stalled.board.size)
+        """Stall one outlet and keep offering, until its results have stopped piling up.
+
+        It drains at lesser depths first, so that a design that never says full fails soon.
+        """
+        readies = [end.ready for end in self.wiring.outlets if end is not stalled.end]
+        for depth in _DEPTHS:
+            most = steady = 0
+            while most < depth:
+                await self._offer(tb, readies)
+                steady = 0 if stalled.board.size > most else steady + 1
+                most = max(most, stalled.board.size)
+                if steady > 2 * self.wiring.patience + _AFTERWARDS:
+                    return
+            await self.drain(tb)
 
 
 def _raised(bits: Sequence[Any]) -> dict[str, int]:

@@ -21,6 +21,7 @@ from sparring_sim.search.shrink import OVERFLOW
 from sparring_sim.search.stats import SearchStats
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.workers import in_background, in_parallel
+from sparring_sim.testbench.testbench import UNDEFINED
 
 _MOST_HOLES_SOLVED = 8
 _SECONDS_A_HOLE = 10.0
@@ -105,6 +106,8 @@ def solve_holes(engine: Engine, evidence: Evidence, deadline: float, jobs: int) 
     bench, reference_sim = engine.bench, engine.reference_sim
     points = evidence.holes(bench) if bench.must_cover_from == 0 else []
     unseen = [n for n in bench.interface.outputs.offsets if n not in evidence.stats.compared]
+    if UNDEFINED in bench.waived and evidence.stats.compared:
+        unseen = []  # The user has accepted that some outputs stay X.
     holes = [*((Role.COVER, name) for name in points), *((Role.COMPARED, n) for n in unseen)]
     if not holes or not reference_sim or evidence.is_failing or why_unprovable(engine):
         return evidence

@@ -26,6 +26,8 @@ STOP, MODEL, OVERFLOW = "@stop", "@model", "@overflow"
 _MOST_SIMULATIONS, _MOST_SLOW_SIMULATIONS = 300, 16
 _CYCLES_A_SIMULATION = 50_000
 """A longer sequence counts as several."""
+_MOST_FRUITLESS_CYCLES = 40_000
+"""Of agents on CPython, since the sequence last lost a quarter of its length."""
 _ROUNDS_A_SECOND = 20
 _SMALLEST_ROUND_CYCLES = 4000
 _MOST_EDITS_A_ROUND = 400
@@ -73,6 +75,7 @@ class Shrinker:
         self._is_fast = lockstep.cycles_per_second > 50_000
         self._simulations = _MOST_SIMULATIONS if self._is_fast else _MOST_SLOW_SIMULATIONS
         self._tried: set[int] = set()
+        self._fruitless = 0
 
     def shrink(self, sequence: Words) -> Words:
         if len(sequence) > 4 * HURRIED_PATIENCE and (short := self._hurried(sequence)) is not None:
@@ -99,8 +102,11 @@ class Shrinker:
         return next((rows[:cycle] for rows, cycle in pairs if cycle), None)
 
     def _shrunk(self, sequence: Words) -> Words:
+        length, self._fruitless = len(sequence), 0
         while (better := self._improve(sequence)) is not None:
             sequence = better
+            if 4 * len(sequence) <= 3 * length:
+                length, self._fruitless = len(sequence), 0
         return sequence
 
     def polish(self, sequence: Words) -> Words:
@@ -129,7 +135,7 @@ class Shrinker:
 
     def _improve(self, best: Words) -> Words | None:
         for edits in self._rounds(self._editor.edits(best)):
-            if self._simulations <= 0:
+            if self._simulations <= 0 or self._fruitless > _MOST_FRUITLESS_CYCLES:
                 break
             failing = self._failing(edits)
             if len(failing) > 1 and (self._is_fast or len(failing) > 3):
@@ -162,6 +168,7 @@ class Shrinker:
         played = self._played(Sequences.of([edit.applied() for edit in edits]))
         # Agents on CPython are slow, and draining can make a short sequence long.
         cost = 10 * len(played.sequences.inputs) if self._lockstep.loop else len(edits[0].rows)
+        self._fruitless += len(played.sequences.inputs) if self._lockstep.loop else 0
         self._simulations -= 1 + cost // _CYCLES_A_SIMULATION
         if not self._lockstep.backend.is_fast:  # Each early end restarts the simulator.
             self._simulations -= sum(not s.skipped for s in played.samples.stops.values()) // 2
