@@ -39,11 +39,11 @@ from sparring_sim.search.plan import FEWEST_SLICES, Slice, shard_of
 from sparring_sim.search.plays import PlayedGames, play_slices, shrink_game
 from sparring_sim.support import interrupts
 from sparring_sim.support.console import notice
-from sparring_sim.support.workers import side_by_side
+from sparring_sim.support.workers import in_background, side_by_side
 
 _PART_OF_A_REGRESSION = 3
 """A check searches a third of a default regression, because the proof does the rest."""
-_HEAD_START_SECONDS = 8
+_HEAD_START_SECONDS = 15
 """How long the prover has the cores to itself. Most proofs take less."""
 _SECONDS_AFTER_A_FAILURE = {False: 10.0, True: 120.0}
 """For the design's other assertions. A brief search is one whose point is the proof."""
@@ -92,6 +92,8 @@ def _find(
     with ExitStack() as workers:
         with interrupts.allowed_once():
             scenarios = [workers.enter_context(searching.playing(e, catalog)) for e in engines]
+            if others := [e.circuits.build for e in engines[1:] if e.has_compiler]:
+                workers.enter_context(in_background(*others))  # This only fills the cache.
             for engine in engines:
                 engine.build()
         planned = request.slices(engines)

@@ -10,7 +10,7 @@ from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal
 _MOST_PIECES = 5_000
 _MOST_NODES_COMPARED = 1_000_000
 _DEEPEST_CUT = 4
-_LARGEST_SHARE = 0.75
+_LARGEST_SHARE = 0.5
 """A piece that needs more of the circuit than this leaves too little to be cut away."""
 
 _Shape = tuple[tuple[int, ...], ...]

@@ -12,6 +12,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from sparring_sim.formal.engine import abc
 from sparring_sim.formal.engine.abc import Answer, Waiting
@@ -59,6 +60,10 @@ class Strategies:
         self._lemmas = Entrant(self._by_lemmas(), share=1, delay=2)
         self._cases = Entrant(self._by_cases(), share=3, delay=1)
         self._wary = Entrant(self._by_merging_warily(), share=1, delay=math.inf)
+
+    @cached_property
+    def _sliced(self) -> Circuit:
+        return sliced(self._lenient)
 
     def settle(self, jobs: int, deadline: float) -> Verdict | None:
         self._tell()
@@ -132,11 +137,13 @@ class Strategies:
         while tried != (guessed := self._guesses.classes):
             tried = guessed
             merged = self._guesses.merged()
-            for guess in filter(None, [self._guesses.restricted(merged), merged]):
+            for guess, command in ((self._guesses.restricted(merged), "pdr2"), (merged, "pdr")):
+                if guess is None:
+                    continue
                 if (circuit := matched(lenient(guess))) is None:
                     return None
                 self._cases.share = _SHARE_OF_MATCHED_CASES
-                answer = yield from self._decided(sliced(circuit), ())
+                answer = yield from self._decided(sliced(circuit), (), command=command)
                 if answer.proved:
                     return Verdict(None)
                 if verdict := self._of_trace(answer.trace):
@@ -160,14 +167,14 @@ class Strategies:
 
     def _by_enumeration(self) -> Waiting[Verdict | None]:
         """For timers and counters around data that is only moved, as in a UART or a FIFO."""
-        return Verdict(None) if (yield from holds_by_enumeration(sliced(self._lenient))) else None
+        return Verdict(None) if (yield from holds_by_enumeration(self._sliced)) else None
 
     def _by_traversal(self) -> Waiting[Verdict | None]:
         """For few registers whose invariant is a sum, as a FIFO's pointers and a count of words.
 
         `pdr` needs a clause for each value of such counters, where a decision diagram stays small.
         """
-        circuit = sliced(self._lenient)
+        circuit = self._sliced
         if len(circuit.registers) > 2 * _MOST_TRAVERSED_REGISTERS:
             return None
         reduced = yield from abc.reduce(circuit, (), lambda: True)
@@ -178,7 +185,7 @@ class Strategies:
 
     def _by_pointers(self) -> Waiting[Verdict | None]:
         """For a FIFO between two clocks. It gives up at once on anything else."""
-        return Verdict(None) if (yield from holds_by_pointers(sliced(self._lenient))) else None
+        return Verdict(None) if (yield from holds_by_pointers(self._sliced)) else None
 
     def _by_induction(self) -> Waiting[Verdict | None]:
         """For wide state that is all at the ports, and equal only once it has been loaded."""
@@ -186,7 +193,7 @@ class Strategies:
 
     def _by_lemmas(self) -> Waiting[Verdict | None]:
         """With no guess that must be right, for when a wrong one lies too deep to be refuted."""
-        circuit = sliced(self._lenient)
+        circuit = self._sliced
         mined = lemmas(circuit)
         if len(mined.of_copies) > 1 and (yield from follows_by_induction(circuit, mined.of_copies)):
             return Verdict(None)
@@ -196,7 +203,12 @@ class Strategies:
         return Verdict(None) if answer.proved else self._of_trace(answer.trace)
 
     def _decided(
-        self, circuit: Circuit, hints: Sequence[Literal], *, is_merged: bool = False
+        self,
+        circuit: Circuit,
+        hints: Sequence[Literal],
+        *,
+        is_merged: bool = False,
+        command: str = "pdr",
     ) -> Waiting[Answer]:
         def is_wanted() -> bool:
             return not is_merged or self._counterexample is None
@@ -212,7 +224,7 @@ class Strategies:
             self._reduced, elapsed = reduced, time.monotonic() - self._started
             self._pdr2.delay = min(self._pdr2.delay, elapsed + 1)
             self._wary.delay = min(self._wary.delay, 1.5 * elapsed + 3)
-        return (yield from abc.decide(reduced, is_wanted))
+        return (yield from abc.decide(reduced, is_wanted, command))
 
     def _by_exploring(self) -> Waiting[Verdict | None]:
         """Chance meets a failure behind heavy arithmetic or a long timer before a solver does."""
