@@ -41,19 +41,19 @@ def less_data_goals(problem: Circuit) -> Waiting[Circuit | None]:
     problem = problem.keeping(problem.outputs)
     words = [word for name, word in problem.inputs.items() if name not in (FREE, INITIAL)]
     wide = {bit >> 1 for word in words if len(word) > _WIDEST_CONTROL for bit in word}
-    data = _reached(problem, wide)
-    scoreboard = _reached(problem, {bit >> 1 for bit in problem.inputs.get(FREE, ())}) - data
+    free = {bit >> 1 for bit in problem.inputs.get(FREE, ())}
+    scoreboard = _reached(problem, free) - _reached(problem, wide)
     timing = problem.influence(r.next for r in problem.registers if r.current >> 1 in scoreboard)
-    rest = yield from _less_goals_of(problem, data)
+    rest = yield from _less_goals_of(problem, wide)
     if narrow := {bit >> 1 for word in words for bit in word} - wide - timing:
-        data = _reached(problem, wide | narrow)
-        return (yield from _less_goals_of(rest or problem, data)) or rest
+        return (yield from _less_goals_of(rest or problem, wide | narrow)) or rest
     return rest
 
 
-def _less_goals_of(problem: Circuit, data: set[int]) -> Waiting[Circuit | None]:
+def _less_goals_of(problem: Circuit, data_inputs: set[int]) -> Waiting[Circuit | None]:
     aig, words = problem.aig, problem.inputs
     pieces = [piece for goal in problem.outputs[GOALS] for piece in cut(aig, goal)]
+    data = _reached(problem, data_inputs)
     # A free input that reaches the control is a choice, and the goals that it reaches compare data.
     steering = problem.influence(r.next for r in problem.registers if r.current >> 1 not in data)
     chosen = _reached(problem, {bit >> 1 for bit in words.get(FREE, ())} & steering) & data
