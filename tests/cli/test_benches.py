@@ -8,6 +8,7 @@ import pytest
 QUICK = ["--cycles", 100_000]
 
 
+@pytest.mark.slow
 def test_a_users_failure_gets_all_that_ours_gets(verdict, sparring, example, tmp_path):
     bench = example("fifo", "count == DEPTH;", "count == DEPTH - 1;")
     result = verdict("check", "--bench", bench, *QUICK, "--out", "out", status=1)
@@ -67,6 +68,7 @@ def test_a_bench_that_prints_and_is_named_like_a_library_still_gives_json(verdic
     verdict("regress", "--bench", bench.rename(folder / "logging.py"), *QUICK, status=0)
 
 
+@pytest.mark.slow
 def test_a_reference_needs_no_python_and_never_checks_itself_by_mistake(verdict, example, tmp_path):
     example("fifo")
     (tmp_path / "mine.v").write_text(
@@ -81,6 +83,7 @@ def test_a_reference_needs_no_python_and_never_checks_itself_by_mistake(verdict,
     )
 
 
+@pytest.mark.slow
 def test_init_writes_a_bench_that_runs_and_does_not_pass_until_it_is_filled_in(
     sparring, example, tmp_path
 ):

@@ -44,6 +44,7 @@ def against(tmp_path, verdict):
         pytest.param(ASYNCHRONOUS, SYNCHRONOUS, "rst ? 4'd0 : n", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_the_kind_of_reset_is_compared(against, ours, theirs, shown):
     result = against(COUNTER.format(ours, shown), COUNTER.format(theirs, shown), status=1)
     assert [failure["kind"] for failure in result["failures"]] == ["reset kind"]

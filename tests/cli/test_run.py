@@ -41,6 +41,7 @@ def test_the_bundled_scenarios_pass(sparring, backend):
     }
 
 
+@pytest.mark.slow
 def test_a_fault_planted_in_the_exported_verilog_fails_the_run(sparring, tmp_path):
     top, shop = (shutil.copy(path, tmp_path) for path in exported())
     assert sparring("run", "--rtl", top, shop, "-k", "GAME-DISCOUNT").returncode == 0
@@ -141,6 +142,7 @@ def test_scenarios_of_one_name_keep_their_own_waveforms(sparring, tmp_path):
     assert waveforms == {"fighter-a", "fighter-a-2", "fighter-a-3"}
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_keep_their_own_waveforms(sparring, tmp_path):
     write(tmp_path, wrong=WRONG)
     with ThreadPoolExecutor() as pool:

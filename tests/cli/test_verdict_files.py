@@ -19,6 +19,7 @@ OLD = {
 }
 
 
+@pytest.mark.slow
 def test_a_run_that_ends_in_an_error_leaves_no_old_pass(sparring, design, tmp_path):
     assert sparring("regress", *SHORT, "--rtl", design(), "--out", "D").returncode == 0
     assert all((tmp_path / "D" / name).exists() for name in VERDICTS)
@@ -58,6 +59,7 @@ def test_a_user_s_file_in_the_way_is_refused_and_kept(verdict, tmp_path, name, a
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
 
 
+@pytest.mark.slow
 def test_a_failure_of_an_oddly_named_port_replays_and_survives_an_edit(sparring, tmp_path):
     for name, value in (("ref.v", "a"), ("d.v", "~a")):
         (tmp_path / name).write_text(

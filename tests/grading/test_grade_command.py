@@ -57,6 +57,7 @@ def graded(tmp_path_factory, write, counter):
     return root, grade(root, "--reference", "secret_answer.v", "--out", "out")
 
 
+@pytest.mark.slow
 def test_each_submission_gets_a_verdict_and_only_a_right_one_100(graded):
     _, done = graded
     assert done.returncode == 0
@@ -89,6 +90,7 @@ def test_feedback_shows_the_failure_and_nothing_of_anybody_else(graded):
     assert "differs from golden in last" in failing and "<svg" in failing
 
 
+@pytest.mark.slow
 def test_a_second_run_checks_only_what_changed(graded, tmp_path, write):
     root, first = graded
     subprocess.run(["cp", "-r", f"{root}/.", tmp_path], check=True)
@@ -128,6 +130,7 @@ def test_a_refused_command_changes_no_grade(
     assert files() == before
 
 
+@pytest.mark.slow
 def test_a_canvas_zip_gives_a_row_for_each_student(tmp_path, write, counter, verdict):
     uses = counter(("assign odd = count[0];", '`include "odd.vh"'))
     files = {

@@ -275,6 +275,7 @@ def test_a_round_that_cannot_be_saved_is_not_counted(sheet, monkeypatch):
     assert (score(sheet)["totals"], list(sheet.parent.iterdir())) == ([100, 62], [sheet])
 
 
+@pytest.mark.slow
 def test_on_a_terminal_it_asks_again_and_ctrl_c_loses_nothing(tmp_path):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "sparring_cli", "belote", "keep"]

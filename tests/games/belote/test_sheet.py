@@ -171,6 +171,7 @@ def test_a_sheet_past_the_limit_is_refused(score):
         score(HEADER + "A,81,81\n" * (MOST_ROUNDS + 1))
 
 
+@pytest.mark.slow
 def test_a_sheet_of_endless_comments_is_refused(score):
     with pytest.raises(InputError, match="row 100002: past the limit of 100000 rows"):
         score(HEADER + "# undone\n" * 100_001)

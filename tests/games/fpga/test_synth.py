@@ -58,6 +58,7 @@ def test_a_missing_programmer_fails_before_the_build(sparring, tmp_path, board, 
     assert not (tmp_path / "build").exists()
 
 
+@pytest.mark.slow
 def test_missed_timing_fails_and_is_not_loaded(monkeypatch, tmp_path, iceprog):
     def too_slow(board, out):
         return replace(build_bitstream(board, out), fmax_mhz=11.99)

@@ -23,6 +23,7 @@ def regress(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_steering_reaches_what_chance_does_not(regress):
     with pytest.raises(AssertionError, match="the needle"):
         regress(None)

@@ -39,6 +39,7 @@ def test_a_failed_assert_is_a_shrunk_scenario_that_replays(verdict, sparring):
         )
 
 
+@pytest.mark.slow
 def test_an_x_in_an_output_that_an_agent_reads_is_a_failure():
     with pytest.raises(AssertionError, match="gnt is X"):
         Bench(design("arbiter", FAULT=2), Arbiter).regress(CYCLES)
@@ -68,6 +69,7 @@ class Untraceable(Arbiter):
         super().tick(i, o)
 
 
+@pytest.mark.slow
 def test_an_agent_that_cannot_be_traced_runs_on_cpython():
     assert "the model runs on CPython" in Bench(design("arbiter"), Untraceable).regress(3000).text
     with pytest.raises(AssertionError, match="a request is starved"):
@@ -91,6 +93,7 @@ def test_latency_delays_the_model():
         bench(3).regress(CYCLES)
 
 
+@pytest.mark.slow
 def test_constants_hold_against_reference_rtl(tmp_path):
     (tmp_path / "a.v").write_text(
         "module m(input [3:0] a, input k, output [3:0] y); assign y = a; endmodule"

@@ -83,6 +83,7 @@ def test_a_join_may_wait_for_its_other_inlet_and_for_nothing_else(model):
         Bench(retimed("join_in_turn", STUCK=1), stream).regress(3000)
 
 
+@pytest.mark.slow
 def test_packets_are_compared_with_those_of_the_reference():
     stream = Stream(design("narrower"), "s", "m", patience=20, packets=True)
     assert Bench(design("narrower"), stream).regress(1000).verdict == "tested"

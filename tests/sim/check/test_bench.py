@@ -119,6 +119,7 @@ def wide(i):
     return dict(sum=i.a + i.b, less=Order(i.a < i.b), out=2**64 - 1 - i.in_)
 
 
+@pytest.mark.slow
 def test_a_function_models_wide_and_signed_ports_with_no_clock(verilog):
     assert Bench(verilog(WIDE), wide).check().verdict == "proved"
     with pytest.raises(AssertionError, match="less"):
@@ -147,6 +148,7 @@ def test_a_hole_or_an_empty_run_never_passes(verilog, options, message):
         Bench(verilog(counter()), **{"model": Counter, **options}).regress(CYCLES)
 
 
+@pytest.mark.slow
 def test_an_untraceable_model_runs_on_cpython_and_one_line_says_why(verilog):
     class Logging(Counter):
         def tick(self, i):
@@ -192,6 +194,7 @@ def test_a_parameter_that_is_not_there_is_an_error(verilog):
         Bench(verilog(counter(), parameters={"WIDHT": 4}), Counter).regress(CYCLES)
 
 
+@pytest.mark.slow
 def test_reference_rtl_may_share_names_and_its_x_is_any(verilog):
     text = "module m(input [1:0] s, output [1:0] y); assign y = s == 3 ? 2'b{} : s; endmodule"
     reference = verilog(text.format("1x"), "reference.v")
@@ -253,6 +256,7 @@ class Negator(wiring.Component):
         return m
 
 
+@pytest.mark.slow
 def test_a_component_is_known_by_its_signature(verilog):
     bench = Bench(Negator(), Stream(lambda i: dict(payload=-i.payload), "i", "o"))
     assert bench.prove().verdict == "proved"

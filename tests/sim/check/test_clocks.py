@@ -155,6 +155,7 @@ def test_a_reference_is_exact_for_every_order_of_edges_and_has_no_late_bits(veri
     assert shlex.join(options) in shlex.join(wrong["failures"][0]["replay_options"])
 
 
+@pytest.mark.slow
 def test_a_reset_is_held_for_as_long_as_it_is_asked_to_be(verilog):
     design = verilog(SLOW_RESET)
     assert Bench(design, Counts, reset=Reset("rst", hold=3)).check().verdict == "proved"

@@ -48,6 +48,7 @@ def test_the_engine_agrees_with_a_flip_flop_for_every_bit():
     assert len(set(ours.ravel())) == 64
 
 
+@pytest.mark.slow
 def test_search_finds_two_addresses_that_share_a_word(verdict):
     options = ("--bench", f"{BENCHES}:sparse", "-PFAULT=1", "--cycles", 300_000, "--budget", 0)
     (failure,) = verdict("check", *options, status=1)["failures"]

@@ -31,6 +31,7 @@ def essence(result):
     return result["games"], [(f["scenario_text"], f["occurrences"]) for f in result["failures"]]
 
 
+@pytest.mark.slow
 def test_a_short_run_passes_and_reports_its_holes(regress, tmp_path):
     result = regress("--cycles", 2000, status=0)
     assert result["cycles"] >= 2000

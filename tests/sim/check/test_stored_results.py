@@ -12,6 +12,7 @@ from sparring_sim.support.errors import InputError
 STORED = Path(__file__).with_name("stored")
 
 
+@pytest.mark.slow
 def test_format_1_opens_whole_and_its_scenario_still_fails(sparring, design):
     old = stored("format-1")
     merged = json.loads(sparring("merge", STORED / "format-1.json", "--json").stdout)

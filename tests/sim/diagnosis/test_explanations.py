@@ -31,6 +31,7 @@ def failing(tmp_path):
     return report
 
 
+@pytest.mark.slow
 def test_folded_rows_idle_inputs_and_the_waveform_are_true(failing):
     text, failure, page = failing(COUNTER, "q = n;", "q = n == 20 && !hold ? 0 : n;")
     assert re.search(r"1-18 +idle +varies +varies +varies\n +19 +idle +18 +18 +18\n", text)
@@ -45,6 +46,7 @@ def test_folded_rows_idle_inputs_and_the_waveform_are_true(failing):
     assert re.search(r'class="clock" d="M\d+ \d+v-18h', page)
 
 
+@pytest.mark.slow
 def test_an_inverted_reset_is_the_one_cause(failing):
     text, failure, _ = failing(COUNTER, "if (rst)", "if (!rst)")
     assert "the reset is inverted: the design resets when rst is 0" in failure["summary"]

@@ -68,6 +68,7 @@ def test_one_fault_is_one_finding_of_its_kind(verdict, example, changes, kind, w
     assert len(result["text"].splitlines()) <= 60
 
 
+@pytest.mark.slow
 def test_an_output_that_is_always_wrong_hides_no_other(verdict, example):
     changes = (
         "count == 0;",
@@ -97,6 +98,7 @@ def test_a_wrong_reset_value_hides_no_other_fault_of_a_design_with_no_circuit(ve
     ("fault", "kind", "rule"),
     [("CREDIT_LOOP", "oscillating", "GAME-BUY"), ("LATE_CREDIT", "late", "GAME-BUY")],
 )
+@pytest.mark.slow
 def test_fifty_failing_scenarios_are_one_finding(verdict, design, fault, kind, rule):
     chosen = ["-k", "GAME-BUY", "-k", "discount-6"]
     result = verdict("run", "--game", "fighter", *chosen, "--rtl", design(fault), status=1)
@@ -139,6 +141,7 @@ def test_a_waived_ruling_is_not_checked_by_scenarios_or_search(verdict, design):
     verdict(*options, design("COUNTER_WRAPS", "P2_DISCOUNT_EDGE"), status=1)
 
 
+@pytest.mark.slow
 def test_under_settle_a_scenario_about_consecutive_cycles_is_not_checked(verdict, design):
     options = ["--rtl", design("LATE_CREDIT"), "--settle", 2]
     result = verdict("run", "consecutive-purchases", "credit-holds-still", *options, status=0)

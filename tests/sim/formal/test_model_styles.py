@@ -130,6 +130,7 @@ def test_the_right_design_is_proved(top, model, output, tmp_path):
 
 
 @STYLES
+@pytest.mark.slow
 def test_its_wrong_twin_fails(top, model, output, tmp_path):
     with pytest.raises(AssertionError, match=f"FAIL {top}: .*{output}"):
         Bench(Verilog("styles.v", top=top, defines=["WRONG"]), model).prove(out=tmp_path)

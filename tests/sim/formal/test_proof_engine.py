@@ -252,6 +252,7 @@ def timers(top):
     end"""
 
 
+@pytest.mark.slow
 def test_a_timer_that_counts_down_equals_one_that_counts_up(circuit_of):
     circuit = circuit_of(timers(999_999))
     assert prove(circuit, ["bad"], seconds=SECONDS).status is Status.PROVED

@@ -54,6 +54,7 @@ def test_a_proof_is_exit_0_and_has_the_counts(sparring, bench, tmp_path):
     assert failed_cases(tmp_path / "j.xml") == []
 
 
+@pytest.mark.slow
 def test_a_fault_at_one_value_of_50_bits_is_a_scenario_that_replays(sparring, bench):
     options = bench(PARITY.format(f"a[0] ^ (a == {KEY})"), LOW_BIT)
     done = sparring("prove", *options, "--json")

@@ -68,6 +68,7 @@ def test_a_right_design_behind_a_key_is_proved_with_nothing_left_out(checked):
     assert conclusion(outcome).endswith("no failure")
 
 
+@pytest.mark.slow
 def test_a_misreading_behind_a_key_fails(checked):
     outcome = checked(LOCK.format(3, 0), Flag, misread_as=LOCK.format(1, 0))
     assert outcome.verdict == "failed"

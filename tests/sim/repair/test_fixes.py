@@ -31,6 +31,7 @@ def fix(verdict, in_an_empty_folder):
     return lambda *arguments: verdict("check", *arguments, "--fix", *QUICK, status=1)
 
 
+@pytest.mark.slow
 def test_a_macro_in_a_header_is_named_and_mended_and_no_file_is_touched(fix):
     files = {
         "timer.v": TIMER,
@@ -49,6 +50,7 @@ def test_a_macro_in_a_header_is_named_and_mended_and_no_file_is_touched(fix):
     assert Path("limits.vh").read_text() == "// Ten steps.\n`define LAST 9\n"
 
 
+@pytest.mark.slow
 def test_a_failure_against_a_model_has_suspects_and_no_fix_unless_asked(example, verdict):
     bench = example("fifo", "pop && !empty", "pop && !full")
     result = verdict("check", "--bench", bench, *QUICK, status=1)

@@ -53,6 +53,7 @@ def test_a_designs_own_assertion_fails_it(sparring, tmp_path, backend, action):
     assert ("assertion" if backend == "lanes" else "assertion at shop.v:20 failed") in done.stdout
 
 
+@pytest.mark.slow
 def test_a_folder_an_include_path_and_a_macro_are_taken(sparring, design, tmp_path):
     (tmp_path / "rtl").mkdir()
     (tmp_path / "headers").mkdir()

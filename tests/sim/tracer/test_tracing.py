@@ -109,6 +109,7 @@ hasattr(i, "a"); i.c; len(deque((a, b, 1), 2)); f"{Colour(b).name}!" == "RED!"; 
 """
 
 
+@pytest.mark.slow
 def test_built_ins_on_every_value(tmp_path):
     expressions = [
         text.strip() for line in BUILT_INS.split("\n") for text in line.split(";") if text
