@@ -26,8 +26,8 @@ STOP, MODEL, OVERFLOW = "@stop", "@model", "@overflow"
 _MOST_SIMULATIONS, _MOST_SLOW_SIMULATIONS = 300, 16
 _CYCLES_A_SIMULATION = 50_000
 """A longer sequence counts as several."""
-_MOST_FRUITLESS_CYCLES = 40_000
-"""Of agents on CPython, since the sequence last lost a quarter of its length."""
+_LONGEST_READABLE, _MOST_FRUITLESS_CYCLES = 200, 40_000
+"""Agents on CPython give up a longer sequence if so many cycles do not cut it by a quarter."""
 _ROUNDS_A_SECOND = 20
 _SMALLEST_ROUND_CYCLES = 4000
 _MOST_EDITS_A_ROUND = 400
@@ -135,7 +135,8 @@ class Shrinker:
 
     def _improve(self, best: Words) -> Words | None:
         for edits in self._rounds(self._editor.edits(best)):
-            if self._simulations <= 0 or self._fruitless > _MOST_FRUITLESS_CYCLES:
+            is_stuck = len(best) > _LONGEST_READABLE and self._fruitless > _MOST_FRUITLESS_CYCLES
+            if self._simulations <= 0 or is_stuck:
                 break
             failing = self._failing(edits)
             if len(failing) > 1 and (self._is_fast or len(failing) > 3):
