@@ -23,7 +23,7 @@ Ends = str | Mapping[str, str] | Uart | Sequence[str | Mapping[str, str] | Uart]
 
 MOST_PATIENCE = 50_000
 _DEPTHS = 1_200, 20_000, 300_000
-"""A design that is still not full with so many results waiting is taken to have no limit."""
+"""How many results may pile up before each drain. A design not full at the last has no limit."""
 _AFTERWARDS = 20
 """Quiet cycles at the end of a test sequence, in which a result too many can show."""
 _DIRECTED_FRAMES = 3

@@ -204,9 +204,10 @@ class Engine:
         if sampling:
             probing = probes(self.bench.interface, rng, piece.size)
             stats.samples += self._legal(self._constrained(probing, False)[0])
-            if not (stats.hung or stats.first) and (directed := self.lockstep.direct()):
+        if sampling and not (stats.hung or stats.first):
+            if directed := self.lockstep.direct():
                 stats.add(replace(stats_of(directed), cycles=0, toggles={}))
-            elif not (stats.hung or stats.first) and (fills := self._fills(rng, piece.size)):
+            elif fills := self._fills(rng, piece.size):
                 filled = self.lockstep.compare(Sequences.of(fills), most_stops=1)
                 stats.add(replace(stats_of(filled), cycles=0, toggles={}))
         return stats

@@ -27,7 +27,8 @@ _MOST_SIMULATIONS, _MOST_SLOW_SIMULATIONS = 300, 16
 _CYCLES_A_SIMULATION = 50_000
 """A longer sequence counts as several."""
 _LONGEST_READABLE, _MOST_FRUITLESS_CYCLES = 200, 40_000
-"""Agents on CPython give up a longer sequence if so many cycles do not cut it by a quarter."""
+"""Agents on CPython are slow, so shrinking gives up on a sequence that is too long to read once
+it has simulated this many cycles without cutting the length by a quarter."""
 _ROUNDS_A_SECOND = 20
 _SMALLEST_ROUND_CYCLES = 4000
 _MOST_EDITS_A_ROUND = 400

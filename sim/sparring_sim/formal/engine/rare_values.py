@@ -13,16 +13,16 @@ from sparring_sim.formal.engine.abc import Waiting
 from sparring_sim.formal.engine.guesses import Guesses
 from sparring_sim.formal.engine.problem import ASSUME, FREE, GOALS, INITIAL, Rows, lenient
 from sparring_sim.formal.engine.simulation import legal_rows
+from sparring_sim.formal.engine.trajectories import WIDEST_CONTROL
 from sparring_sim.ir.aig import Circuit, Literal
 from sparring_sim.ir.wiring import embed, with_inputs
 
 _FEWEST_TERMS, _MOST_COMPARISONS, _MOST_TRACES = 12, 100, 24
-_WIDEST_CONTROL = 3
 _SOLVER_SECONDS = 2
 
 
 def failure_at_a_rare_value(problem: Circuit, guesses: Guesses) -> Waiting[Rows | None]:
-    """The run has yet to be checked on the problem."""
+    """Gives a run that seems to fail, which the caller must confirm on the problem."""
     rare = guesses.never_high(_conjunctions(problem))[:_MOST_COMPARISONS]
     rare.sort(key=lambda literal: len(problem.aig.cone([literal])))  # The easiest go first.
     if not rare:
@@ -50,7 +50,7 @@ def _conjunctions(circuit: Circuit) -> list[Literal]:
 def _with_data_held(problem: Circuit, row: int) -> Rows | None:
     """The trace may lack the handshake that makes its last values count, so this supplies one."""
     layout, whole = problem.input_layout, with_inputs(problem.input_layout.ports)
-    data = [p for p in layout if p.width > _WIDEST_CONTROL and p.name not in (FREE, INITIAL)]
+    data = [p for p in layout if p.width > WIDEST_CONTROL and p.name not in (FREE, INITIAL)]
     held = {p.name: [layout.bits(row, p.name) >> at & 1 for at in range(p.width)] for p in data}
     outputs = embed(whole, problem, whole.inputs | held)
     whole.outputs = {name: outputs[name] for name in (ASSUME, GOALS)}

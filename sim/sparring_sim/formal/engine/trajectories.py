@@ -22,7 +22,7 @@ from sparring_sim.formal.engine.simulation import play
 from sparring_sim.formal.engine.slices import cut
 from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal
 
-_WIDEST_CONTROL = 3
+WIDEST_CONTROL = 3
 _MOST_CONTROL_INPUTS = 8
 _MOST_STATES = 2000
 _MOST_ROUNDS = 8
@@ -40,7 +40,7 @@ def less_data_goals(problem: Circuit) -> Waiting[Circuit | None]:
     """
     problem = problem.keeping(problem.outputs)
     words = [word for name, word in problem.inputs.items() if name not in (FREE, INITIAL)]
-    wide = {bit >> 1 for word in words if len(word) > _WIDEST_CONTROL for bit in word}
+    wide = {bit >> 1 for word in words if len(word) > WIDEST_CONTROL for bit in word}
     free = {bit >> 1 for bit in problem.inputs.get(FREE, ())}
     scoreboard = _reached(problem, free) - _reached(problem, wide)
     timing = problem.influence(r.next for r in problem.registers if r.current >> 1 in scoreboard)
