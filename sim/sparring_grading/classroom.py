@@ -5,7 +5,6 @@ import hashlib
 import json
 import re
 import sys
-import tempfile
 import uuid
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -30,6 +29,7 @@ from sparring_sim.search.engine import Engine
 from sparring_sim.support import console
 from sparring_sim.support.errors import SparringError, describe, describe_failure
 from sparring_sim.support.files import MEGABYTE, write_whole
+from sparring_sim.support.scratch import scratch_folder
 from sparring_sim.testbench.testbench import Testbench
 
 _STORE = ".checked"
@@ -39,8 +39,8 @@ _OUT_OF_MEMORY = re.compile(r"bad_alloc|MemoryError|(?:out of|allocate) memory|m
 
 def set_exams(benches: Sequence[Testbench], seed: int) -> list[Exam]:
     """Also builds all that submissions share, so that none pays for it under its caps."""
-    with tempfile.TemporaryDirectory(prefix="sparring-") as name:
-        settings = settings_in(Path(name))
+    with scratch_folder() as folder:
+        settings = settings_in(folder)
         exams = [set_exam(Engine(bench, settings, patient=False), seed) for bench in benches]
     for exam in exams:
         if not exam.own_design_passes:

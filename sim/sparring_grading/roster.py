@@ -1,6 +1,5 @@
 """Who handed in what: a class as a folder or as one zip file, split into submissions."""
 
-import tempfile
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +22,7 @@ from sparring_grading.submissions import (
 )
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.files import MEGABYTE
+from sparring_sim.support.scratch import scratch_folder
 
 LARGEST_CLASS = 4000 * MEGABYTE
 MOST_FILES_IN_A_CLASS = 200_000
@@ -46,7 +46,7 @@ def open_class(path: Path, out: Path, most_bytes: int) -> Iterator[Roster]:
     with ExitStack() as cleanup:
         folder, left_out = path, []
         if not path.is_dir():
-            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sparring-")))
+            folder = cleanup.enter_context(scratch_folder())
             left_out = _unpack(path, folder, most_bytes)
         entries = _entries(folder, out)
         if len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink():

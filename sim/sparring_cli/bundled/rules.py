@@ -1,7 +1,6 @@
 """The fighter's rules: assertions that are bound into the design, and reported by their rule."""
 
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -19,6 +18,7 @@ from sparring_sim.lockstep.lockstep import Settings
 from sparring_sim.report.outcome import AssertionResult
 from sparring_sim.scenarios.file import SUFFIX, save_scenario
 from sparring_sim.support.errors import InputError
+from sparring_sim.support.scratch import scratch_folder
 from sparring_sim.testbench.description import Changes, Description, prepare
 from sparring_sim.testbench.testbench import Testbench
 
@@ -75,8 +75,8 @@ def prove_rules(
 
 
 def _checked(bench: Testbench, out: Path, seconds: float, jobs: int) -> list[Finding]:
-    with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
-        request = Request(Targets.of(bench), Settings(Path(scratch)), cycles=_CYCLES, jobs=jobs)
+    with scratch_folder() as scratch:
+        request = Request(Targets.of(bench), Settings(scratch), cycles=_CYCLES, jobs=jobs)
         request = replace(request, replays=False)  # The proof at the ports does that.
         outcome = check(request, seconds, brief=True)
         if outcome.interrupted:

@@ -7,7 +7,6 @@ counterexample-guided inductive synthesis.
 """
 
 import re
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,6 +35,7 @@ from sparring_sim.support.console import notice, status
 from sparring_sim.support.errors import InputError, ToolError, describe, shown
 from sparring_sim.support.files import decode
 from sparring_sim.support.outputs import free_name, write_output
+from sparring_sim.support.scratch import scratch_folder
 from sparring_sim.testbench.description import with_design
 from sparring_sim.testbench.testbench import Testbench
 
@@ -100,8 +100,8 @@ def with_fix(
         )
     if engine.circuits.is_oversized:
         return replace(outcome, no_fix="the design is too large to be a circuit")
-    with tempfile.TemporaryDirectory(prefix="sparring-") as scratch, status("Looking for a fix"):
-        quiet = replace(request, settings=replace(request.settings, out=Path(scratch)))
+    with scratch_folder() as scratch, status("Looking for a fix"):
+        quiet = replace(request, settings=replace(request.settings, out=scratch))
         try:
             fixer = _Fixer(engine, outcome, found, quiet, effort, verify)
             result = fixer.run()

@@ -1,7 +1,6 @@
 """The one place that turns a project's Verilog files into the design that every tool reads."""
 
 import re
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -27,6 +26,7 @@ from sparring_sim.frontend.unit import Line, Place, Unit, joined, spell
 from sparring_sim.support.errors import InputError, ToolError, quoted, shown
 from sparring_sim.support.files import MEGABYTE
 from sparring_sim.support.isolation import Died, isolated
+from sparring_sim.support.scratch import scratch_folder
 from sparring_sim.support.tools import icarus, run_tool
 
 __all__ = ["LIST_SUFFIXES", "VERILOG_SUFFIXES", "Sources", "Unit", "View"]
@@ -228,10 +228,10 @@ def _arranged(lines: Sequence[Line]) -> list[Line]:
 
 def _disputed(read: Preprocessed) -> Place | None:
     """Where Icarus's preprocessor, as a second opinion, first gives other tokens than slang's."""
-    with tempfile.TemporaryDirectory(prefix="sparring-") as folder:
+    with scratch_folder() as folder:
         # An include that slang did not follow must stay shut.
         text = re.sub(r"`(?=include\b)", "", read.unexpanded)
-        Path(folder, "in.v").write_text(text, encoding="utf-8")
+        (folder / "in.v").write_text(text, encoding="utf-8")
         try:
             command = [icarus().iverilog, "-E", "-o", "out.v", "in.v"]
             done = run_tool(command, cwd=Path(folder), timeout=_MOST_SECONDS)
@@ -239,7 +239,7 @@ def _disputed(read: Preprocessed) -> Place | None:
             return None
         if done.returncode or done.stdout:  # It lacks some of SystemVerilog's directives.
             return None
-        expanded = parse(Path(folder, "out.v").read_text("utf-8", "replace"))
+        expanded = parse((folder / "out.v").read_text("utf-8", "replace"))
     if expanded.complaints(expanded.tree.diagnostics):  # Icarus could not have compiled that.
         return None
     theirs = words_of(expanded.data.decode())

@@ -6,7 +6,6 @@ value for X, and a proof must hold for every value, so the gates are made in `el
 
 import pickle
 import re
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -31,6 +30,7 @@ from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.assertions import IS_UNKNOWN, PROBE
 from sparring_sim.support.cache import cached
 from sparring_sim.support.errors import InputError
+from sparring_sim.support.scratch import scratch_folder
 from sparring_sim.support.yosys import YosysError, run_native_yosys, source_digest
 
 __all__ = [
@@ -180,8 +180,8 @@ def _elaborated(
             for_yosys(hierarchy, for_circuit=script == _FLATTEN),
             wrap(hierarchy, parameters),
         )
-        with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
-            unit.stage(folder := Path(scratch), text + level.wrapper.replace(WEAKLY, ""))
+        with scratch_folder() as folder:
+            unit.stage(folder, text + level.wrapper.replace(WEAKLY, ""))
             try:
                 run_native_yosys(f"{_READ}; {script}", folder, seconds)
             except YosysError as error:

@@ -3,11 +3,9 @@
 import ctypes
 import os
 import signal
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -26,6 +24,7 @@ from sparring_sim.simulators.verilated import Recipe, build
 from sparring_sim.simulators.watchdog import supervise
 from sparring_sim.simulators.wrapper import SKEW, late_port
 from sparring_sim.support import interrupts, tools
+from sparring_sim.support.scratch import scratch_folder
 
 # Formatting a line on every cycle takes far longer than the cycle, and nobody reads that many.
 _FEW_PRINTS = """
@@ -74,8 +73,8 @@ class BatchBackend(Backend):
     def _forked(self, simulate: Callable[[], object]) -> Iterator[int]:
         """In a child, because a design can print, abort or hang; a fork copies no inputs."""
         with ExitStack() as cleanup:
-            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sparring-"))
-            self.job.design.unit.stage(Path(folder))  # for its data files
+            folder = cleanup.enter_context(scratch_folder())
+            self.job.design.unit.stage(folder)  # for its data files
             with interrupts.postponed():
                 read_end, write_end = os.pipe()
                 cleanup.callback(os.close, read_end)

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
@@ -26,6 +25,7 @@ from sparring_sim.simulators.sessions import Session
 from sparring_sim.simulators.watchdog import supervise
 from sparring_sim.simulators.wrapper import SKEW, late_port
 from sparring_sim.support.errors import ToolError
+from sparring_sim.support.scratch import scratch_folder
 
 
 def cocotb_environment(top: str, test_module: str) -> dict[str, str]:
@@ -78,8 +78,7 @@ def bench_session(
 
 @contextmanager
 def _bench_folder(job: Job, starts: list[int]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="sparring-") as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         (folder / "work").mkdir()
         job.design.unit.stage(folder / "work")  # for its data files
         (folder / "plan").write_text(json.dumps(_plan(job) | {"starts": starts}))

@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,6 +30,7 @@ from sparring_sim.simulators.sessions import Session
 from sparring_sim.simulators.vcd import write_vcd
 from sparring_sim.simulators.wrapper import NO_LATE_BITS
 from sparring_sim.support.errors import InputError, SparringError
+from sparring_sim.support.scratch import scratch_folder
 from sparring_sim.support.tools import icarus
 
 # cocotb's own dump module is SystemVerilog.
@@ -58,8 +58,7 @@ def compile_design(
     design: Design, log: Path | None = None, interface: Interface | None = None
 ) -> CompiledDesign:
     _refuse_long_delays(design)
-    with tempfile.TemporaryDirectory(prefix="sparring-") as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         try:
             files = [stage(design, folder, interface)]
             return compile_files(design, files, folder, log, f"{TOP}.{INSTANCE}")
@@ -146,11 +145,11 @@ class IcarusBackend(Backend):
     @contextmanager
     def _command(self) -> Iterator[tuple[list[str], Path]]:
         """Yields the command, and the path that a waveform may be dumped to."""
-        with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
-            program = Path(scratch, "sim.vvp")
+        with scratch_folder() as scratch:
+            program = scratch / "sim.vvp"
             program.write_bytes(self._program.code)
             library = config.lib_entry("vpi", "icarus")
-            yield [self._vvp, "-n", "-m", library, str(program)], Path(scratch, "sim.vcd")
+            yield [self._vvp, "-n", "-m", library, str(program)], scratch / "sim.vcd"
 
     def _simulate(self, sequences: Sequences, most_stops: int, waveform: Path | None) -> Samples:
         with self._command() as (command, dump):

@@ -1,7 +1,6 @@
 """Compiling Verilog to machine code with Verilator and the system's C++ compiler."""
 
 import re
-import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from sparring_sim.simulators.front_end import (
 from sparring_sim.support.cache import cached
 from sparring_sim.support.console import notice
 from sparring_sim.support.errors import ToolError
+from sparring_sim.support.scratch import scratch_folder
 from sparring_sim.support.tools import Verilator, cxx, run_tool
 
 _VERILATOR_FLAGS = (
@@ -51,8 +51,7 @@ def build(job: Job, tool: Verilator, recipe: Recipe) -> Path:
     Verilator runs every time, which is quick. The slow C++ build is cached under the C++ that
     it wrote, so no change to a source or to a file that it includes can be missed.
     """
-    with tempfile.TemporaryDirectory(prefix="sparring-") as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         command = [
             *(tool.program, *_VERILATOR_FLAGS, *recipe.verilator_flags),
             *("--top-module", TOP, "--Mdir", "model"),

@@ -3,14 +3,13 @@
 A parent that is killed outright cannot clean up, a hung simulator cannot notice, and only Linux
 offers to signal an orphan. So each run starts this file as a small detached program, the reaper.
 Children are announced to it through a named pipe. It polls them, kills those whose parent has
-changed, and ends once the run and all of them have.
+changed, and ends once the run and all of them have. Then it removes the run's temporary folder.
 """
 
-import atexit
 import os
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
 import uuid
 from contextlib import suppress
@@ -23,21 +22,18 @@ _pipe: Path | None = None
 
 def start() -> None:
     """Make sure that this run has a reaper. Call it before a fork, so that the child shares it."""
+    from sparring_sim.support.scratch import run_folder  # The program needs no package of ours.
+
     global _pipe
     if _pipe and _send(_pipe, ""):
         return
-    _pipe = Path(tempfile.gettempdir(), f"sparring.{uuid.uuid4().hex}.pipe")
     with suppress(OSError):  # the run itself can do without one
+        folder, owner = run_folder()
+        _pipe = folder / f"{uuid.uuid4().hex}.pipe"
         os.mkfifo(_pipe, 0o600)
-        atexit.register(_pipe.unlink, missing_ok=True)
         # The pipe is open from the start, so nothing is lost while the reaper loads.
         with os.fdopen(os.open(_pipe, os.O_RDWR | os.O_NONBLOCK), "rb") as end:
-            program = [
-                sys.executable,
-                "-P",
-                __file__,
-                *map(str, [_pipe, end.fileno(), os.getpid()]),
-            ]
+            program = [sys.executable, "-P", __file__, *map(str, [_pipe, end.fileno(), owner])]
             nowhere = subprocess.DEVNULL
             subprocess.run(
                 ["/bin/sh", "-c", '"$@" &', "sh", *program],
@@ -109,7 +105,5 @@ def _reap(end: int, starter: int) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        _reap(int(sys.argv[2]), int(sys.argv[3]))
-    finally:
-        Path(sys.argv[1]).unlink(missing_ok=True)
+    _reap(int(sys.argv[2]), int(sys.argv[3]))
+    shutil.rmtree(Path(sys.argv[1]).parent, ignore_errors=True)

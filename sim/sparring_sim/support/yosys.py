@@ -4,7 +4,6 @@ import hashlib
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from sparring_sim.support import interrupts
 from sparring_sim.support.errors import ToolError
+from sparring_sim.support.scratch import scratch_folder
 
 _NATIVE = """
 import sys
@@ -78,15 +78,15 @@ class ToolProcess:
 def started(tool: str, command: Sequence[str], folder: Path) -> Iterator[ToolProcess]:
     # With a temporary folder of its own, since a tool that is killed cannot clear one away.
     with (
-        tempfile.TemporaryDirectory(prefix="sparring-", ignore_cleanup_errors=True) as private,
+        scratch_folder() as private,
         ExitStack() as cleanup,
     ):
-        printed = Path(private, "printed")
+        printed = private / "printed"
         with printed.open("wb") as output, interrupts.postponed():
             process = subprocess.Popen(
                 command,
                 cwd=folder,
-                env={**os.environ, "TMPDIR": private},
+                env={**os.environ, "TMPDIR": str(private)},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,

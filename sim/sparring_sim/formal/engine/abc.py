@@ -5,7 +5,6 @@ question is a generator that yields the running process until it has an answer.
 """
 
 import re
-import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from sparring_sim.formal.engine.problem import GOALS, Rows
 from sparring_sim.formal.engine.process import AbcProcess, start_abc
 from sparring_sim.ir.aig import FALSE, Circuit, Literal, Register
 from sparring_sim.ir.aiger import from_aiger, to_aiger
+from sparring_sim.support.scratch import scratch_folder
 
 T = TypeVar("T")
 Waiting = Generator[AbcProcess | None, None, T]
@@ -175,8 +175,7 @@ def _abc(
         registers=[*circuit.registers, Register("@idle", 0, idle, spare, 0)] if clocked else [],
         outputs={GOALS: outputs},
     )
-    with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         (folder / "problem.aig").write_bytes(to_aiger(given))
         with start_abc("\n".join(["read_aiger problem.aig", *script, "quit\n"]), folder) as run:
             yield run, folder
