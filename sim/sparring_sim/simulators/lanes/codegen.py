@@ -1,5 +1,6 @@
 """A program as straight-line C, which keeps most values in the processor's registers."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +17,7 @@ _PRELUDE = """\
 #define BYTES 16
 #endif
 enum { PARTS = 64 / BYTES };
+typedef const _Bool *Flags;
 typedef long long V __attribute__((vector_size(BYTES), may_alias));"""
 _GATE = """\
 #ifdef __AVX512F__
@@ -28,14 +30,22 @@ _GATE = """\
 @dataclass(frozen=True)
 class GeneratedCode:
     text: str
-    """Defines `evaluate(slots)`."""
+    """Defines `evaluate(slots, wanted)`, where `wanted` has a flag for each root."""
     slots: int
 
 
 def straight_line(
-    gates: Sequence[Sequence[int]], tables: Sequence[int], roots: Sequence[int], slots: int
+    gates: Sequence[Sequence[int]],
+    tables: Sequence[int],
+    roots: Sequence[int],
+    slots: int,
+    optional: range,
 ) -> GeneratedCode:
-    """Each gate is the slot that it writes and the three that it reads; `roots` are slots too."""
+    """Each gate is the slot that it writes and the three that it reads; `roots` are slots too.
+
+    The roots whose numbers are `optional` are computed only while they are wanted. Most are covers
+    that have had enough hits, and storing them would push the registers out of the cache.
+    """
     # A value is the number of the gate that makes it, or the complement of a variable's slot.
     holding: dict[int, int] = {}
     pins = []
@@ -48,12 +58,14 @@ def straight_line(
         order[at : at + _GATES_IN_A_FUNCTION] for at in range(0, len(order), _GATES_IN_A_FUNCTION)
     ]
     last_read = {pin: at for at, block in enumerate(blocks) for gate in block for pin in pins[gate]}
+    sharers = Counter(roots)
+    skippable = {holding.get(roots[n]): n for n in optional if sharers[roots[n]] == 1}
 
     lines = [_PRELUDE, *(_GATE.format(table=t, formula=_formulas()[t]) for t in sorted({*tables}))]
     spare: list[int] = []
     expiring: list[list[int]] = [[] for _ in blocks]
     for at, block in enumerate(blocks):
-        lines.append(f"static __attribute__((noinline)) void block{at}(V (*s)[PARTS]) {{")
+        lines.append(f"static __attribute__((noinline)) void block{at}(V (*s)[PARTS], Flags w) {{")
         local = set(block)
         for gate in block:
             a, b, c = (
@@ -61,7 +73,11 @@ def straight_line(
                 for pin in pins[gate]
             )
             table = tables[gate]
-            lines.append(f"V v{gate} = G{table}({a}, {b}, {a if table % 17 == 0 else c});")
+            value = f"G{table}({a}, {b}, {a if table % 17 == 0 else c})"
+            if gate in skippable and gate not in last_read:
+                lines.append(f"if (w[{skippable[gate]}]) *s[{place[gate]}] = {value};")
+                continue
+            lines.append(f"V v{gate} = {value};")
             if gate not in place and last_read[gate] > at:
                 if not spare:
                     spare, slots = [slots], slots + 1
@@ -71,9 +87,9 @@ def straight_line(
                 lines.append(f"*s[{place[gate]}] = v{gate};")
         spare += expiring[at]
         lines.append("}")
-    lines.append('__attribute__((visibility("default"))) void evaluate(V *s) {')
+    lines.append('__attribute__((visibility("default"))) void evaluate(V *s, Flags w) {')
     lines += [
-        f"for (int part = 0; part < PARTS; part++) block{at}((void *)(s + part));"
+        f"for (int part = 0; part < PARTS; part++) block{at}((void *)(s + part), w);"
         for at in range(len(blocks))
     ]
     return GeneratedCode("\n".join([*lines, "}\n"]), slots)

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -10,6 +11,7 @@ from sparring_sim.ir.aig import Circuit, Literal, Register, Word
 from sparring_sim.ir.memories import Lowering, banks_of
 from sparring_sim.simulators.lanes.arrays import Arrays
 from sparring_sim.simulators.lanes.codegen import straight_line
+from sparring_sim.simulators.lanes.minimising import minimised
 from sparring_sim.simulators.lanes.native import address, compiled, engine, members
 from sparring_sim.support.errors import unknown
 
@@ -33,6 +35,7 @@ class GateProgram:
     def __init__(
         self, circuit: Circuit, registers: Sequence[Register], roots: Sequence[Literal]
     ) -> None:
+        self._given = circuit, registers, roots
         inputs = circuit.input_bits
         listed = [*inputs, *circuit.free, *(r.current for r in registers)]
         aig, roots, banks = circuit.aig, [*(r.next for r in registers), *roots], []
@@ -81,15 +84,27 @@ class GateProgram:
         """From now on the gates run as machine code, with the same results."""
         if self.is_compiled:
             return
+        small = self._minimised()
         source = straight_line(
-            (self._gates[: self.gates] // _PLANE_BYTES).tolist(),
-            self._tables[: self.gates].tolist(),
-            (self._roots >> 1).tolist(),
-            self._fields.slots,
+            (small._gates[: small.gates] // _PLANE_BYTES).tolist(),
+            small._tables[: small.gates].tolist(),
+            (small._roots >> 1).tolist(),
+            small._fields.slots,
+            range(self._fields.registers, self._fields.root_count),
         )
         evaluate = compiled(source.text).evaluate
-        self._fields.slots = source.slots
+        self._roots[:], self._fields.slots = small._roots, source.slots
         self._fields.compiled = ctypes.cast(evaluate, ctypes.c_void_p)
+
+    def _minimised(self) -> "GateProgram":
+        """The same function of the same slots. A circuit with memories is left as it is."""
+        circuit, registers, roots = self._given
+        if circuit.has_memories:
+            return self
+        inputs = [*circuit.input_bits, *circuit.free]
+        registers = [replace(register, initial=0) for register in registers]
+        small = minimised(Circuit(circuit.aig, {"in": inputs}, [], registers, {"out": roots}))
+        return GateProgram(small, small.registers, small.outputs["out"])
 
     @property
     def gates(self) -> int:

@@ -2,7 +2,7 @@
 
    Time goes in epochs of a few steps. A step is a cycle, or an illegal attempt at one. */
 
-enum { LONGEST_EPOCH = 64, LOGGED_PLANES = 1 << 17, HISTORY_BYTES = 48 << 20 };
+enum { LONGEST_EPOCH = 64, LOGGED_PLANES = 1 << 17, HISTORY_BYTES = 48 << 20, FETCHED_AHEAD = 3 };
 
 /* One epoch of one lane. */
 typedef struct Chunk {
@@ -98,6 +98,7 @@ static void file_epoch(History *history, Trail *trails, int lanes, int steps, Pl
     for (int word = 0; word < words; word++) transpose(history->log + BLOCK_STRIDE * word);
     for (int step = steps; step < 64; step++) history->legal[step] = NONE;
     transpose(history->legal);
+    int kept[LANES], count = 0;
     /* In this order, lanes that share cache lines of the log come together. */
     for (int first = 0; first < 64; first++)
         for (int lane = first; lane < lanes; lane += 64) {
@@ -105,12 +106,18 @@ static void file_epoch(History *history, Trail *trails, int lanes, int steps, Pl
             chunk->legal = LANE_WORD(history->legal, lane);
             trails[lane].steps = steps;
             trails[lane].cycles += __builtin_popcountll(chunk->legal);
-            if (has_lane(&forgotten, lane) && chunk->references == 1) continue;
-            uint64_t *bits = chunk->bits;
-            const Plane *block = history->log;
-            for (int word = 0; word < words; word++, block += BLOCK_STRIDE)
-                bits[word] = LANE_WORD(block, lane);
+            kept[count] = lane;
+            count += !has_lane(&forgotten, lane) || chunk->references > 1;
         }
+    for (int at = 0; at < count; at++) {
+        /* A chunk is seldom in the cache, so a later one is fetched while this one is filled. */
+        const uint64_t *later = trails[kept[MIN(at + FETCHED_AHEAD, count - 1)]].chunk->bits;
+        for (int word = 0; word < words; word += GROUPS) __builtin_prefetch(later + word, 1);
+        uint64_t *bits = trails[kept[at]].chunk->bits;
+        const uint64_t *column = (const uint64_t *)&history->log[kept[at] & 63] + (kept[at] >> 6);
+#pragma GCC unroll 4
+        for (int word = 0; word < words; word++) bits[word] = column[word * BLOCK_STRIDE * GROUPS];
+    }
     history->logged = 0;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     uint8_t *tables; /* by gate: bit a + 2b + 4c is its value; always even */
     uint32_t *roots; /* twice a slot, plus 1 if inverted; the registers' next values are first */
     int8_t *initial; /* by register: 0, 1, or -1 if it is free */
-    void (*compiled)(Plane *slots); /* all the gates as machine code, or NULL */
+    void (*compiled)(Plane *slots, const bool *wanted); /* the gates as machine code, or NULL */
     const Bank *banks;
     const Access *accesses; /* the reads, by stage; then the updates */
 } Program;
@@ -132,7 +132,7 @@ INLINE Part of_three(int table, Part a, Part b, Part c) {
 
 static __attribute__((noinline)) void evaluate(const Machine *machine) {
     if (machine->program->compiled) {
-        machine->program->compiled(machine->slots);
+        machine->program->compiled(machine->slots, machine->wanted);
         return;
     }
     char *slots = (char *)machine->slots;

@@ -41,6 +41,18 @@ static int pick_lane(Search *search, Plane lanes) {
     return search->trails[a].cycles <= search->trails[b].cycles ? a : b;
 }
 
+/* ORs one lane of `count` planes into the bits of `words`, from bit `first` on. */
+static void copy_lane(uint64_t *words, int first, const Plane *planes, int count, int lane) {
+    const uint64_t *column = (const uint64_t *)planes + (lane >> 6), mask = 1ull << (lane & 63);
+    for (int done = 0, some; done < count; done += some, first += some) {
+        uint64_t bits = 0;
+        some = MIN(count - done, 64 - (first & 63));
+#pragma GCC unroll 8
+        for (int at = some; at--;) bits += bits + !!(column[(done + at) * GROUPS] & mask);
+        words[first >> 6] |= bits << (first & 63);
+    }
+}
+
 /* The lane's state is that after `steps` of this epoch. */
 static void take_snapshot(Search *search, int kind, uint32_t bin, int lane, int steps) {
     Trail trail = trail_of(search, lane, steps);
@@ -50,12 +62,10 @@ static void take_snapshot(Search *search, int kind, uint32_t bin, int lane, int 
     if (!snapshot) return;
     replace_trail(&search->history, &snapshot->trail, trail);
     copy_contents(&search->memories, snapshot->contents, contents_of(&search->memories, lane));
-    for (int word = 0; word < search->state_words; word++) {
-        uint64_t bits = 0;
-        for (int bit = MIN(search->state_bits, 64 * word + 64); bit-- > 64 * word;)
-            bits = bits << 1 | has_lane(state_plane(search, bit), lane);
-        snapshot->state[word] = bits;
-    }
+    int registers = (int)search->machine.program->registers;
+    memset(snapshot->state, 0, search->state_words * sizeof *snapshot->state);
+    copy_lane(snapshot->state, 0, search->machine.registers, registers, lane);
+    copy_lane(snapshot->state, registers, search->carried, search->state_bits - registers, lane);
 }
 
 /* Each value of a piece is a bin. Returns the work done. */
