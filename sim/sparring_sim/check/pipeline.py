@@ -13,7 +13,8 @@ steps repeat: a search or a proof restarts when the model's state needs wider re
 diagnosis searches again past a fault that hides others. Ctrl-C ends a stage but keeps its results.
 
 Stages overlap in forked workers: the scenarios run beside elaboration, the proof beside all of the
-search but its first slices, and the search for suspects beside the recording of waveforms.
+search but its first slices, the samples of all benches beside each other, and the search for
+suspects beside the recording of waveforms.
 """
 
 import math
@@ -93,7 +94,8 @@ def _find(
         with interrupts.allowed_once():
             scenarios = [workers.enter_context(searching.playing(e, catalog)) for e in engines]
             if others := [e.circuits.build for e in engines[1:] if e.has_compiler]:
-                workers.enter_context(in_background(*others))  # This only fills the cache.
+                # This only fills the cache.
+                workers.enter_context(in_background(*others, can_wait=True))
             for engine in engines:
                 engine.build()
         planned = request.slices(engines)
@@ -102,8 +104,16 @@ def _find(
                 for engine, played in zip(engines, scenarios, strict=True):
                     found[engine], pieces = played(), planned[engine.bench.name]
                     _search(found, engine, pieces[:FEWEST_SLICES], request, until_failure=True)
+                sampled = {
+                    engine: workers.enter_context(
+                        searching.sampling(engine, found[engine], early=engine is not engines[0])
+                    )
+                    for engine in engines
+                }
                 for engine in engines:
-                    budget = _find_more(found, planned, engine, budget, request, brief)
+                    budget = _find_more(
+                        found, planned, engine, sampled[engine], budget, request, brief
+                    )
         except KeyboardInterrupt:
             notice(_INTERRUPTED)
             return planned, found, True
@@ -176,6 +186,7 @@ def _find_more(
     found: dict[Engine, Evidence],
     planned: dict[str, list[Slice]],
     engine: Engine,
+    sampled: Callable[[], Evidence],
     budget: float,
     request: Request,
     brief: bool,
@@ -197,7 +208,7 @@ def _find_more(
     with proving(
         engine, found[engine].stats.samples, budget * (not is_failing()), request
     ) as prover:
-        found[engine] = searching.replay_sample(engine, found[engine])
+        found[engine] = sampled()
         before = found[engine] = run_sequences(engine, found[engine], request)
         has_holes = bench.must_cover_from is not None and before.holes(bench)
         if later and not before.is_failing and (has_holes or not brief):

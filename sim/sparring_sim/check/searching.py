@@ -39,7 +39,7 @@ def playing(engine: Engine, catalog: Catalog | None) -> Iterator[Callable[[], Ev
     elif not engine.reference_sim:
         yield play
     else:
-        with in_background(play) as worker:
+        with in_background(play, can_wait=True) as worker:
             yield worker.result
 
 
@@ -89,6 +89,19 @@ def search(
         if explored and not engine.explores:  # The slices were sized for a faster simulator.
             size = engine.default_cycles // len(pieces)
             pieces = [Slice(p.name, p.seed, max(1, min(p.size, size))) for p in pieces]
+
+
+@contextmanager
+def sampling(
+    engine: Engine, evidence: Evidence, *, early: bool
+) -> Iterator[Callable[[], Evidence]]:
+    """What it gives returns the evidence with its sample replayed. `early` starts that now."""
+    replay = partial(replay_sample, engine, evidence)
+    if early and engine.reference_sim:
+        with in_background(replay) as worker:
+            yield worker.result
+    else:
+        yield replay
 
 
 def replay_sample(engine: Engine, evidence: Evidence) -> Evidence:

@@ -301,7 +301,7 @@ def _replayed(
     reference_sim = engine.reference_sim or engine.lockstep
     findings: dict[object, Finding] = {}
     is_replayed = as_found and all(_origin(case).lockstep is reference_sim for case in cases)
-    symptoms = [c[0] for c in causes] if is_replayed else examine(reference_sim, cases, probes)[0]
+    symptoms = [c[0] for c in causes] if is_replayed else _confirmed(engine, cases, probes)
     for cause, case, symptom in zip(causes, cases, symptoms, strict=True):
         lockstep, caveat = reference_sim, ""
         if symptom and symptom.mismatch.moment == MODEL_FAULT:
@@ -328,6 +328,26 @@ def _replayed(
             finding = replace(known, count=known.count + finding.count)
         findings[key] = finding
     return list(findings.values())
+
+
+def _confirmed(
+    engine: Engine, cases: Sequence[FailingSequence], probes: Sequence[Words]
+) -> list[Symptom | None]:
+    """The symptoms on the reference simulator.
+
+    The probes are long and only tell a failure's kind, so the gates play them if the two agree.
+    """
+    reference_sim = engine.reference_sim or engine.lockstep
+    if probes and engine.explores and all(_origin(c).lockstep is engine.lockstep for c in cases):
+        seen, described = examine(reference_sim, cases), examine(engine.lockstep, cases, probes)
+        agreed: list[Symptom | None] = [
+            replace(one, kind=other.kind, rule=other.rule)
+            for one, other in zip(seen[0], described[0], strict=True)
+            if one and other and one.mismatch == other.mismatch
+        ]
+        if len(agreed) == len(cases):
+            return agreed
+    return examine(reference_sim, cases, probes)[0]
 
 
 def _plainest(bench: Testbench, cause: Cause) -> FailingSequence:

@@ -112,24 +112,18 @@ class Aig:
 
     def cone(self, roots: Iterable[Literal]) -> list[int]:
         """The nodes that `roots` depend on, variables included, in topological order."""
-        seen, waiting = {0}, [root >> 1 for root in roots]
-        while waiting:
-            if (node := waiting.pop()) not in seen:
-                seen.add(node)
-                if gate := self.gates[node]:
-                    waiting += (gate[0] >> 1, gate[1] >> 1)
-        return sorted(seen)[1:]
+        return sorted(_reached(self.gates, roots))[1:]
 
     def copy(
         self, source: "Aig", roots: Sequence[Literal], bound: Mapping[Literal, Literal]
     ) -> list[Literal]:
         """`roots` of `source`, built here. `bound` gives a literal for each variable they use."""
-        made = {0: FALSE}
+        made, gates, and_ = {0: FALSE}, source.gates, self.and_
         for node in source.cone(roots):
-            if gate := source.gates[node]:
+            if gate := gates[node]:
                 a, b = gate
                 a, b = made[a >> 1] ^ a & 1, made[b >> 1] ^ b & 1
-                made[node] = self.and_(a, b) if type(gate) is tuple else self.like(gate, a, b)
+                made[node] = and_(a, b) if type(gate) is tuple else self.like(gate, a, b)
             else:
                 made[node] = bound[2 * node]
         return [made[root >> 1] ^ root & 1 for root in roots]
@@ -236,14 +230,27 @@ class Circuit:
 
     def influence(self, roots: Iterable[Literal]) -> set[int]:
         """The nodes that bear on `roots`, on this cycle or an earlier one."""
-        stored = {r.current >> 1: (r.next >> 1, (r.shown or FALSE) >> 1) for r in self.registers}
-        seen, waiting = {0}, [root >> 1 for root in roots]
-        while waiting:
-            if (node := waiting.pop()) not in seen:
-                seen.add(node)
-                gate = self.aig.gates[node]
-                waiting += (gate[0] >> 1, gate[1] >> 1) if gate else stored.get(node, ())
-        return seen
+        fanins = self.aig.gates.copy()
+        for register in self.registers:
+            fanins[register.current >> 1] = register.next, register.shown or FALSE
+        return _reached(fanins, roots)
+
+
+def _reached(
+    fanins: Sequence[tuple[Literal, Literal] | None], roots: Iterable[Literal]
+) -> set[int]:
+    """Node 0, the roots' nodes and all that they read. Most passes over a graph spend time here."""
+    seen = {0, *(root >> 1 for root in roots)}
+    waiting = list(seen)
+    for node in waiting:
+        if pair := fanins[node]:
+            if (first := pair[0] >> 1) not in seen:
+                seen.add(first)
+                waiting.append(first)
+            if (second := pair[1] >> 1) not in seen:
+                seen.add(second)
+                waiting.append(second)
+    return seen
 
 
 def _layout(words: Mapping[str, Word]) -> Layout:

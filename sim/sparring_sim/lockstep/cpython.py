@@ -2,9 +2,9 @@
 
 import copy
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
@@ -49,7 +49,10 @@ class PythonModel:
     def __init__(self, golden: Behaviour, interface: Interface) -> None:
         self._golden, self._interface = golden, interface
         self._inputs = InputsByRow(interface.inputs, interface.inverted)
-        self._pack = packer(interface.outputs, golden.source)
+
+    @cached_property
+    def _pack(self) -> Callable[[Any], int]:
+        return packer(self._interface.outputs, self._golden.source)
 
     def predict(self, sequences: Sequences, covering: bool = False) -> Expected:
         with watchdog(self._golden.source):

@@ -1,7 +1,11 @@
 """One self-contained page: the verdict, each failure drawn, and the evidence for each rule."""
 
+import marshal
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,6 +15,7 @@ import jinja2
 from sparring_sim.report import outcome_text, text
 from sparring_sim.report.outcome import Outcome
 from sparring_sim.scenarios.notation import Notation, Scenario
+from sparring_sim.support.cache import cached
 from sparring_sim.support.outputs import write_output
 from sparring_sim.support.verdict import Check
 
@@ -34,9 +39,25 @@ class _Rule:
         return sum(not hits for _, hits in self.points)
 
 
+class _Environment(jinja2.Environment):
+    """Keeps compiled templates in the cache, since compiling takes far longer than filling them."""
+
+    def compile(self, source: Any, *args: Any, **kwargs: Any) -> Any:
+        afresh = partial(super().compile, source, *args, **kwargs)
+
+        def build(folder: Path) -> None:
+            (folder / "code").write_bytes(marshal.dumps(afresh()))
+
+        versions = [sys.version, jinja2.__version__, Path(__file__).read_bytes()]
+        with suppress(OSError):
+            folder = cached("templates", [source, repr(args), *versions], build)
+            return marshal.loads((folder / "code").read_bytes())
+        return afresh()
+
+
 def render(template: str, **values: object) -> str:
     """Users' text stays text."""
-    environment = jinja2.Environment(
+    environment = _Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,

@@ -59,10 +59,10 @@ def _is_intact(folder: Path) -> bool:
         contents = json.loads((folder / _CONTENTS).read_bytes())["files"]
         is_small = sum(size for _, size, _, _ in contents.values()) <= _BYTES_ALWAYS_READ
         for name, (may_run, size, time, checksum) in contents.items():
-            facts = (path := folder / name).stat()
+            facts = os.stat(f"{folder}/{name}")  # noqa: PTH116 (Path is slow for thousands)
             if facts.st_size != size or facts.st_mode & may_run != may_run:
                 return False
-            if (is_small or facts.st_mtime_ns != time) and _checksum(path) != checksum:
+            if (is_small or facts.st_mtime_ns != time) and _checksum(folder / name) != checksum:
                 return False
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         return False

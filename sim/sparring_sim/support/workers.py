@@ -11,7 +11,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import cycle, islice
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -25,6 +25,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _LONGEST_POLL = 60
+_NICER = 6
 
 
 def cores() -> int:
@@ -75,11 +76,17 @@ class Background:
 
 
 @contextmanager
-def in_background(*tasks: Callable[[], object]) -> Iterator[Background]:
-    """The worker is a fork, so what it changes is lost to the caller. It ends on the way out."""
+def in_background(*tasks: Callable[[], object], can_wait: bool = False) -> Iterator[Background]:
+    """The worker is a fork, so what it changes is lost to the caller. It ends on the way out.
+
+    If it `can_wait`, the caller's own work goes first where the cores are too few for both.
+    """
     with ExitStack() as cleanup:
         pipes: list[Connection] = []
-        _start(tasks, pipes, cleanup, relays_status=True)
+        worker = _start(tasks, pipes, cleanup, relays_status=True)
+        if can_wait:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, worker, os.nice(0) + _NICER)
         yield Background(pipes[0])
 
 
@@ -97,8 +104,8 @@ def _start(
     pipes: list[Connection],
     cleanup: ExitStack,
     relays_status: bool = False,
-) -> None:
-    """Forks a worker, and adds the pipe that its results will come from to `pipes`."""
+) -> int:
+    """Forks a worker, adds the pipe of its results to `pipes`, and gives its process ID."""
     context = multiprocessing.get_context("fork")  # starts in milliseconds, with all imported
     pipe, workers_end = context.Pipe(duplex=False)
     pipes.append(cleanup.enter_context(pipe))
@@ -107,6 +114,8 @@ def _start(
         worker.start()
         cleanup.callback(_end, worker)
     workers_end.close()
+    assert worker.pid
+    return worker.pid
 
 
 def _work(

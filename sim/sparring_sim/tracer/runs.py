@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import starmap, zip_longest
+from itertools import compress, starmap, zip_longest
 from operator import or_, xor
 from typing import Any
 
@@ -75,7 +75,9 @@ class TestSequence:
     ) -> None:
         self._program, self._observe, self._deadline = program, observe, deadline
         self.model = program.model()
-        self._monitor = program.monitor.make() if program.monitor else None
+        self._monitor: Any = program.monitor.make() if program.monitor else None
+        points = program.monitor.points if program.monitor else ()
+        self._points = {point: f"monitor:{point}" for point in points}
         self.run = ReferenceRun()
 
     def play(self, rows: Iterable[Row]) -> ReferenceRun:
@@ -145,20 +147,20 @@ class TestSequence:
             outputs |= {"tick": result} if program.result_width else {}
             self._observe("model", self.model)
         if program.monitor:
-            outputs |= _sample(self._monitor, program.monitor.points, before, inputs, self.model)
+            hits = self._sample(before, inputs)
+            outputs["raises:monitor"] = int(hits is None)
+            if is_checked and hits is not None:
+                outputs |= {name: int(p in hits) for p, name in self._points.items()}
             self._observe("monitor", self._monitor)
         return not outputs.get("raises:monitor")
 
-
-def _sample(monitor: Any, points: tuple[str, ...], *args: object) -> dict[str, int]:
-    try:
-        hits = monitor.sample(*args)
-        if isinstance(hits, Mapping) and hits.keys() <= set(points):
-            found = {f"monitor:{point}": 1 if hits.get(point) else 0 for point in points}
-            return found | {"raises:monitor": 0}
-    except (Exception, SystemExit):
-        pass
-    return {"raises:monitor": 1}
+    def _sample(self, before: object, inputs: Inputs) -> set[str] | None:
+        """The points that the monitor reports, or None if it raises or reports anything else."""
+        with contextlib.suppress(Exception, SystemExit):
+            hits = self._monitor.sample(before, inputs, self.model)
+            if isinstance(hits, Mapping) and hits.keys() <= self._points.keys():
+                return set(compress(hits, hits.values()))
+        return None
 
 
 def _answer(name: str, function: Function, model: object, inputs: Inputs) -> dict[str, int]:

@@ -10,7 +10,7 @@ replays those runs, and is refused unless it agrees with them.
 
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from sparring_sim.ir.aig import Circuit, Word
@@ -53,7 +53,7 @@ class Tracer:
         with _deep_stack():
             while True:
                 try:
-                    return self._attempt()
+                    return _with_room_for_frames(self._attempt)
                 except Unread as unread:
                     assert isinstance(unread.shape, Log)
                     unread.shape.is_read = True
@@ -186,6 +186,18 @@ class Tracer:
                 grows = extent.seen[1] - extent.seen[0] > _LONGEST_UNBOUNDED_LIST
                 if grows and extent.has_headroom and extent.landmark[1] < extent.seen[1] // 2:
                     raise untraceable(part.born, "this list grows without a bound")
+
+
+def _with_room_for_frames(action: Callable[[], Circuit]) -> Circuit:
+    """CPython keeps frames in small chunks, and maps and unmaps one at each call across their edge.
+
+    The interpreter crosses those edges all the time. This function's frame is declared so large
+    that its chunk has room for all the frames above it.
+    """
+    return action()
+
+
+_with_room_for_frames.__code__ = _with_room_for_frames.__code__.replace(co_stacksize=1 << 16)
 
 
 @contextmanager

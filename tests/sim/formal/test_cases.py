@@ -23,7 +23,8 @@ endmodule"""
 @pytest.mark.parametrize("fault", ["0", "pick == 2 && product == 113 * 61"])
 def test_a_divider_meets_a_reciprocal_and_one_wrong_value_stays_wrong(tmp_path, fault):
     (tmp_path / "m.v").write_text(TWO_WAYS.format(fault=fault))
-    circuit = matched(synthesize(Sources((tmp_path / "m.v",)).unit(), "m", clocks=[]))
+    exact, _ = matched(synthesize(Sources((tmp_path / "m.v",)).unit(), "m", clocks=[]))
+    circuit = exact.keeping(exact.outputs)
     layout = circuit.input_layout
     inputs = [
         (pick, value, rate) for pick in range(4) for value in range(128) for rate in range(64)

@@ -47,8 +47,7 @@ def holds_by_pointers(circuit: Circuit) -> Waiting[bool]:
     """Whether this proves that no goal is ever high."""
     circuit = circuit.keeping([GOALS])
     aig, registers = circuit.aig, circuit.registers
-    has_crossings = any(CHANGED in register.name for register in registers)
-    if not has_crossings or len(registers) > _MOST_REGISTERS or any(r.column for r in registers):
+    if len(registers) > _MOST_REGISTERS or any(r.column for r in registers):
         return False
     words = list(_words(circuit))
     codes = [*words, *(_from_gray(aig, word) for word in words)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sparring_sim.ir.aig import TRUE, Aig, Circuit, Register
+from sparring_sim.ir.aig import TRUE, Circuit, Register
 
 ASSUME = "assume"
 GOALS = "goals"
@@ -68,13 +68,19 @@ def lenient(problem: Circuit) -> Circuit:
 def resets(problem: Circuit) -> list[str]:
     """The one-bit inputs that, when high, give the most registers a constant."""
     following = [register.next for register in problem.registers]
-    variables = [2 * node for node in problem.aig.cone(following) if not problem.aig.gates[node]]
     narrow = [(name, word[0]) for name, word in problem.inputs.items() if len(word) == 1]
-    settled = {}
-    for name, bit in narrow[:_MOST_RESETS_TRIED]:
-        aig = Aig()
-        bound = {variable: aig.variable() for variable in variables} | {bit: TRUE}
-        made = aig.copy(problem.aig, following, bound)
-        settled[name] = sum(new <= TRUE < old for new, old in zip(made, following, strict=True))
+    narrow = narrow[:_MOST_RESETS_TRIED]
+    # By literal, the inputs that force it low, with a bit for each input.
+    low = [0] * (2 * problem.size)
+    for place, (_, bit) in enumerate(narrow):
+        low[bit ^ 1] = 1 << place
+    for node, gate in enumerate(problem.aig.gates):
+        if gate:
+            a, b = gate
+            low[2 * node], low[2 * node + 1] = low[a] | low[b], low[a ^ 1] & low[b ^ 1]
+    settled = {
+        name: sum((low[bit] | low[bit ^ 1]) >> place & 1 for bit in following)
+        for place, (name, _) in enumerate(narrow)
+    }
     most = max(settled.values(), default=0)
     return [name for name, count in settled.items() if 2 * count > most]

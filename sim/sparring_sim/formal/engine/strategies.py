@@ -29,10 +29,11 @@ from sparring_sim.formal.engine.simulation import first_failure, legal_rows
 from sparring_sim.formal.engine.slices import sliced
 from sparring_sim.formal.engine.trajectories import less_data_goals
 from sparring_sim.ir.aig import FALSE, Circuit, Literal
+from sparring_sim.ir.late_bits import CHANGED
 
 _MOST_EXPLORATIONS = 25
 _USUAL_SEQUENCE = 10_000
-_SHARE_OF_MATCHED_CASES = 12
+_SHARE_OF_MATCHED_CASES = 40
 _MOST_TRAVERSED_REGISTERS = 150
 
 
@@ -58,7 +59,7 @@ class Strategies:
         self._pdr2 = Entrant(self._by_pdr2(), share=1, delay=math.inf)
         self._trajectories = Entrant(self._by_trajectories(), share=4, delay=0)
         self._lemmas = Entrant(self._by_lemmas(), share=1, delay=2)
-        self._cases = Entrant(self._by_cases(), share=3, delay=1)
+        self._cases = Entrant(self._by_cases(), share=3, delay=0.3)
         self._wary = Entrant(self._by_merging_warily(), share=1, delay=math.inf)
 
     @cached_property
@@ -77,13 +78,13 @@ class Strategies:
             Entrant(self._by_merging(), share=2, delay=0),
             Entrant(self._by_pointers(), share=40, delay=0),
             self._trajectories,
+            self._cases,
             Entrant(self._by_enumeration(), share=12, delay=0.3),
             Entrant(self._by_traversal(), share=4, delay=0.5),
             self._lemmas,
             Entrant(self._by_searching(), share=1, delay=0.3),
             self._wary,
             self._pdr2,
-            self._cases,
             Entrant(self._by_induction(), share=0.5, delay=5),
             Entrant(self._by_exploring(), share=0.5, delay=2),
             Entrant(self._by_rare_values(), share=2, delay=4),
@@ -140,10 +141,13 @@ class Strategies:
             for guess, command in ((self._guesses.restricted(merged), "pdr2"), (merged, "pdr")):
                 if guess is None:
                     continue
-                if (circuit := matched(lenient(guess))) is None:
+                if (match := matched(lenient(guess))) is None:
                     return None
                 self._cases.share = _SHARE_OF_MATCHED_CASES
-                answer = yield from self._decided(sliced(circuit), (), command=command)
+                cut = match.with_cut_points.keeping([GOALS])
+                if (yield from self._decided(cut, (), command="pdr2")).proved:
+                    return Verdict(None)
+                answer = yield from self._decided(sliced(match.exact), (), command=command)
                 if answer.proved:
                     return Verdict(None)
                 if verdict := self._of_trace(answer.trace):
@@ -185,6 +189,8 @@ class Strategies:
 
     def _by_pointers(self) -> Waiting[Verdict | None]:
         """For a FIFO between two clocks. It gives up at once on anything else."""
+        if not any(CHANGED in register.name for register in self._problem.registers):
+            return None
         return Verdict(None) if (yield from holds_by_pointers(self._sliced)) else None
 
     def _by_induction(self) -> Waiting[Verdict | None]:
