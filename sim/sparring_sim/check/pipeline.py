@@ -40,7 +40,7 @@ from sparring_sim.search.plan import FEWEST_SLICES, Slice, shard_of
 from sparring_sim.search.plays import PlayedGames, play_slices, shrink_game
 from sparring_sim.support import interrupts
 from sparring_sim.support.console import notice
-from sparring_sim.support.workers import in_background, side_by_side
+from sparring_sim.support.workers import Background, in_background, side_by_side
 
 _PART_OF_A_REGRESSION = 3
 """A check searches a third of a default regression, because the proof does the rest."""
@@ -104,16 +104,10 @@ def _find(
                 for engine, played in zip(engines, scenarios, strict=True):
                     found[engine], pieces = played(), planned[engine.bench.name]
                     _search(found, engine, pieces[:FEWEST_SLICES], request, until_failure=True)
-                sampled = {
-                    engine: workers.enter_context(
-                        searching.sampling(engine, found[engine], early=engine is not engines[0])
-                    )
-                    for engine in engines
-                }
-                for engine in engines:
-                    budget = _find_more(
-                        found, planned, engine, sampled[engine], budget, request, brief
-                    )
+                replays = (partial(searching.replay_sample, e, found[e]) for e in engines)
+                samplers = [workers.enter_context(in_background(replay)) for replay in replays]
+                for engine, sampled in zip(engines, samplers, strict=True):
+                    budget = _find_more(found, planned, engine, sampled, budget, request, brief)
         except KeyboardInterrupt:
             notice(_INTERRUPTED)
             return planned, found, True
@@ -186,7 +180,7 @@ def _find_more(
     found: dict[Engine, Evidence],
     planned: dict[str, list[Slice]],
     engine: Engine,
-    sampled: Callable[[], Evidence],
+    sampled: Background,
     budget: float,
     request: Request,
     brief: bool,
@@ -208,10 +202,11 @@ def _find_more(
     with proving(
         engine, found[engine].stats.samples, budget * (not is_failing()), request
     ) as prover:
-        found[engine] = sampled()
+        found[engine] = sampled.result()
         before = found[engine] = run_sequences(engine, found[engine], request)
         has_holes = bench.must_cover_from is not None and before.holes(bench)
-        if later and not before.is_failing and (has_holes or not brief):
+        is_wanted = has_holes or not (brief or (is_failing() and not request.cycles))
+        if later and not before.is_failing and is_wanted:
             is_owed = has_holes or request.cycles or not engine.explores
             if is_owed or not prover.has_proved(_HEAD_START_SECONDS):
                 stop = (lambda: False) if is_owed else prover.has_proved

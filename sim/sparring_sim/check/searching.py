@@ -19,12 +19,15 @@ from sparring_sim.search.engine import Engine
 from sparring_sim.search.plan import FEWEST_SLICES, Slice
 from sparring_sim.search.shrink import OVERFLOW
 from sparring_sim.search.stats import SearchStats
+from sparring_sim.search.stimulus import PROBES
 from sparring_sim.support.errors import InputError
 from sparring_sim.support.workers import in_background, in_parallel
 from sparring_sim.testbench.testbench import UNDEFINED
 
 _MOST_HOLES_SOLVED = 8
 _SECONDS_A_HOLE = 10.0
+_SHARE_AFTER_A_FAILURE = 4
+"""One sequence in so many."""
 
 
 @contextmanager
@@ -91,25 +94,18 @@ def search(
             pieces = [Slice(p.name, p.seed, max(1, min(p.size, size))) for p in pieces]
 
 
-@contextmanager
-def sampling(
-    engine: Engine, evidence: Evidence, *, early: bool
-) -> Iterator[Callable[[], Evidence]]:
-    """What it gives returns the evidence with its sample replayed. `early` starts that now."""
-    replay = partial(replay_sample, engine, evidence)
-    if early and engine.reference_sim:
-        with in_background(replay) as worker:
-            yield worker.result
-    else:
-        yield replay
-
-
 def replay_sample(engine: Engine, evidence: Evidence) -> Evidence:
-    """Replays some of the search's sequences in four states, where X and Z show."""
+    """Replays some of the search's sequences in four states, where X and Z show.
+
+    Once the search has failed, no pass rests on them, and a share is enough to show a plain X.
+    """
     stats, started = evidence.stats, time.perf_counter()
     if not engine.reference_sim or not stats.samples or stats.hung:
         return evidence
-    played = engine.reference_sim.compare(Sequences.of(stats.samples), most_stops=1)
+    samples = stats.samples
+    if evidence.is_failing:
+        samples = [*samples[:-PROBES:_SHARE_AFTER_A_FAILURE], *samples[-PROBES:]]
+    played = engine.reference_sim.compare(Sequences.of(samples), most_stops=1)
     seconds = evidence.seconds + time.perf_counter() - started
     return replace(evidence.with_replay(engine.bench, played), seconds=seconds)
 

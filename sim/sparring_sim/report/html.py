@@ -48,7 +48,7 @@ class _Environment(jinja2.Environment):
         def build(folder: Path) -> None:
             (folder / "code").write_bytes(marshal.dumps(afresh()))
 
-        versions = [sys.version, jinja2.__version__, Path(__file__).read_bytes()]
+        versions: list[str | bytes] = [sys.version, jinja2.__version__, Path(__file__).read_bytes()]
         with suppress(OSError):
             folder = cached("templates", [source, repr(args), *versions], build)
             return marshal.loads((folder / "code").read_bytes())

@@ -2,7 +2,7 @@
 
 import fnmatch
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sparring_sim.scenarios.catalog import Catalog
@@ -28,8 +28,10 @@ def select(
     """Files, folders or bundled names; all that is bundled if there are none. Never empty."""
     wanted = [catalog.named(game).name for game in games] or list(catalog.folders)
     selection = Selection()
-    for path in paths or filter(None, map(catalog.folders.get, wanted)):
-        for file in _files(path, catalog):
+    # Loading a game takes a while, and a bundled folder holds only its own game's formats.
+    own = replace(catalog, folders={name: catalog.folders.get(name) for name in wanted})
+    for path in paths or filter(None, own.folders.values()):
+        for file in _files(path, catalog if paths else own):
             try:
                 selection.scenarios += load_scenarios(file, catalog)
             except PartlyReadError as error:

@@ -20,6 +20,7 @@ _ODDS = (0.0, 0.02, 0.15, 0.5, 0.5, 0.5, 0.85, 0.98, 1.0)
 _CHANGES = (1.0, 1.0, 1.0, 1.0, 0.5, 0.1, 0.01)
 _RESETS = (0.0, 0.0, 0.0, 0.002, 0.02, 0.1)
 _USUAL_LONGEST = 2000
+PROBES = 4
 _PROBING_CYCLES = 120
 _FEWEST_FILLS, _MOST_FILLS, _LONGEST_FILL = 4, 128, 600_000
 _ALL_ONES = np.uint64(2**64 - 1)
@@ -41,7 +42,7 @@ def random_sequences(
 def probes(interface: Interface, rng: np.random.Generator, most_cycles: int) -> Sequences:
     """For a simulator: what shows a process that sleeps through some of its inputs, or a reset."""
     cycles = min(most_cycles, _PROBING_CYCLES)
-    sequences = [_one_change_a_cycle(interface, rng, cycles) for _ in range(4)]
+    sequences = [_one_change_a_cycle(interface, rng, cycles) for _ in range(PROBES)]
     for name in interface.resets:
         asserted = (rng.random(cycles) < 0.1).astype(np.uint64)
         put_bits(sequences[-1], interface.inputs.offsets[name], 1, asserted)

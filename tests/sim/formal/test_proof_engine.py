@@ -38,7 +38,7 @@ def no_earlier_verdicts(monkeypatch, tmp_path):
 @pytest.fixture
 def blind(monkeypatch):
     """Random simulation finds no failure, so ABC must."""
-    monkeypatch.setattr(Guesses, "search", lambda *_: None)
+    monkeypatch.setattr(Guesses, "search", lambda *_, **__: None)
 
 
 @pytest.fixture

@@ -202,7 +202,8 @@ def _equal_gates(gates: _Gates) -> dict[int, Literal]:
     last_read = {pin >> 1: node for node, gate in enumerate(gates) for pin in gate or ()}
     tables = dict(zip(variables, patterns, strict=False))
     known = {hashlib.sha256(bytes(patterns[0].nbytes)).digest(): FALSE}
-    equal = {}
+    by_fanins: dict[frozenset[Literal], Literal] = {}
+    equal: dict[int, Literal] = {}
     for node, gate in enumerate(gates[1:], start=1):
         if gate:
             a, b = (~tables[pin >> 1] if pin & 1 else tables[pin >> 1] for pin in gate)
@@ -212,9 +213,12 @@ def _equal_gates(gates: _Gates) -> dict[int, Literal]:
                     del tables[pin >> 1]
         if node not in suspects:
             continue
-        inverted = int(tables[node][0]) & 1
-        digest = hashlib.sha256((~tables[node] if inverted else tables[node]).data).digest()
-        first = known.setdefault(digest, 2 * node ^ inverted)
-        if first >> 1 != node:
-            equal[node] = first ^ inverted
+        # Gates with equal fanins are equal, which saves most of the hashing.
+        fanins = frozenset(equal.get(p >> 1, p & ~1) ^ p & 1 for p in gate or [2 * node])
+        if fanins not in by_fanins:
+            inverted = int(tables[node][0]) & 1
+            digest = hashlib.sha256((~tables[node] if inverted else tables[node]).data).digest()
+            by_fanins[fanins] = known.setdefault(digest, 2 * node ^ inverted) ^ inverted
+        if by_fanins[fanins] != 2 * node:
+            equal[node] = by_fanins[fanins]
     return equal

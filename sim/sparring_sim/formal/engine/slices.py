@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from sparring_sim.formal.engine.problem import GOALS
 from sparring_sim.ir.aig import FALSE, TRUE, Aig, Circuit, Literal
@@ -42,16 +43,21 @@ def sliced(circuit: Circuit) -> Circuit:
 
 def cut(aig: Aig, goal: Literal, depth: int = _DEEPEST_CUT) -> list[Literal]:
     """Literals whose OR is the goal. `c and (x or y)` gives `c and x`, and `c and y`."""
-    pieces = []
-    for term in _terms(aig, goal):
-        if depth and (gate := aig.gates[term >> 1]):
-            a, b = (cut(aig, factor, depth - 1) for factor in gate)
-            many, other = (a, gate[1]) if len(a) > len(b) else (b, gate[0])
-            if len(many) > 2:  # two are the halves of an XOR
-                pieces += [aig.and_(piece, other) for piece in many]
-                continue
-        pieces.append(term)
-    return [piece for piece in pieces if piece != FALSE]
+
+    @cache
+    def pieces_of(literal: Literal, depth: int) -> list[Literal]:
+        pieces = []
+        for term in _terms(aig, literal):
+            if depth and (gate := aig.gates[term >> 1]):
+                a, b = (pieces_of(factor, depth - 1) for factor in gate)
+                many, other = (a, gate[1]) if len(a) > len(b) else (b, gate[0])
+                if len(many) > 2:  # two are the halves of an XOR
+                    pieces += [aig.and_(piece, other) for piece in many]
+                    continue
+            pieces.append(term)
+        return [piece for piece in pieces if piece != FALSE]
+
+    return pieces_of(goal, depth)
 
 
 def _terms(aig: Aig, literal: Literal) -> Iterator[Literal]:

@@ -32,7 +32,7 @@ from sparring_sim.ir.aig import FALSE, Circuit, Literal
 from sparring_sim.ir.late_bits import CHANGED
 
 _MOST_EXPLORATIONS = 25
-_USUAL_SEQUENCE = 10_000
+_USUAL_SEQUENCE, _GATE_STEPS_OF_A_LOOK = 10_000, 20_000_000
 _SHARE_OF_MATCHED_CASES = 40
 _MOST_TRAVERSED_REGISTERS = 150
 
@@ -59,7 +59,7 @@ class Strategies:
         self._pdr2 = Entrant(self._by_pdr2(), share=1, delay=math.inf)
         self._trajectories = Entrant(self._by_trajectories(), share=4, delay=0)
         self._lemmas = Entrant(self._by_lemmas(), share=1, delay=2)
-        self._cases = Entrant(self._by_cases(), share=3, delay=0.3)
+        self._cases = Entrant(self._by_cases(), share=3, delay=0)
         self._wary = Entrant(self._by_merging_warily(), share=1, delay=math.inf)
 
     @cached_property
@@ -69,7 +69,8 @@ class Strategies:
     def settle(self, jobs: int, deadline: float) -> Verdict | None:
         self._tell()
         # Before the race, whose later entrants count their delays from its start.
-        if verdict := self._checked(self._guesses.search()):
+        longest = min(_USUAL_SEQUENCE, _GATE_STEPS_OF_A_LOOK // self._problem.size + 1)
+        if verdict := self._checked(self._guesses.search(longest=longest)):
             return verdict
         if time.monotonic() < deadline:
             self._guesses.guess()
