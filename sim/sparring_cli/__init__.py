@@ -16,6 +16,7 @@ from pathlib import Path
 import click
 
 from sparring_cli import commands
+from sparring_cli.exiting import exit_quickly
 from sparring_sim.support.errors import SparringError, describe_failure, unknown
 from sparring_sim.support.streams import survive_closing
 
@@ -74,4 +75,8 @@ def main() -> None:
     # Circuits are millions of small objects with no cycles, which the collector need not revisit.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     survive_closing()
-    sparring(prog_name="sparring")
+    try:
+        sparring(prog_name="sparring")
+    except SystemExit as end:
+        exit_quickly(end.code)
+        raise

@@ -123,3 +123,11 @@ def test_a_design_that_lanes_cannot_take_falls_back_and_says_why(verdict, tmp_pa
     result = verdict("check", "a.v", "--reference", "a.v", "--cycles", 500, status=0)
     assert (result["verdict"], result["run"]["backend"]) == ("tested", "icarus")
     assert "a.v:1" in result["benches"]["m"]["proof"]["statement"]
+
+
+def test_a_file_that_the_bench_leaves_open_is_written_whole(verdict, example, tmp_path):
+    bench = example(
+        "fifo", "bench = Bench(", "log = open('log', 'w')\nlog.write('kept')\nbench = Bench("
+    )
+    verdict("check", "--bench", f"{bench}:missing", status=2)
+    assert (tmp_path / "log").read_text() == "kept"

@@ -5,6 +5,7 @@ Loading those would take most of a simulator's start, so they are replaced by th
 the pinned version of cocotb takes from them.
 """
 
+import atexit
 import gc
 import sys
 from types import SimpleNamespace
@@ -31,6 +32,7 @@ class _Cancelled(BaseException):
 
 def leave_out_unused_modules() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # The collections of Python's exit would only delay the verdict.
     outcome = SimpleNamespace(Exception=_NeverRaised)
     stubs: dict[str, Any] = {
         "pytest": SimpleNamespace(raises=outcome, skip=outcome, xfail=outcome),
