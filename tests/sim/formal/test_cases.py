@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from sparring_sim.formal.engine import Status, prove
 from sparring_sim.formal.engine.cases import matched
 from sparring_sim.frontend.sources import Sources
 from sparring_sim.frontend.synthesis import synthesize
@@ -35,3 +36,31 @@ def test_a_divider_meets_a_reciprocal_and_one_wrong_value_stays_wrong(tmp_path, 
 
     assert [inputs[row] for row in np.flatnonzero(shown)] == [(2, 113, 61)] * (fault != "0")
     assert (circuit.outputs["differ"] == [FALSE]) == (fault == "0")
+
+
+PAYING = """module m(
+    input [1:0] pick, input [6:0] a, b, c, input [5:0] rate, input [31:0] credit, output differ);
+    wire [6:0] chosen = pick == 0 ? a : pick == 1 ? b : c;
+    wire [12:0] product = chosen * rate;
+    wire [31:0] cost = product * 32'd5243 >> 19;
+    wire [31:0] one_of = pick == 0 ? a * rate : pick == 1 ? b * rate : c * rate;
+    assign differ = credit - cost != credit + ~(one_of / 100) + 1 + ({fault});
+endmodule"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [
+        ("0", Status.PROVED),
+        ("credit == 32'h9d61c7a3 && cost == 77", Status.REFUTED),
+        ("credit == 32'h9d61c7a3 && pick == 1 && product == 113 * 61", Status.REFUTED),
+    ],
+)
+def test_cut_points_in_place_of_arithmetic_hide_no_rare_fault(tmp_path, fault, status):
+    (tmp_path / "m.v").write_text(PAYING.format(fault=fault))
+    exact, cut = matched(synthesize(Sources((tmp_path / "m.v",)).unit(), "m", clocks=[]))
+    cut = cut.keeping(["differ"])
+
+    assert cut.input_layout.width > exact.input_layout.width
+    assert cut.size < exact.keeping(["differ"]).size
+    assert prove(cut, ["differ"], seconds=60).status is status

@@ -49,10 +49,10 @@ def matched(circuit: Circuit) -> Match | None:
     whole = circuit.keeping(circuit.outputs)
     outputs = (bit for word in whole.outputs.values() for bit in word)
     graph, roots = _Graph(whole.aig), [*(register.next for register in whole.registers), *outputs]
-    if not (selectors := _selectors(graph, roots, whole.inputs.values())):
-        return None
-    for selector in selectors:
+    for selector in _selectors(graph, roots, whole.inputs.values()):
         roots = graph.by_cases(roots, selector)
+    if not graph.tabled:
+        return None
     cut_points = {node: graph.aig.variable() for node in graph.results(roots)}
     freed = graph.substituted(roots, graph.aig.cone(roots), cut_points)
     inputs = {**whole.inputs, _CUT_POINTS: [*cut_points.values()]}
@@ -92,7 +92,7 @@ class _Graph:
     def __init__(self, aig: Aig) -> None:
         self.aig, self._known = aig, [0]
         self._equal_gates = cache(_equal_gates)
-        self._tabled: set[int] = set()
+        self.tabled: set[int] = set()
         """The sets of variables over which truth tables were made."""
 
     def arithmetic(self, roots: Sequence[Literal]) -> int:
@@ -124,7 +124,7 @@ class _Graph:
         """The gates of the swept arithmetic that other logic reads."""
         cone, supports = self.aig.cone(roots), self._supports()
         wide = set(filter(_is_tabled, {supports[node] for node in cone}))
-        swept = {support for support in wide if any(not support & ~s for s in self._tabled)}
+        swept = {support for support in wide if any(not support & ~s for s in self.tabled)}
         pins = [pin for n in cone if supports[n] not in swept for pin in self.aig.gates[n] or ()]
         return sorted({pin >> 1 for pin in (*pins, *roots) if supports[pin >> 1] in swept})
 
@@ -138,7 +138,7 @@ class _Graph:
             if gates >= _FEWEST_GATES // 3 and not any(support | s == s for s in tabled):
                 tabled.append(support)
                 equal |= self._equal_among([n for n in cone if supports[n] | support == support])
-        self._tabled.update(tabled)
+        self.tabled.update(tabled)
         return self.substituted(roots, cone, equal)
 
     def _equal_among(self, nodes: Sequence[int]) -> dict[int, Literal]:
