@@ -49,6 +49,12 @@ class Trace:
     def wrong(self) -> NDArray[Any]:
         return np.asarray((self.golden ^ self.rtl | self.unknown) & self.care)
 
+    @property
+    def changes(self) -> bool:
+        """Whether the model's value changes other than by a reset."""
+        moved = (self.golden[1:] ^ self.golden[:-1]) & self.care[1:] & self.care[:-1]
+        return bool(moved[~self.resets[1:] & ~self.resets[:-1]].any())
+
     def __getitem__(self, cycles: Any) -> "Trace":
         return Trace(*(values[cycles] for values in vars(self).values()))
 
@@ -106,12 +112,16 @@ def steady_kind(port: Port, whole: Trace, show: Callable[[int], str]) -> Kind | 
 
 
 def timing_kind(name: str, failing: Trace, others: Sequence[Trace]) -> Kind | None:
-    """`failing` ends in idle cycles. `others` are more sequences, right or wrong."""
-    wrong = [trace for trace in others if trace.wrong.any()]
+    """`failing` ends in idle cycles. `others` are more sequences, right or wrong.
+
+    One wrong value before idle cycles can look like a shift. So most of the other failures must
+    agree, and if there are none, the output must not have changed on time anywhere else.
+    """
+    telling = [t for t in others if t.wrong.any()] or [t for t in others if t.changes]
     for shift in _shifts():
         if _is_shifted(failing, shift):
-            agreeing = sum(_is_shifted(trace, shift) for trace in wrong)
-            if agreeing >= _AGREEING_SHARE * len(wrong):
+            agreeing = sum(_is_shifted(trace, shift) for trace in telling)
+            if agreeing >= _AGREEING_SHARE * len(telling):
                 way, cycles = "late" if shift > 0 else "early", abs(shift)
                 return Kind(way, f"{name} is right, but {cycles} cycle{'s' * (cycles > 1)} {way}")
     tail = failing[-TAIL_CYCLES:]

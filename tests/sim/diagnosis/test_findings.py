@@ -68,6 +68,16 @@ def test_one_fault_is_one_finding_of_its_kind(verdict, example, changes, kind, w
     assert len(result["text"].splitlines()) <= 60
 
 
+def test_one_wrong_value_is_not_called_early(verdict, tmp_path):
+    text = """module delay(input clk, input rst, input [31:0] a, output reg [31:0] y);
+        always @(posedge clk) y <= rst || a == KEY ? 0 : a;
+    endmodule"""
+    (tmp_path / "right.v").write_text(text.replace("KEY", "0"))
+    (tmp_path / "wrong.v").write_text(text.replace("KEY", "32'hcafef00d"))
+    (failure,) = verdict("check", "wrong.v", "--reference", "right.v", status=1)["failures"]
+    assert (failure["kind"], failure["cycles"]) == (None, 2)
+
+
 @pytest.mark.slow
 def test_an_output_that_is_always_wrong_hides_no_other(verdict, example):
     changes = (
