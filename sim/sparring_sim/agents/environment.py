@@ -26,6 +26,7 @@ An agent for a protocol may also have these.
                             an agent's `is_excused` is set, and it should not blame the design.
                             Such an agent also has `patience`, which shrinking lowers for a while.
                             Two agents do not excuse each other if both set `is_independent`.
+                            Its `longest_frame`, in cycles, is added to the others' patience.
     background(timing)      Its inputs in a cycle of a directed sequence, such as a random ready.
     async read, write, send What `tb` calls, given `answers_to(name)`. See `lockstep.sequencer`.
     abstract()              Called on the copy that is traced, to let it keep less state. It returns
@@ -165,6 +166,8 @@ class Plan:
             raise InputError("latency= counts the cycles of one clock, and there are several")
         if self.observes and not __debug__:
             raise InputError("Python's -O removes the asserts of agents; run without it")
+        if latency:
+            self.notes.append(f"the model predicts nothing {self.unpredicted}")
         if constants:
             name = self._add(holding(ports.constants), ports)
             self.drivers = {name: False, **self.drivers}
@@ -173,6 +176,12 @@ class Plan:
     @property
     def observes(self) -> bool:
         return any(self.tickers.values())
+
+    @property
+    def unpredicted(self) -> str:
+        """When outputs are not compared, because `latency` has yet to pass."""
+        cycles = f"{self.latency:,} cycles" if self.latency > 1 else "cycle"
+        return f"in the first {cycles} after each reset"
 
     @property
     def checkers(self) -> list[str]:
@@ -266,6 +275,9 @@ class Environment:
         """`variant` is "abstract" or "protocol_only", for a copy that is to be traced."""
         self.plan, self.variant, self.attempts = plan, variant, attempts
         self.agents = {name: make() for name, make in plan.factories.items()}
+        for name in plan.excusable if len(plan.stallers) > 1 else ():
+            others = [self.agents[other] for other in plan.stallers if other != name]
+            self.agents[name].patience += max(other.longest_frame for other in others)
         self.pipeline = [dict.fromkeys(plan.outputs, ANY) for _ in range(plan.latency)]
         self.free: dict[str, int] = {}
         """The widths of the free inputs that the variant needs."""

@@ -5,11 +5,15 @@ outputs. CPython evaluates that on lanes, and the tracer copies the gates, so a 
 N times is the reference unrolled over N cycles. A transaction is offered with every outlet ready,
 and the reference then runs until it comes to rest. A few trial runs tell how many cycles to unroll.
 A transaction that needs more makes the circuit fail, so a wrong guess can cost only the proof.
+
+What the reference keeps through a reset, such as a RAM, the model keeps too. If the reset comes
+while the design may be in the middle of a transaction, that state becomes X.
 """
 
 import random
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -19,7 +23,7 @@ from sparring_sim.ir.aig import Circuit
 from sparring_sim.ir.aiger import from_aiger, to_aiger
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.ports import Layout, Port
-from sparring_sim.ir.wiring import with_unknowns
+from sparring_sim.ir.wiring import after_cycles, embed, with_inputs, with_unknowns
 from sparring_sim.simulators.lanes.player import Player
 from sparring_sim.support.errors import InputError, ModelFault
 from sparring_sim.tracer.arithmetic import from_word
@@ -29,6 +33,11 @@ from sparring_sim.tracer.values import as_number
 _MOST_UNROLLED_BYTES = 300_000
 """Of AIGER, which takes about three for a gate."""
 _TRIALS = 150
+_FLUSHING_CYCLES = 8
+"""A register that a reset clears within so many more cycles holds nothing through it."""
+_SETTLING_CYCLES = 20
+"""The least that a design is given to finish a transaction, once its ports are quiet."""
+_RESET, _INTERRUPTS = Port("@reset"), Port("@interrupts")
 _PLAYERS = ExitStack()
 
 
@@ -56,9 +65,10 @@ class Reference:
     def __init__(self, name: str, gates: Circuit, interface: Interface) -> None:
         self.__qualname__, self.gates = name, gates
         self.inputs, self.outputs = interface.inputs, interface.outputs
+        self._interface = interface
         self._shares: list[tuple[set[str], set[str]]] = []
 
-    def share(self, pins: Collection[str]) -> "Machine":
+    def share(self, pins: Collection[str], handshakes: Collection[str]) -> "Machine":
         """A copy for the agent of these ports. It needs no gate that they do not depend on."""
         outputs = Layout(tuple(port for port in self.outputs if port.name in pins))
         gates = self.gates.keeping(outputs.offsets)
@@ -80,15 +90,49 @@ class Reference:
                 )
         self._shares.append(({*pins}, heeded))
         others = [n for n in self.inputs.offsets if n in heeded and n not in pins]
-        return Machine(self.__qualname__, with_unknowns(gates), self.inputs, outputs, others)
+        gates = with_unknowns(_resettable(gates, self._interface, handshakes) or gates)
+        return Machine(self.__qualname__, gates, outputs, others, self._interface.reset_bit)
+
+
+def _resettable(
+    gates: Circuit, interface: Interface, handshakes: Collection[str]
+) -> Circuit | None:
+    """With the inputs _RESET and _INTERRUPTS, or None if a reset leaves no state behind.
+
+    A known value that a handshake depends on never becomes X, since the reference could not run.
+    """
+    if not (interface.reset and interface.resets_again):
+        return None
+    unknown = replace(gates, registers=[replace(each, initial=None) for each in gates.registers])
+    levels = interface.inputs.unpack(interface.reset_bit)
+    cleared = after_cycles(unknown, levels, interface.hold + _FLUSHING_CYCLES).registers
+    if all(each.initial is not None for each in cleared):
+        return None
+    whole = with_inputs([*interface.inputs, _RESET, _INTERRUPTS])
+    whole.outputs = {**embed(whole, gates, whole.inputs)}
+    aig, (reset,), (interrupts,) = whole.aig, *(whole.inputs[p.name] for p in (_RESET, _INTERRUPTS))
+    control = whole.influence(bit for name in handshakes for bit in whole.outputs.get(name, ()))
+    whole.free.append(x := aig.variable())
+    for number, (register, after) in enumerate(zip(whole.registers, cleared, strict=True)):
+        following = register.next
+        if after.initial is not None:
+            following = aig.mux(
+                reset, x if register.initial is None else register.initial, following
+            )
+        elif register.initial is None or register.current >> 1 not in control:
+            following = aig.mux(interrupts, x, following)
+        whole.registers[number] = replace(register, next=following)
+    return whole
 
 
 class Machine:
     """The reference as a function. A row is its inputs, or its outputs, packed into an int."""
 
     def __init__(
-        self, name: str, gates: Circuit, inputs: Layout, outputs: Layout, others: list[str]
+        self, name: str, gates: Circuit, outputs: Layout, others: list[str], reset_row: int
     ) -> None:
+        inputs, self._reset_row = gates.input_layout, reset_row
+        self.keeps_state = _RESET.name in inputs
         self.name, self.others, self.fields = name, others, fields_of(outputs)
         self.places = {port.name: (inputs.offsets[port.name], port.mask) for port in inputs}
         gates = gates.keeping(gates.outputs)
@@ -120,6 +164,15 @@ class Machine:
         """The next state, and the outputs before the edge with the mask of those that are not X."""
         bits = _evaluate(self._aiger, state | row << self._state_bits)
         return bits & (1 << self._state_bits) - 1, bits >> self._state_bits
+
+    def after_reset(self, state: int, interrupts: bool) -> int:
+        """`interrupts` says that the design may not have finished what the reference has."""
+        row = self._reset_row | self.row({_RESET.name: 1, _INTERRUPTS.name: interrupts})
+        return self.step(state, row)[0]
+
+    def unsettled(self, cycles: int, is_active: bool) -> int:
+        """Counts down the time for which a quiet design may still be at work."""
+        return max(_SETTLING_CYCLES, 2 * self.cycles) if is_active else max(0, cycles)
 
     def read(self, shown: int) -> tuple[Outputs, Outputs]:
         """The outputs that `step` gave, and for each the mask of its bits that are not X."""

@@ -9,11 +9,12 @@ from typing import Any
 from sparring_sim.agents.channels import Inlet, Outlet, PacketInlet, PacketOutlet
 from sparring_sim.agents.ends import End, find_ends
 from sparring_sim.agents.environment import Ports, takes
-from sparring_sim.agents.reference import Reference
+from sparring_sim.agents.joins import JoinWait
+from sparring_sim.agents.reference import Machine, Reference
 from sparring_sim.agents.rounds import Rounds
 from sparring_sim.agents.scoreboards import Sampler
 from sparring_sim.agents.stream_reference import ORIGIN, ReferenceEnds
-from sparring_sim.agents.stream_traffic import Traffic
+from sparring_sim.agents.stream_sequences import Sequenced
 from sparring_sim.agents.uart import Line, PromptOutlet, Uart, UartInlet, UartOutlet
 from sparring_sim.ir.ports import Port
 from sparring_sim.ir.values import ANY, Masked, checked
@@ -22,11 +23,6 @@ from sparring_sim.support.errors import InputError, ModelFault, defined_at
 Ends = str | Mapping[str, str] | Uart | Sequence[str | Mapping[str, str] | Uart]
 
 MOST_PATIENCE = 50_000
-_DEPTHS = 1_200, 20_000, 300_000
-"""How many results may pile up before each drain. A design not full at the last has no limit."""
-_AFTERWARDS = 20
-"""Quiet cycles at the end of a test sequence, in which a result too many can show."""
-_DIRECTED_FRAMES = 3
 _SINGLE = (bytes, bytearray, int, type(None))
 _CHOICE_BITS = 17
 """One says whether to follow a result, and the others which of a transaction's results."""
@@ -90,7 +86,8 @@ class _Wiring:
         pins = {pin for end in (*self.inlets, *self.outlets) for pin in end.pins}
         self.others = [name for name in ports.inputs if name not in pins]
         # A slow UART may rightly spend longer between two frames than the usual patience.
-        self.patience += max((end.longest_frame for end in self.lines), default=0)
+        self.longest_frame = max((end.longest_frame for end in self.lines), default=0)
+        self.patience += self.longest_frame
         for end in (*self.inlets, *self.outlets) if stream.packets else ():
             lanes = end.data and end.data.width / 8
             if not (lanes and lanes.is_integer() and end.last) or (
@@ -100,6 +97,11 @@ class _Wiring:
                     f"Stream: with packets=True, {end.valid.port} needs a `last`, `data` of whole "
                     f"bytes, and no `keep` or a bit of it for each; it has {', '.join(end.payload)}"
                 )
+        if getattr(stream.model, "survives_reset", ()):
+            raise InputError(
+                f"{defined_at(stream.model)}: a reset makes a Stream's model anew, so it cannot "
+                "have survives_reset. Use a plain agent, or Reset(name, again=False)"
+            )
         if self.lines and (self.is_reference or not self.is_checked):
             raise InputError("a Stream with a Uart needs a model in Python")
         if self.is_reference:
@@ -118,7 +120,7 @@ class _Wiring:
         return (PacketOutlet if in_packets else Outlet)(end, len(self.inlets))
 
 
-class StreamAgent(Traffic):
+class StreamAgent(Sequenced):
     wiring: _Wiring
 
     def __init__(self, wiring: _Wiring) -> None:
@@ -134,10 +136,30 @@ class StreamAgent(Traffic):
         self.open_packets = {}
         self.waited = self.waited_unready = 0
         self.rounds = Rounds(wiring.clocks)
+        may_join = not (self.asks_at_offer or wiring.is_reference)
+        self.waits = [JoinWait(number, count) for number in range(count * may_join)]
+        self.survives_reset = ("kept",) * (wiring.is_reference and wiring.model.machine.keeps_state)
+        self.unsettled = 0
+        """The cycles for which the design may still be at work on its last transaction."""
+
+    @property
+    def kept(self) -> int:
+        """The reference's state after a reset."""
+        machine: Machine = self.wiring.model.machine
+        return machine.after_reset(self.model.state, self.unsettled > 0) if self.model else 0
+
+    @kept.setter
+    def kept(self, state: int) -> None:
+        if self.model:
+            self.model.state = state
 
     @property
     def random(self) -> dict[str, int]:
         return dict(self.wiring.random)
+
+    @property
+    def longest_frame(self) -> int:
+        return self.wiring.longest_frame
 
     @property
     def opening_inputs(self) -> dict[str, int]:
@@ -199,33 +221,50 @@ class StreamAgent(Traffic):
     def tick(self, i: Any, o: Any) -> None:
         if o.cycle_number:
             self.log(i, o)
-        refused = [self._feed(number, inlet, i, o) for number, inlet in enumerate(self.inlets)]
+        is_withholding = self.withholds_input(i, o)
+        taken = [self._feed(number, inlet, i, o) for number, inlet in enumerate(self.inlets)]
         shown = [
             outlet.end.has_edge(i) and outlet.tick(i, o, self.is_checked, self.wiring.is_checked)
             for outlet in self.outlets
         ]
-        self.is_stalling = self.holds_design_up(i, o)
+        self.is_stalling = is_withholding or any(outlet.is_stalled for outlet in self.outlets)
         if not self.is_checked:
             return
         is_more_coming = any(inlet.is_mid_packet or inlet.is_stalled for inlet in self.inlets)
         for outlet in self.outlets:
             outlet.settle(o, is_more_coming)
+        self._count_waiting(i, o, taken, shown)
+
+    def _count_waiting(self, i: Any, o: Any, taken: list[bool], shown: list[bool]) -> None:
         # An arbiter may rightly wait for the rest of one inlet's packet, and keep the others out.
         is_excused = len(self.inlets) > 1 and any(
             inlet.is_mid_packet and not inlet.end.valid.read(i) for inlet in self.inlets
         )
         is_excused |= self.is_excused or any(inlet.is_busy for inlet in self.inlets)
         is_owed = any(outlet.board.size > 0 for outlet in self.outlets)
-        ends_round = self.rounds.ends(i)
+        refused = [inlet.is_stalled for inlet in self.inlets]
+        ends_round, is_moving = self.rounds.ends(i), any(taken) or any(shown)
+        if self.survives_reset:
+            is_active = is_owed or is_moving or any(refused)
+            self.unsettled = self.wiring.model.machine.unsettled(
+                self.unsettled - ends_round, is_active
+            )
+        is_ready = all(outlet.is_ready(i) for outlet in self.outlets)
+        is_idle = is_ready and sum(refused) == 1 and not (is_owed or is_excused or is_moving)
+        for number, wait in enumerate(self.waits):
+            wait.count(refused[number], is_idle, ends_round, taken, self.patience)
+            if wait.is_endless(self.patience):
+                self._not_taken(o, self.inlets[number])
         is_waiting = is_owed or (any(refused) and not self._waits_for_input(i))
-        if any(shown) or is_excused or not is_waiting:
+        is_another_inlets_turn = any(refused) and any(taken)
+        if any(shown) or is_excused or is_another_inlets_turn or not is_waiting:
             self.waited = self.waited_unready = 0
         elif not ends_round:
             return
-        elif all(outlet.is_ready(i) for outlet in self.outlets):
+        elif is_ready:
             self.waited, self.waited_unready = self.waited + 1, 0
             if self.waited > self.patience:
-                self._lose_patience(o, refused)
+                self._lose_patience(o)
         elif is_owed or not self.asks_at_offer:
             self.waited_unready += 1
             # The limit is longer, so that a result that is simply lost is reported as that.
@@ -253,10 +292,10 @@ class StreamAgent(Traffic):
         return trial.is_blocked if is_reference else not all(x.is_stalled for x in self.inlets)
 
     def _feed(self, number: int, inlet: Inlet, i: Any, o: Any) -> bool:
-        """Returns whether the inlet has an offer that is not taken."""
+        """Returns whether the design takes an offer."""
         end = inlet.end
         if not end.has_edge(i):
-            return inlet.is_stalled
+            return False
         is_offered = bool(end.valid.read(i))
         is_taken = is_offered and (not end.ready or bool(end.ready.sample(o)))
         is_due = is_offered and not inlet.is_stalled if self.asks_at_offer else is_taken
@@ -264,7 +303,7 @@ class StreamAgent(Traffic):
             for transaction in self._offered(inlet, i):
                 self._owe(number, self._results(self.model, transaction), i)
         inlet.tick(i, is_offered, is_taken)
-        return inlet.is_stalled
+        return is_taken
 
     def _offered(self, inlet: Inlet, i: Any) -> list[Any]:
         others = {name: i[name] for name in self.wiring.others}
@@ -298,67 +337,15 @@ class StreamAgent(Traffic):
                 if outlet.end.name == result["outlet"]:
                     outlet.owe(inlet, fields, source, is_chosen)
 
-    def _lose_patience(self, o: Any, refused: list[bool]) -> None:
-        late = f"after {self.wiring.patience:,} cycles"
-        for inlet, is_refused in zip(self.inlets, refused, strict=True):
-            if is_refused and (ready := inlet.end.ready):
-                high = Masked(1 << ready.shift, 1 << ready.shift)
-                o.expect({ready.port: high}, f"an offer is still not taken {late}")
+    def _lose_patience(self, o: Any) -> None:
+        for inlet in self.inlets:
+            self._not_taken(o, inlet)
+        why = f"a result is lost: still owed after {self.wiring.patience:,} cycles"
         for outlet in self.outlets:
             if outlet.board.size:
-                outlet.expect_valid(o, 1, f"a result is lost: still owed {late}")
+                outlet.expect_valid(o, 1, why)
 
-    async def drain(self, tb: Any) -> None:
-        """Offer nothing and accept all, until nothing more comes or patience runs out."""
-        quiet = 0
-        while quiet < _AFTERWARDS + self.wiring.patience * bool(self.waited):
-            owed = sum(outlet.board.size for outlet in self.outlets)
-            o = await tb.cycle(**_raised([end.ready for end in self.wiring.outlets]))
-            is_flowing = any(
-                x.end.valid.sample(o) and not x.is_stalled
-                for x in self.outlets
-                if not isinstance(x, UartOutlet)
-            )
-            is_busy = any(each.is_busy for each in (*self.inlets, *self.outlets))
-            quiet = 0 if is_busy or (is_flowing and owed) else quiet + 1
-
-    def sequences(self) -> list[Callable[[Any], Any]]:
-        fills = [partial(self._fill, outlet) for outlet in self.outlets if outlet.end.ready]
-        return [*fills, self._frames] if self.wiring.lines else [*fills]
-
-    async def _frames(self, tb: Any) -> None:
-        """A few transactions back to back, since a frame may outlast every random sequence."""
-        wiring = self.wiring
-        readies = [end.ready for end in wiring.outlets]
-        for _ in range(_DIRECTED_FRAMES):
-            while any(each.is_busy for each in (*self.inlets, *self.outlets)) or self.waited:
-                await tb.cycle(**_raised(readies))
-            await self._offer(tb, readies)
-
-    async def _offer(self, tb: Any, readies: list[Any]) -> None:
-        wiring = self.wiring
-        noise = {n: tb.random.getrandbits(port.width) for n, port in wiring.offered.items()}
-        await tb.cycle(**noise | _raised([*readies, *(end.valid for end in wiring.inlets)]))
-
-    async def _fill(self, stalled: Outlet, tb: Any) -> None:
-        """Stall one outlet and keep offering, until its results have stopped piling up.
-
-        It drains at lesser depths first, so that a design that never says full fails soon.
-        """
-        readies = [end.ready for end in self.wiring.outlets if end is not stalled.end]
-        for depth in _DEPTHS:
-            most = steady = 0
-            while most < depth:
-                await self._offer(tb, readies)
-                steady = 0 if stalled.board.size > most else steady + 1
-                most = max(most, stalled.board.size)
-                if steady > 2 * self.wiring.patience + _AFTERWARDS:
-                    return
-            await self.drain(tb)
-
-
-def _raised(bits: Sequence[Any]) -> dict[str, int]:
-    inputs: dict[str, int] = {}
-    for field in filter(None, bits):
-        inputs[field.port] = inputs.get(field.port, 0) | 1 << field.shift
-    return inputs
+    def _not_taken(self, o: Any, inlet: Inlet) -> None:
+        if inlet.is_stalled and (ready := inlet.end.ready):
+            why = f"an offer is still not taken after {self.wiring.patience:,} cycles"
+            o.expect({ready.port: Masked(1 << ready.shift, 1 << ready.shift)}, why)

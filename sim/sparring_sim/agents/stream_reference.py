@@ -23,15 +23,16 @@ class ReferenceEnds:
         self.inlets: Sequence[End] = wiring.inlets
         self.outlets: Sequence[End] = wiring.outlets
         self.packets, self.patience = wiring.packets, wiring.patience
-        self.machine = reference.share(
-            [p for end in (*self.inlets, *self.outlets) for p in end.pins]
-        )
+        fields = (*(end.ready for end in self.inlets), *(end.valid for end in self.outlets))
+        handshakes = [field.port for field in fields if field]
+        pins = [pin for end in (*self.inlets, *self.outlets) for pin in end.pins]
+        self.machine = reference.share(pins, handshakes)
         self.others = {name: reference.inputs[name] for name in wiring.others}
         self.ready = sum(self.bits(end.ready, 1) for end in self.outlets if end.ready)
         self.most_results = self.control = 0
         """`control` masks the state behind the handshakes. When that rests, no more can come."""
-        for field in (*(end.ready for end in self.inlets), *(end.valid for end in self.outlets)):
-            self.control |= self.machine.cones[field.port] if field else 0
+        for port in handshakes:
+            self.control |= self.machine.cones[port]
         model = self()
 
         def trial(draw: Callable[[Port], int]) -> int:

@@ -1,6 +1,6 @@
 """A stream's transactions as people see them: in the report of a failure, and in a sequence.
 
-None of this is traced, except `holds_design_up`.
+None of this is traced, except `withholds_input`.
 """
 
 from collections.abc import Iterator
@@ -26,11 +26,11 @@ class Traffic:
     def columns(self) -> list[list[str]]:
         return [[pin for end in (*self.wiring.inlets, *self.wiring.outlets) for pin in end.pins]]
 
-    def holds_design_up(self, i: Any, o: Any) -> bool:
-        """Whether an outlet is stalled, or an inlet is asked for what it does not offer."""
-        return any(outlet.is_stalled for outlet in self.outlets) or any(
-            not end.valid.read(i) and (not end.ready or end.ready.glance(o))
-            for end in self.wiring.inlets
+    def withholds_input(self, i: Any, o: Any) -> bool:
+        """Whether an inlet is asked for what it does not offer. Call it before the inlets tick."""
+        return any(
+            not (inlet.is_busy or end.valid.read(i)) and (not end.ready or end.ready.glance(o))
+            for inlet, end in zip(self.inlets, self.wiring.inlets, strict=True)
         )
 
     def log(self, i: Any, o: Any) -> None:

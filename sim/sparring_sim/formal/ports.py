@@ -112,6 +112,8 @@ def _statement(engine: Engine) -> str:
         allowed += f"{' and' * bool(allowed)} that keeps to {', '.join(labels)}"
     allowed += ", wherever the reference is not X" if bench.reference else ""
     allowed += ", but for what is waived" if bench.waived else ""
+    if bench.golden.plan and bench.golden.plan.latency:
+        allowed += f", except {bench.golden.plan.unpredicted}"
     traced = "" if bench.reference else ", the tracer's of the model,"
     claim = f"equals {model}"
     if (plan := bench.golden.plan) and not bench.reference:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from sparring_sim.agents.reference import Reference
 from sparring_sim.agents.stream import Stream
 from sparring_sim.frontend.design import Design, Verilog
 from sparring_sim.frontend.synthesis import Unsynthesizable
-from sparring_sim.ir.aig import Circuit
+from sparring_sim.ir.aig import FALSE, Circuit, Word
 from sparring_sim.ir.interface import Interface
 from sparring_sim.ir.ports import Port, Words, any_bit
 from sparring_sim.ir.sequences import Sequences
+from sparring_sim.ir.wiring import embed, with_inputs
 from sparring_sim.simulators.lanes import Player
 from sparring_sim.simulators.lanes_backend import gates_of
 from sparring_sim.support.errors import InputError
@@ -91,7 +93,7 @@ def _read_only_with(
 ) -> Iterator[str]:
     """The inputs that are payload whatever their names, since they matter only with `valid`.
 
-    Random simulation tells them from settings, which the reference reads at any time.
+    The netlist or random simulation tells them from settings, which are read at any time.
     """
     layout, dice = interface.inputs, np.random.default_rng(0)
     rows, noise = dice.integers(2**64, size=(2, _TRIED_CYCLES, layout.words), dtype=np.uint64)
@@ -102,11 +104,19 @@ def _read_only_with(
     def played(flips: Words | int) -> bytes:
         return player.play(Sequences.of(np.split(rows ^ flips, _TRIED_SEQUENCES)))[0].tobytes()
 
-    usual = played(0)
+    usual, gated = played(0), _heeded(results, {}) - _heeded(results, {valid: [FALSE]})
     for name in names:
         flips = noise & layout.array([layout.mask([name])])
-        if played(flips * is_idle) == usual != played(flips):
+        if name in gated or played(flips * is_idle) == usual != played(flips):
             yield name
+
+
+def _heeded(gates: Circuit, levels: Mapping[str, Word]) -> set[str]:
+    """The inputs that reach an output or a register, in a cycle in which some have these levels."""
+    whole = with_inputs(gates.input_layout.ports)
+    outputs = embed(whole, gates.keeping(gates.outputs), {**whole.inputs, **levels})
+    cone = set(whole.aig.cone(chain(*outputs.values(), (r.next for r in whole.registers))))
+    return {name for name, word in whole.inputs.items() if any(bit >> 1 in cone for bit in word)}
 
 
 def _results(gates: Circuit, outlets: Sequence[Mapping[str, str]]) -> Circuit:

@@ -88,7 +88,9 @@ def test_latency_delays_the_model():
     def bench(latency):
         return Bench(design("adder_pipeline"), lambda i: dict(sum=i.a + i.b), latency=latency)
 
-    assert bench(2).prove().verdict == "proved"
+    assert "except in the first 2 cycles after each reset" in " ".join(
+        bench(2).prove().text.split()
+    )
     with pytest.raises(AssertionError, match="sum is right, but 1 cycle early"):
         bench(3).regress(CYCLES)
 

@@ -120,3 +120,59 @@ def test_a_payload_is_found_whatever_its_names(verdict):
     done = verdict("check", "same.v", *options, status=0)
     assert done["verdict"] == "proved" and "in each test sequence: bias\n" in done["text"]
     verdict("check", "unlatched.v", *options, status=1)
+
+
+def compared(verdict, text, old, new):
+    """The reference is proved against itself. Gives the summary of the edited copy's failure."""
+    assert old in text
+    for name, each in dict(golden=text, same=text, wrong=text.replace(old, new)).items():
+        Path(f"{name}.v").write_text(each)
+    options = ["--reference", "golden.v", "--by-transaction"]
+    verdict("prove", "same.v", *options, status=0)
+    return verdict("prove", "wrong.v", *options, status=1)["failures"][0]["summary"]
+
+
+FUSE = """module fuse (input clk, rst, s_valid, m_ready, output s_ready, output reg m_valid,
+    input [31:0] s_data, key, output reg [31:0] m_data);
+    reg blown = 0;
+    assign s_ready = !m_valid;
+    always @(posedge clk)
+        if (rst) m_valid <= 0;
+        else if (s_valid && s_ready) begin
+            {m_valid, m_data} <= {1'b1, blown || key == 32'h1acce551 ? 32'd0 : s_data};
+            if (s_data == 32'h5a17c3e9) blown <= 1;
+        end else if (m_ready) m_valid <= 0;
+endmodule"""
+LOCK = """module lock (input clk, rst, psel, penable, pwrite, input [2:0] pprot,
+    input [31:0] pwdata, output reg [31:0] prdata, output pready, pslverr);
+    assign pready = 1, pslverr = pwrite && pprot[1] && pwdata == 32'h5a17c3e9;
+    always @(posedge clk) if (psel && penable && pwrite && !pslverr) prdata <= pwdata;
+endmodule"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("text", "old", "new", "message"),
+    [
+        (FUSE, "(rst) m_valid", "(rst) {m_valid, blown}", "a wrong result"),
+        (LOCK, "clk) if", "clk) if (rst) prdata <= 0; else if", "where the model has"),
+        (LOCK, "pprot[1]", "pprot[0]", "with an error"),
+    ],
+    ids=["a stream's state outlives a reset", "so does a bus's", "protection"],
+)
+def test_the_reference_sees_all_that_the_design_does(verdict, text, old, new, message):
+    assert message in compared(verdict, text, old, new)
+
+
+@pytest.mark.slow
+def test_the_two_errors_of_axi_differ(verdict):
+    text = (Path(__file__).parents[3] / "docs/examples/registers.v").read_text()
+    text = text.replace("bresp = 2'b00", "bresp = 2")
+    assert "another error" in compared(verdict, text, "bresp = 2", "bresp = 3")
+
+
+@pytest.mark.slow
+def test_an_input_that_matters_at_one_value_is_payload(verdict):
+    Path("golden.v").write_text(FUSE)
+    done = verdict("check", "golden.v", "--reference", "golden.v", "--by-transaction", status=0)
+    assert done["verdict"] == "proved" and "held still" not in done["text"]

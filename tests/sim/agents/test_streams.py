@@ -161,3 +161,46 @@ def asserts(i):
 def test_a_fault_of_a_stream_is_the_benchs(top, stream, message):
     with pytest.raises(SparringError, match=message):
         Bench(design(top), stream).regress(2000)
+
+
+KEYED = """module keyed (input clk, rst, key_valid, a_valid, m_ready, output key_ready, a_ready,
+    input [3:0] key_data, a_data, output reg m_valid, output reg [3:0] m_data);
+    reg [3:0] key;
+    assign key_ready = %s, a_ready = !m_valid && %s;
+    always @(posedge clk)
+        if (rst) {key, m_valid} <= 0;
+        else if (key_valid && key_ready) {key, m_valid} <= {key_data, m_valid && !m_ready};
+        else if (a_valid && a_ready) {m_valid, m_data} <= {1'b1, a_data ^ key};
+        else if (m_ready) m_valid <= 0;
+endmodule"""
+
+
+class Keyed:
+    def __init__(self):
+        self.key = 0
+
+    def __call__(self, i):
+        if i.inlet == "a":
+            return dict(data=i.data ^ self.key)
+        self.key = i.data
+        return []
+
+
+@pytest.mark.slow
+def test_an_inlet_may_be_passed_over_but_not_be_dead(tmp_path):
+    def bench(*readies):
+        (tmp_path / "keyed.v").write_text(KEYED % readies)
+        return Bench(Verilog(tmp_path / "keyed.v"), Stream(Keyed, ["key", "a"], "m", patience=5))
+
+    assert bench("1", "!key_valid").prove().verdict == "proved"
+    assert bench("!a_valid", "1").prove().verdict == "proved"
+    with pytest.raises(AssertionError, match="an offer is still not taken"):
+        bench("!a_valid && key != 9", "1").prove()
+
+
+def test_a_streams_model_cannot_survive_a_reset():
+    class Surviving(Repeater):
+        survives_reset = ("total",)
+
+    with pytest.raises(SparringError, match="cannot have survives_reset"):
+        Bench(design("bottomless"), Stream(Surviving, "s", "m")).regress(100)

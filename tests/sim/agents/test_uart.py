@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from cocotb_tools import config
 
-from sparring_sim import Bench, Reset, SparringError, Stream, Uart, Verilog
+from sparring_sim import Bench, Bus, Reset, SparringError, Stream, Uart, Verilog
 from sparring_sim.simulators.cocotb_host import cocotb_environment
 from sparring_sim.support.tools import icarus
 
@@ -113,3 +113,20 @@ def test_cocotbext_uart_and_uart_accept_each_other(tmp_path):
 def test_a_bad_uart_is_the_benchs_fault(make, message):
     with pytest.raises(SparringError, match=message):
         make()
+
+
+@pytest.mark.slow
+def test_a_bus_may_wait_for_a_frame_but_not_for_ever(tmp_path):
+    def bench(pready):
+        (tmp_path / "d.v").write_text(
+            f"""module d (input clk, rst, psel, penable, rx, output pready, output m_valid,
+            output reg [7:0] m_data); reg [3:0] n; assign m_valid = n == 9, pready = {pready};
+            always @(posedge clk) n <= rst || n == 9 ? 0 : n + (n != 0 || !rx);
+            always @(posedge clk) m_data <= {{rx, m_data[7:1]}}; endmodule"""
+        )
+        agents = [Bus(patience=3), Stream(same, Uart("rx", 1), "m")]
+        return Bench(Verilog(tmp_path / "d.v"), agents)
+
+    assert bench("m_valid").prove().verdict == "proved"
+    with pytest.raises(AssertionError, match="never answered"):
+        bench("0").prove()

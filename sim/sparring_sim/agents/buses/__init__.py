@@ -66,8 +66,8 @@ class Bus:
 
     def connect(self, ports: Ports) -> Callable[[], Any]:
         model: Any = self.model
-        if isinstance(model, Reference):
-            bare = Wiring(replace(self, model=None), ports)
+        if is_reference := isinstance(model, Reference):
+            bare = Wiring(replace(self, model=None), ports, is_reference=True)
             model = ReferenceBus(model, bare, ports.constants)
-        wiring = Wiring(replace(self, model=model), ports)
+        wiring = Wiring(replace(self, model=model), ports, is_reference=is_reference)
         return partial(_AGENTS[wiring.protocol][wiring.is_target], wiring)

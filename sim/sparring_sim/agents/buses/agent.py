@@ -8,7 +8,7 @@ from sparring_sim.agents.rounds import Rounds
 
 
 class BusAgent(ABC):
-    is_independent = False
+    is_independent, longest_frame = False, 0
 
     def __init__(self, wiring: Wiring) -> None:
         self.wiring, self.rounds = wiring, Rounds(wiring.clocks)

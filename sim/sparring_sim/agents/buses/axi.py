@@ -27,9 +27,9 @@ class AxiRequester(Requester):
                 )
             taker = pins[back + "ready"].name if back + "ready" in pins else None
             self.receivers[kind] = Receiver(pins[back + "valid"], taker, wiring.starting(back))
-        self.addresses: list[int] = []
-        self.data: list[tuple[int, int]] = []
-        """These two hold the halves of writes that are accepted and lack their other half."""
+        self.addresses: list[tuple[int, int]] = []
+        self.data: list[tuple[int, int, int]] = []
+        """These two hold the halves of writes that lack their other half, each with its tags."""
 
     def requests(self, i: Any) -> dict[str, int]:
         driven: dict[str, int] = {}
@@ -63,14 +63,16 @@ class AxiRequester(Requester):
         (aw, w), pins = self.senders[WRITE], self.wiring.request(WRITE, i.__getitem__)
         has_address = bool(self.addresses or i[aw.valid.name])
         has_data = bool(self.data or i[w.valid.name])
-        request = Request(
-            self.addresses[0] if self.addresses else pins.address,
-            *(self.data[0] if self.data else (pins.data, pins.strobes)),
-        )
+        of_data = sum(port.mask for port in self.wiring.ports("wuser"))
+        first = pins.address, pins.tags & ~of_data
+        second = pins.data, pins.strobes, pins.tags & of_data
+        address, tags = self.addresses[0] if self.addresses else first
+        data, strobes, user = self.data[0] if self.data else second
+        request = Request(address, data, strobes, tags | user)
         if aw.taken:
-            self.addresses.append(pins.address)
+            self.addresses.append(first)
         if w.taken:
-            self.data.append((pins.data, pins.strobes))
+            self.data.append(second)
         if is_accepted := bool(self.addresses and self.data):
             del self.addresses[0], self.data[0]
         if self.depth:
@@ -108,7 +110,7 @@ class AxiRequester(Requester):
                 o.expect({receiver.valid.name: 1}, LOST, *self.about(kind))
         for kind in self.wiring.kinds:
             address = self.wiring.request(kind, i.__getitem__).address
-            address = self.addresses[0] if kind == WRITE and self.addresses else address
+            address = self.addresses[0][0] if kind == WRITE and self.addresses else address
             for sender in self.senders[kind]:
                 details = self.wiring.nouns[kind], address, self.wiring.patience
                 o.expect({sender.ready: Masked(1, sender.stalled)}, NOT_TAKEN, *details)

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from sparring_sim.agents.buses.wiring import ERROR, READ, WRITE, Wiring
+from sparring_sim.agents.buses.wiring import READ, WRITE, Reply, Request, Wiring
 from sparring_sim.agents.discovery import APB, AXI
 from sparring_sim.agents.reference import Reference
 from sparring_sim.ir.ports import Port
-from sparring_sim.ir.values import Masked
 from sparring_sim.support.errors import InputError, ModelFault
+
+_HANDSHAKES = ("awready", "wready", "bvalid", "arready", "rvalid", "pready")
+_HANDSHAKES_OF_WISHBONE = ("ack", "err", "rty", "stall")
 
 
 class ReferenceBus:
@@ -18,7 +20,8 @@ class ReferenceBus:
         if not wiring.is_target:
             raise InputError(f"reference RTL answers accesses, and this is an {wiring}")
         self.wiring, names = wiring, {signal: port.name for signal, port in wiring.pins.items()}
-        self.names, self.machine = names, reference.share(list(names.values()))
+        handshakes = [port.name for port in wiring.ports(*_HANDSHAKES, *_HANDSHAKES_OF_WISHBONE)]
+        self.names, self.machine = names, reference.share(list(names.values()), handshakes)
         self.others = [name for name in self.machine.others if name in wiring.inputs]
         self.ready = self.raised("bready", "rready")
         model = self()
@@ -29,7 +32,7 @@ class ReferenceBus:
                 {n: constants[n][-1] if n in constants else draw(p) for n, p in ports.items()}
             )
             kind = wiring.kinds[draw(Port("kind", 8)) % len(wiring.kinds)]
-            return model.access(kind, draw(Port("address", 32)), draw(Port("data", 64)), -1)[1]
+            return model.access(kind, Request(*(draw(Port(n, 32)) for n in Request._fields)))[1]
 
         self.machine.measure(trial)
 
@@ -45,15 +48,16 @@ class ReferenceBus:
     def flag(self, shown: int, signal: str, otherwise: int = 0) -> int:
         return self.machine.flag(shown, self.names[signal]) if signal in self.names else otherwise
 
-    def payload(self, kind: int, address: int, data: int, mask: int) -> int:
-        wiring, values = self.wiring, {}
+    def payload(self, kind: int, request: Request) -> int:
+        wiring, values, tags = self.wiring, {}, request.tags
         if port := wiring.addresses[kind]:
-            values[port.name] = address >> wiring.shifts[kind]
+            values[port.name] = request.address >> wiring.shifts[kind]
         if kind == WRITE and (port := wiring.data[WRITE]):
-            values[port.name] = data
-        if (port := wiring.strobes) and mask:
-            share = wiring.width // port.width
-            values[port.name] = sum((mask >> share * n & 1) << n for n in range(port.width))
+            values[port.name] = request.data
+        if port := wiring.strobes:
+            values[port.name] = request.strobes
+        for port in wiring.tags[kind][::-1]:
+            values[port.name], tags = tags, tags >> port.width
         return self.machine.row(values) | (self.raised("pwrite", "we") if kind == WRITE else 0)
 
     def first(self, kind: int) -> int:
@@ -86,25 +90,25 @@ class BusReference:
     def unroll(self) -> None:
         self.cycles = self.bus.machine.unrolled_cycles()
 
-    def write(self, address: int, data: int, mask: int) -> Any:
-        return ERROR if self._is_error(WRITE, self.access(WRITE, address, data, mask)[0]) else None
+    @property
+    def survives_reset(self) -> tuple[str, ...]:
+        return ("state",) * self.bus.machine.keeps_state
 
-    def read(self, address: int) -> Any:
-        wiring = self.bus.wiring
-        shown = self.access(READ, address, 0, 0 if wiring.protocol == APB else -1)[0]
-        if self._is_error(READ, shown):
-            return ERROR
-        (o, known), port = self.bus.machine.read(shown), wiring.data[READ]
-        return Masked(o[port.name, -1], known[port.name, -1]) if port else 0
+    def reply(self, kind: int, request: Request, mask: int) -> Reply:
+        """`mask` has the bits of the data that are asked for. They count only without an error."""
+        wiring, (o, known) = self.bus.wiring, self.bus.machine.read(self.access(kind, request)[0])
+        error, data, reply = wiring.errors[kind], wiring.data[READ], Reply()
+        if error:
+            reply = Reply(o[error.name, -1], known[error.name, -1])
+            mask = mask if (reply.error_care & ~reply.error) >> wiring.error_bit else 0
+        if data and kind == READ:
+            return Reply(*reply[:2], o[data.name, -1], known[data.name, -1] & mask)
+        return reply
 
-    def _is_error(self, kind: int, shown: int) -> bool:
-        wiring, port = self.bus.wiring, self.bus.wiring.errors[kind]
-        return bool(port and self.bus.machine.flag(shown, port.name, wiring.error_bit))
-
-    def access(self, kind: int, address: int, data: int, mask: int) -> tuple[int, int]:
+    def access(self, kind: int, request: Request) -> tuple[int, int]:
         """The outputs with the response, and the cycles until the reference has come to rest."""
         bus, response, is_answered, is_quiet = self.bus, 0, False, False
-        payload, handshake = bus.payload(kind, address, data, mask), bus.first(kind)
+        payload, handshake = bus.payload(kind, request), bus.first(kind)
         for cycle in range(self.cycles or bus.wiring.patience):
             before, row = self.state, 0 if is_answered else payload | handshake
             self.state, shown = bus.machine.step(before, row | bus.ready | self.rest)
@@ -116,8 +120,8 @@ class BusReference:
         if not is_quiet:
             fault = "does not come to rest after" if is_answered else "never answers"
             raise ModelFault(
-                f"{bus.machine.name}: the reference {fault} an access to {address:#x}, so it "
-                "cannot be compared by transaction"
+                f"{bus.machine.name}: the reference {fault} an access to {request.address:#x}, "
+                "so it cannot be compared by transaction"
             )
         return response, self.cycles
 

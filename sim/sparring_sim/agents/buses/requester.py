@@ -5,7 +5,6 @@ from typing import Any
 
 from sparring_sim.agents.buses.agent import BusAgent
 from sparring_sim.agents.buses.handshakes import Sender, fitted, spread
-from sparring_sim.agents.buses.reference import BusReference
 from sparring_sim.agents.buses.scoreboards import Access, Timed, orders, scoreboards, surviving
 from sparring_sim.agents.buses.wiring import ERROR, KINDS, READ, SUBJECT, WRITE, Request, Wiring
 from sparring_sim.agents.discovery import AXI, plain_name
@@ -36,6 +35,8 @@ class Requester(BusAgent):
         self.senders: tuple[list[Sender], ...] = ([], [])
         """For each kind, its channels. One that serves both is listed for reads alone."""
         self.is_awake = self.is_writing = self.is_torn = self.reads_all = False
+        self.unsettled = 0
+        """The cycles for which the design may still be at work on its last access."""
 
     @abstractmethod
     def requests(self, i: Any) -> dict[str, int]:
@@ -57,7 +58,9 @@ class Requester(BusAgent):
         wiring = self.wiring
         notes = ["aligned accesses" if self._is_aligned else ""]
         notes += ["protocol only" if not wiring.model else ""]
-        notes += ["no data checked after a reset in mid-write" if wiring.survivors else ""]
+        notes += ["any number of retries" if "rty" in wiring.pins else ""]
+        if wiring.survivors and not wiring.is_reference:
+            notes.append("no data checked after a reset in mid-write")
         return ", ".join(filter(None, [str(wiring), *notes]))
 
     def abstract(self, attempt: int = 0) -> None:
@@ -69,7 +72,7 @@ class Requester(BusAgent):
                 f"response, or more than {_DEPTHS[-1]} are outstanding"
             )
         self.depth = _DEPTHS[size]
-        if self.boards and isinstance(self.boards[0].model, BusReference):
+        if self.boards and self.wiring.is_reference:
             self.boards[0].model.unroll()
         self.boards = [Timed(self.wiring, each.model, timings[timing]) for each in self.boards[:1]]
 
@@ -80,6 +83,9 @@ class Requester(BusAgent):
     def kept(self) -> tuple[bool, list[Any]]:
         """Nothing says whether a write that a reset cuts short has reached a memory."""
         values = self.wiring.kept(self.boards[0].model) if self.boards else []
+        if self.wiring.is_reference:
+            machine = self.wiring.model.machine
+            return False, [machine.after_reset(state, self.unsettled > 0) for state in values]
         return self.is_torn or self.is_writing, values
 
     @kept.setter
@@ -117,6 +123,11 @@ class Requester(BusAgent):
             self._read_all(o, accesses, is_writing)
         for owed in self.owed if self.depth else ():
             assert len(owed) <= self.depth
+        if self.wiring.is_reference and self.survives_reset:
+            is_active = any(self.owed) or any(
+                each.is_offered or each.is_finished for each in accesses
+            )
+            self.unsettled = self.wiring.model.machine.unsettled(self.unsettled - 1, is_active)
         self.is_awake = True
 
     def _read_all(self, o: Any, accesses: tuple[Access, Access], is_writing: bool) -> None:

@@ -33,6 +33,11 @@ _SIGNALS = {
     WISHBONE: (("adr", "adr"), ("dat_r", "dat_w"), ("err", "err"), "sel"),
 }
 """The address, the data and the error of a read and of a write, and then the strobes."""
+_TAGS = (
+    ("arprot", "aruser", "arcache", "arqos", "pprot", "pauser", "tga"),
+    ("awprot", "awuser", "awcache", "awqos", "pprot", "pauser", "pwuser", "tga", "wuser"),
+)
+"""The rest of a read's request and of a write's. Only the last goes with AXI's data."""
 
 
 class Response(enum.Enum):
@@ -54,6 +59,8 @@ class Request(NamedTuple):
     address: int = 0
     data: int = 0
     strobes: int = 0
+    tags: int = 0
+    """The values of `Wiring.tags`, with the last lowest. Only reference RTL is given them."""
 
 
 class Reply(NamedTuple):
@@ -66,7 +73,7 @@ class Reply(NamedTuple):
 
 
 class Wiring:
-    def __init__(self, bus: Any, ports: Ports) -> None:
+    def __init__(self, bus: Any, ports: Ports, *, is_reference: bool = False) -> None:
         if not ports.clock:
             raise InputError('a Bus needs a clock; say clock="..."')
         if not isinstance(bus.prefix, str | Mapping):
@@ -91,6 +98,8 @@ class Wiring:
         *pairs, strobes = _SIGNALS[self.protocol]
         self.addresses, self.data, self.errors = (tuple(map(self.pins.get, p)) for p in pairs)
         self.strobes = self.pins.get(strobes)
+        self.is_reference = is_reference
+        self.tags = tuple(self.ports(*signals) * is_reference for signals in _TAGS)
         self.error_bit = 1 if self.protocol == AXI else 0
         self.width = max([port.width for port in self.data if port], default=8)
         self.byte_bits = (-(-self.width // 8) - 1).bit_length()
@@ -127,6 +136,9 @@ class Wiring:
         with blamed_on_the_user("the model could not be made"):
             model = self.model()
         self.has_tick, self.has_outputs = hasattr(model, "tick"), hasattr(model, "outputs")
+        if self.is_reference:
+            self.survivors = model.survives_reset
+            return
         self.is_pure = not hasattr(model, "read") or _is_pure(model.read)
         read: Any = getattr(model, "read", None)
         self.reads_inputs = self.is_target and takes(read, 2) and not takes(read, 1)
@@ -186,11 +198,14 @@ class Wiring:
     def request(self, kind: int, read: Any) -> Request:
         address, data, strobes = self.addresses[kind], self.data[WRITE], self.strobes
         byte = (read(address.name) & address.mask) << self.shifts[kind] if address else 0
-        is_strobed = kind == WRITE or self.protocol == WISHBONE
+        is_strobed, tags = kind == WRITE or self.protocol == WISHBONE, 0
+        for port in self.tags[kind]:
+            tags = tags << port.width | read(port.name) & port.mask
         return Request(
             byte >> self.byte_bits << self.byte_bits,
             read(data.name) & data.mask if data and kind == WRITE else 0,
             read(strobes.name) & strobes.mask if strobes and is_strobed else 0,
+            tags,
         )
 
     def mask(self, kind: int, request: Request) -> int:
@@ -202,7 +217,10 @@ class Wiring:
 
     def ask(self, model: Any, kind: int, request: Request, i: Any = None) -> Reply:
         """`i` is the inputs of this cycle, which a target's `read(address, i)` is given."""
-        mask = self.mask(kind, request)
+        mask, error = self.mask(kind, request), 1 << self.error_bit
+        if self.is_reference:
+            reply: Reply = model.reply(kind, request, mask)
+            return reply
         if kind == WRITE:
             answer = self.call(model.write, request.address, request.data, mask)
         elif self.reads_inputs:
@@ -210,18 +228,18 @@ class Wiring:
         else:
             answer = self.call(model.read, request.address)
         if answer is ERROR:
-            return Reply(1, 1)
+            return Reply(error, error)
         if answer is ANY:
             return Reply()
         if kind == READ:
             (answer,) = checked({"read's result": answer}, self.result, self.model).values()
             value, care = answer if type(answer) is Masked else (answer, mask)
-            return Reply(0, 1, value, care & mask)
+            return Reply(0, error, value, care & mask)
         if answer is not None:
             raise ModelFault(
                 f"{defined_at(self.model)}: write gave {quoted(answer)}, not None or Bus.ERROR"
             )
-        return Reply(0, 1)
+        return Reply(0, error)
 
     def call(self, method: Any, *arguments: Any) -> Any:
         """A model's `assert` speaks of the design only where the design chose the request."""
@@ -242,10 +260,12 @@ class Wiring:
 
     def check_reply(self, o: Any, kind: int, reply: Reply, about: tuple[Any, ...]) -> None:
         if port := self.errors[kind]:
-            bit = reply.error_care << self.error_bit
-            good, bad = Masked(0, 0 if reply.error else bit), Masked(bit, bit if reply.error else 0)
+            bit = reply.error_care & 1 << self.error_bit
+            good, bad = Masked(0, bit & ~reply.error), Masked(bit, bit & reply.error)
             o.expect({port.name: good}, SUBJECT + " is wrongly answered with an error", *about)
             o.expect({port.name: bad}, SUBJECT + " should be answered with an error", *about)
+            why = SUBJECT + " is answered with another error than the reference's"
+            o.expect({port.name: Masked(reply.error, reply.error_care)}, why, *about)
         if kind == READ and (port := self.data[READ]):
             why = SUBJECT + " returns {:#x}, where the model has {:#x}"
             shown = o.glance(port.name) & reply.care
