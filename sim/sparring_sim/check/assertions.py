@@ -7,6 +7,7 @@ can be reached, and, after a failure, which other assertions fail and which stil
 
 import re
 import shlex
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -17,26 +18,31 @@ from sparring_sim.check.failures import save_finding
 from sparring_sim.check.proving import withheld
 from sparring_sim.diagnosis.investigation import investigate
 from sparring_sim.formal.cuts import less_tautologies
+from sparring_sim.formal.engine import Status
+from sparring_sim.formal.ports import attempt
 from sparring_sim.formal.reach import reach
-from sparring_sim.frontend.assertions.records import Assertion
-from sparring_sim.frontend.synthesis import synthesize
+from sparring_sim.frontend.assertions.records import Assertion, Policy
+from sparring_sim.frontend.synthesis import Unsynthesizable, synthesize
 from sparring_sim.ir.aig import TRUE, Circuit, Register
-from sparring_sim.ir.assertions import ASSERTION, FAILS, REACHED
+from sparring_sim.ir.assertions import ASSERTION, FAILS, LEGAL, REACHED
 from sparring_sim.ir.miter import reset_literals
 from sparring_sim.ir.ports import Words
+from sparring_sim.ir.roles import Flag
 from sparring_sim.ir.sequences import Sequences
+from sparring_sim.ir.wiring import embed, with_inputs
 from sparring_sim.lockstep.lockstep import Lockstep
 from sparring_sim.scenarios.file import save_scenario
 from sparring_sim.scenarios.notation import Scenario, Step
 from sparring_sim.search.engine import Engine
 from sparring_sim.search.shrink import STOP, FailureSignature, Shrinker
 from sparring_sim.search.stats import Counterexample, SearchStats
-from sparring_sim.simulators.lanes_backend import LanesBackend
+from sparring_sim.simulators.lanes_backend import LanesBackend, gates_of
+from sparring_sim.support.errors import InputError
 from sparring_sim.testbench.testbench import Testbench
 
 LEAST_RUN = 32
 """The cycles in a row, outside reset, for which it must be possible to meet the assumptions."""
-_LASTS = "@lasts"
+_LASTS, _NARROWER = "@lasts", "@narrower"
 _SECONDS, _MOST_REPLAYED, _MOST_COVERS_SHRUNK = 10.0, 8, 20
 
 
@@ -78,13 +84,18 @@ def reach_covers(engine: Engine, evidence: Evidence, seconds: float, jobs: int) 
     return evidence.with_replay(bench, played)
 
 
-def qualify_proof(engine: Engine, evidence: Evidence) -> Evidence:
-    """Withholds a proof that left an assertion out, or whose assumptions may be impossible."""
+def qualify_proof(engine: Engine, evidence: Evidence, deadline: float, jobs: int) -> Evidence:
+    """Withholds a proof that left an assertion out, or whose assumptions may be too narrow."""
     bench, proof = engine.bench, evidence.proof
     if not proof or not proof.proved:
         return evidence
     if bench.design.assumptions and _LASTS not in evidence.reached.traces:
         reason = f"no run of {LEAST_RUN} cycles was found that meets the assumptions"
+    elif not _assumes_no_more(bench, deadline - time.monotonic(), jobs):
+        reason = (
+            "its assumptions may rule out inputs that the reference's allow, although their words "
+            "are the same. --assume LABEL accepts one"
+        )
     else:
         evidence = replace(evidence, holding=frozenset(_acting_as("assert", bench)))
         left = [a for a in bench.design.unit.assertions if a.kind == "assert" and a.unchecked]
@@ -96,6 +107,32 @@ def qualify_proof(engine: Engine, evidence: Evidence) -> Evidence:
         else:
             return evidence
     return withheld(evidence, proof, reason)
+
+
+def _assumes_no_more(bench: Testbench, seconds: float, jobs: int) -> bool:
+    """Whether what the design assumes unasked is proved to follow from the reference's assumptions.
+
+    The same words may mean less in the design, where a parameter or an `if` around them differs.
+    """
+    design, policy = bench.design, bench.design.policy
+    reference = bench.reference or bench.transaction_reference
+    unasked = [each for each in design.assumptions if not each.names & policy.assumed]
+    if not reference or not unasked:
+        return True
+    others = policy.waived | policy.assumed
+    sides = (
+        replace(design, policy=replace(policy, waived=others, assumed=frozenset())),
+        replace(reference, policy=Policy(policy.waived)),
+    )
+    whole = with_inputs(bench.interface.inputs.ports)
+    try:
+        circuits = [gates_of(each, each.unit, bench.interface) for each in sides]
+    except (InputError, Unsynthesizable):
+        return False
+    ours, theirs = (embed(whole, each, whole.inputs).get(LEGAL, [TRUE]) for each in circuits)
+    whole.outputs = {Flag.ASSUME: theirs, _NARROWER: [ours[0] ^ 1]}
+    proof = attempt(whole, [_NARROWER], max(seconds, _SECONDS), jobs, "the assumptions equal")
+    return proof.status is Status.PROVED
 
 
 def _shows_nothing(bench: Testbench, evidence: Evidence) -> bool:

@@ -221,7 +221,8 @@ def _find_more(
         found[engine] = assertions.reach_covers(engine, found[engine], left, request.jobs)
         found[engine] = searching.demand_a_comparison(engine, found[engine])
         if not is_failing():
-            found[engine] = assertions.qualify_proof(engine, prover.added_to(found[engine]))
+            proved = prover.added_to(found[engine])
+            found[engine] = assertions.qualify_proof(engine, proved, deadline, request.jobs)
     if proof := found[engine].proof:
         deadline = min(deadline, time.monotonic() + budget - proof.seconds)
     left = min(deadline - time.monotonic(), _SECONDS_AFTER_A_FAILURE[brief])

@@ -24,6 +24,7 @@ from sparring_sim.search.engine import Engine
 from sparring_sim.search.stats import Counterexample, SearchStats
 from sparring_sim.support.console import status
 from sparring_sim.support.workers import Background, in_background
+from sparring_sim.testbench.clocking import domains_in
 from sparring_sim.testbench.testbench import UNDEFINED
 
 
@@ -111,6 +112,12 @@ def _why_inconclusive(engine: Engine) -> str | None:
     for hazard in engine.bench.hazards:
         if hazard.unsound:
             return f"a simulator may do otherwise: {hazard.place}: {hazard.text}"
+    for design in filter(None, [engine.bench.design, engine.bench.reference]):
+        for name in domains_in(design, engine.bench.interface).duty_dependent:
+            return (
+                f"what another clock sees of {name} depends on when a clock falls, and the proof "
+                "lets each clock fall before any other rises"
+            )
     return None
 
 

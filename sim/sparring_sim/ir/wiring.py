@@ -1,7 +1,8 @@
 """Putting circuits inside circuits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations, product
 
 from sparring_sim.ir.aig import (
     FALSE,
@@ -97,6 +98,10 @@ def with_unknowns(part: Circuit) -> Circuit:
                 rails[node] = _memory_rails(aig, gate, a, b)
             else:
                 rails[node] = (aig.and_(a[0], b[0]), aig.and_(a[1], b[1]))
+                for select, one, other in _as_multiplexer(part.aig, gate):
+                    if len(set(of(select))) > 1:  # A choice between equal values is known.
+                        both = aig.and_(of(one)[0], of(other)[0])
+                        rails[node] = (rails[node][0], aig.and_(rails[node][1], both ^ 1))
     for register, bits in stored.items():
         for rail, current in enumerate(bits):
             whole.registers.append(
@@ -113,6 +118,15 @@ def with_unknowns(part: Circuit) -> Circuit:
         whole.outputs[name] = [of(bit)[0] for bit in word]
         whole.outputs[f"@known:{name}"] = [aig.or_(of(bit)[0], of(bit)[1] ^ 1) for bit in word]
     return whole
+
+
+def _as_multiplexer(aig: Aig, gate: tuple[Literal, Literal]) -> Iterator[tuple[Literal, ...]]:
+    """The select and the two choices, if the gate is an inverted multiplexer."""
+    first, second = (aig.gates[each >> 1] if each & 1 else None for each in gate)
+    if type(first) is tuple and type(second) is tuple:
+        for (select, one), (inverse, other) in product(permutations(first), permutations(second)):
+            if select == inverse ^ 1:
+                yield select, one, other
 
 
 def _memory_rails(aig: Aig, gate: MemoryNode, a: Word, b: Word) -> tuple[Literal, Literal]:

@@ -68,7 +68,11 @@ def clocking_notes(interface: Interface, *, is_exact: bool) -> Iterator[str]:
     if len(names := [reset.name for reset in interface.reset_ports]) > 1:
         yield f"the resets {' and '.join(names)} were asserted together; one alone was not tried"
     if not interface.resets_again:
-        yield "the reset came at power-on only; a reset in mid-run was not tried"
+        inputs = "as in the first cycle" if interface.opens_with_inputs else "idle"
+        yield (
+            f"the reset came at power-on only, with the other inputs {inputs}; "
+            "a reset in mid-run was not tried"
+        )
     if late := list(dict.fromkeys(crossing.register for crossing in interface.crossings)):
         more = len(late) - _MOST_CROSSINGS_NAMED
         listed = ", ".join(late[:_MOST_CROSSINGS_NAMED]) + f" and {more} more" * (more > 0)

@@ -265,3 +265,36 @@ def test_an_assertion_that_fails_only_as_synthesised_is_the_one_named(check):
         fine: assert property (@(posedge clk) y == a);"""
     )
     assert result["statuses"]["shut"] == "failed" != result["statuses"]["fine"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("select", ["x[0]", "x[1:0]", "x[0+:2]", "x[1-:2]"])
+def test_a_typed_argument_numbers_its_bits_in_its_own_way(check, select):
+    result = check(
+        f"""assign y = a; wire [0:7] low = key == {KEY}, high = low << 7;
+        property even(logic [7:0] x); {select} == 0; endproperty
+        wrong: assert property (@(posedge clk) even(low));
+        right: assert property (@(posedge clk) even(high));"""
+    )
+    assert result["statuses"] == {"wrong": "failed", "right": "proved"}
+
+
+def test_a_variable_of_a_block_is_not_taken_for_the_modules(check):
+    result = check(
+        f"""assign y = a; wire hit = 0;
+        always @(posedge clk) begin : block reg hit; hit <= key == {KEY};
+            now: assert property (hit !== 1); earlier: assert ($past(hit) !== 1); end"""
+    )
+    assert result["statuses"] == {"now": "unchecked", "earlier": "unchecked"}
+    assert result["verdict"] == "tested"
+
+
+@pytest.mark.slow
+def test_an_assumption_must_mean_no_less_than_the_references(verdict, tmp_path):
+    text = f"{HEAD}localparam W = 16; assign y = ^key[W-1:0]; always @* assume (key < 1 << W);"
+    (tmp_path / "golden.sv").write_text(text := f"{text}\nendmodule")
+    (tmp_path / "same.sv").write_text(text.replace("^key[W-1:0]", "^key"))
+    (tmp_path / "narrow.sv").write_text(text.replace("16", "8"))
+    options = ("--reference", "golden.sv", "--cycles", 10_000)
+    assert verdict("check", "same.sv", *options, status=0)["verdict"] == "proved"
+    assert verdict("check", "narrow.sv", *options, status=0)["verdict"] == "tested"

@@ -324,3 +324,27 @@ def test_amaranths_own_fifo_passes_on_its_own_simulator_too(tmp_path, verdict):
     for backend, cycles in (("lanes", 100_000), ("amaranth", 500)):
         options = ["--backend", backend, "--cycles", cycles, "--reset-once"]
         assert "read_clk" in verdict("regress", "--bench", "b.py", *options, status=0)["text"]
+
+
+@pytest.mark.slow
+def test_what_a_lone_reset_loads_is_compared(verilog):
+    text = """module t (input clk, rst, input [7:0] strap, output reg [7:0] id);
+      always @(posedge clk) if (rst) id <= strap; endmodule"""
+    reference, once = verilog(text, "reference.sv"), Reset("rst", again=False)
+    assert Bench(verilog(text), reference, reset=once).prove().verdict == "proved"
+    with pytest.raises(AssertionError, match="differs from golden in id"):
+        Bench(verilog(text.replace("<= strap", "<= 0")), reference, reset=once).prove()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "stage", ["always @(negedge a_clk) s <= r;", "always @* if (!a_clk) s = r;"]
+)
+def test_a_crossing_that_depends_on_a_falling_edge_is_not_proved(verilog, stage):
+    """The two differ if b_clk rises while a_clk is high, which is no step of the circuit."""
+    text = f"""module t (input a_clk, b_clk, d, output reg y); reg r = 0, s = 0;
+      always @(posedge a_clk) r <= d; {stage} always @(posedge b_clk) y <= s; endmodule"""
+    bench = Bench(verilog(text.replace("y <= s", "y <= r")), verilog(text, "reference.sv"))
+    report = bench.check()
+    assert report.verdict == "tested"
+    assert "depends on when a clock falls" in " ".join(report.text.split())

@@ -125,3 +125,36 @@ def test_a_parameter_is_signed_at_any_size(limit, bench, tmp_path):
 def test_what_cannot_be_checked_is_named(text, message, bench):
     with pytest.raises(SparringError, match=message):
         bench(text).check()
+
+
+@pytest.mark.parametrize(
+    ("addresses", "words"),
+    [("1, 2", [7, 1, 2, 7]), ("2, 0", [3, 2, 1, 7]), ("1, 3", [7, 1, 2, 3])],
+)
+def test_a_data_file_is_loaded_from_its_start_to_its_finish(tmp_path, addresses, words):
+    (tmp_path / "words.hex").write_text("1 2 3 4")
+    (tmp_path / "rom.v").write_text(
+        f"""module rom (input [1:0] a, output [3:0] y); reg [3:0] m [0:3]; assign y = m[a];
+        initial begin m[0] = 7; m[3] = 7; $readmemh("words.hex", m, {addresses}); end endmodule"""
+    )
+    rom = Bench(Verilog(tmp_path / "rom.v"), lambda i: dict(y=words[i.a]))
+    assert outcome(rom, tmp_path)[0] == "proved"
+
+
+def test_a_fill_gives_its_value_to_each_word_and_not_to_each_part(tmp_path):
+    (tmp_path / "ram.sv").write_text(
+        """module ram (input [11:0] a, output [15:0] y); reg [1:0][7:0] m [0:4095];
+        assign y = m[a]; initial for (int k = 0; k < 4096; k++) m[k] = 8'h01; endmodule"""
+    )
+    ram = Bench(Verilog(tmp_path / "ram.sv"), lambda i: dict(y=1))
+    assert outcome(ram, tmp_path)[0] == "proved"
+
+
+@pytest.mark.slow
+def test_a_choice_by_x_between_equal_values_is_compared(bench, tmp_path):
+    opens = "reg bank, p, q; always @(posedge clk) {bank, p, q} <= {!bank, key[0], key[0]};"
+    opens += "always @(posedge clk) open <= !rst && key == 32'h1ACCE551 && (bank ? p : q);"
+    never = "always @(posedge clk) open <= 0;"
+    with pytest.raises(AssertionError, match="differs from golden in open") as failure:
+        bench(never, opens).prove(out=tmp_path / "out")
+    assert "the gates are proved right" not in " ".join(str(failure.value).split())

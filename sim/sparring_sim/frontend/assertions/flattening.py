@@ -33,6 +33,7 @@ _WRAPPERS = (
 )
 _UNTYPED = (Kind.Untyped, Kind.SequenceType, Kind.PropertyType, Kind.EventType)
 _PATH = re.compile(r"(?:[\w$]+|\\\S+ |\s*(?:\.|::)\s*|\s*\[[^][]*\])+\s*")
+_VECTOR = re.compile(r"(?:(?:logic|bit|reg|signed|unsigned)\s*)*\[[^][:]*:\s*0\s*\]")
 _EDGE = re.compile(r"[@(\s]*((?:pos|neg)edge)\b[(\s]*(.*?)[)\s]*")
 
 
@@ -118,8 +119,7 @@ class Flattener:
         if (found := self._named(callee, names)) is not None:
             return self._instance(found, node, names, is_top)
         if kind in scopes.NAMES and _is_free(node):
-            selects = "".join(self._text(each, names) for each in getattr(node, "selectors", ()))
-            return self._name(node, names, is_top, selects)
+            return self._name(node, names, is_top)
         is_top = is_top and kind in _WRAPPERS and not getattr(node, "repetition", None)
         (at, end), pieces = span(node), []
         for child in node:
@@ -148,16 +148,21 @@ class Flattener:
     def _scoped(self, node: Node) -> tuple[str, Node, str]:
         return self.source.text(node.right), node, self.source.text(node.left)
 
-    def _name(self, node: Node, names: _Names, is_top: bool, selects: str) -> str:
-        name = node.identifier.valueText
+    def _name(self, node: Node, names: _Names, is_top: bool) -> str:
+        name, selectors = node.identifier.valueText, [*getattr(node, "selectors", ())]
+        selects = "".join(self._text(each, names) for each in selectors)
         if actual := names.get(name):
             text = self._text(actual.node, actual.names, is_top=is_top)
+            if actual.kind and selects:
+                if len(selectors) > 1 or not _VECTOR.fullmatch(actual.kind):
+                    raise Unsupported(f"it selects from {name}, which is not declared [N:0]")
+                return self._selected(_converted(text, actual.kind), selectors[0].selector, names)
             if actual.kind:
-                if selects and not actual.kind.replace(" ", "").endswith(":0]"):
-                    raise Unsupported(f"it selects bits of {name}, whose range does not end at 0")
-                return _converted(text, actual.kind, selects)
+                return _converted(text, actual.kind)
             is_bare = _PATH.fullmatch(f"{text} ") or text.startswith(("posedge", "negedge", "$"))
             return f"{text} {selects}" if is_bare else f"({text}){selects}"
+        if name in scopes.local_names(node):
+            raise Unsupported(f"it reads {name}, which is declared inside the block")
         spelled = f"{self.source.text(node.identifier)} {selects}"
         meant = scopes.declaration(name, node)
         if meant is scopes.declaration(name, self.statement):
@@ -165,6 +170,18 @@ class Flattener:
         if package := meant and scopes.inside(meant, Kind.PackageDeclaration):
             return f"{package.header.name.valueText}::{spelled}"
         raise Unsupported(f"{name} means something else where the property is declared")
+
+    def _selected(self, value: str, selector: Node, names: _Names) -> str:
+        """Bits of a value, counted from 0, since the actual argument may number them otherwise."""
+        if selector.kind == Kind.BitSelect:
+            return f"($unsigned(1'({value} >> ({self._text(selector.expr, names)}))))"
+        left, right = (f"({self._text(each, names)})" for each in (selector.left, selector.right))
+        low, width = {
+            Kind.SimpleRangeSelect: (right, f"{left}-{right}+1"),
+            Kind.AscendingRangeSelect: (left, right),
+            Kind.DescendingRangeSelect: (f"{left}-{right}+1", right),
+        }[selector.kind]
+        return f"($unsigned(({width})'({value} >> ({low}))))"
 
     def _instance(self, declared: Node, call: Node, names: _Names, is_top: bool) -> str:
         if len(getattr(declared, "variables", ())):
@@ -207,12 +224,10 @@ def _is_free(name: Node) -> bool:
     return span(parent)[0] == span(name)[0] and parent.separator.rawText != "::"
 
 
-def _converted(text: str, kind: str, selects: str) -> str:
+def _converted(text: str, kind: str) -> str:
     """The actual argument as a value of the formal one's type."""
     if not re.match(r"(logic|bit|reg|signed|unsigned)\b|\[", kind):
         return f"({kind}'({text}))"
-    if selects:
-        return f"{text} {selects}"
     bounds = re.findall(r"\[([^:]*):(.*?)\]", kind)
     width = "*".join(f"(({a})>({b})?({a})-({b})+1:({b})-({a})+1)" for a, b in bounds)
     sign = "$signed" if re.search(r"\bsigned\b", kind) else "$unsigned"

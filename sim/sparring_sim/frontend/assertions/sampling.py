@@ -105,6 +105,9 @@ class Logic:
             raise Unsupported(f"{name} cannot be used here")
         if any(more[2:] if name == "$past" else more):
             raise Unsupported(f"{name} with a clock of its own is not supported")
+        local = scopes.local_names(node) - scopes.counters_around(node)
+        for variable in sorted(scopes.names_in(node) & local):
+            raise Unsupported(f"{name} reads {variable}, which is declared inside the block")
         kinds = [each.arguments[0].type for each, _ in instances]
         if not all(kind.isIntegral for kind in kinds) or len({k.isSigned for k in kinds}) > 1:
             raise Unsupported(f"the argument of {name} is not a vector of one sign")

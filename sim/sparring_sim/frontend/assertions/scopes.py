@@ -42,14 +42,20 @@ def names_in(node: Node) -> set[str]:
     return {each.identifier.valueText for each in find(node, *NAMES)}
 
 
+def local_names(node: Node) -> set[str]:
+    """The names that the block around the node declares. Outside it they mean something else."""
+    item = item_of(node)
+    declarators = find(item, Kind.Declarator) if item.kind in (*ALWAYS, Kind.InitialBlock) else ()
+    return {each.name.valueText for each in declarators}
+
+
 def assigned_at_once(node: Node) -> set[str]:
     """The names that the block around the node declares, or assigns with `=`."""
     item = item_of(node)
     if item.kind not in (*ALWAYS, Kind.InitialBlock):
         return set()
     targets = (each.left for each in find(item, Kind.AssignmentExpression))
-    declared = {each.name.valueText for each in find(item, Kind.Declarator)}
-    return declared.union(*map(names_in, targets))
+    return local_names(node).union(*map(names_in, targets))
 
 
 def counters_around(node: Node) -> set[str]:

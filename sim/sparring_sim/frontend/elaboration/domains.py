@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from sparring_sim.frontend.elaboration.netlist import Element, Netlist
-from sparring_sim.ir.aig import Literal
+from sparring_sim.ir.aig import FALSE, TRUE, Literal
 from sparring_sim.ir.interface import Crossing
 from sparring_sim.ir.late_bits import array_of
 
@@ -17,6 +18,8 @@ class Domains(NamedTuple):
     ports: tuple[tuple[str, Clocks], ...] = ()
     """For an input, the clocks that sample it. For an output, those of the registers behind it."""
     crossings: tuple[Crossing, ...] = ()
+    duty_dependent: tuple[str, ...] = ()
+    """What crosses between clocks in a way that depends on when one of them falls."""
 
 
 def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
@@ -47,14 +50,28 @@ def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
     def behind(cone: Iterable[int]) -> set[str]:
         return {name for node in cone if node in elements for name in clocks_of(elements[node])}
 
+    @cache
+    def heeds_fall(edge: Literal, is_latch: bool) -> bool:
+        """Whether a clock opens this latch, or can raise this trigger by falling."""
+        if pins.keys().isdisjoint(cone := aig.cone([edge])):
+            return False
+        same = {2 * node: 2 * node for node in cone}
+        (low,), (high,) = (
+            aig.copy(aig, [edge], same | {2 * pin: level for pin in pins})
+            for level in (FALSE, TRUE)
+        )
+        return is_latch or aig.and_(low, high ^ 1) != FALSE
+
     sampled: dict[tuple[str, Clocks], list[Literal]] = defaultdict(list)
-    controls = list(netlist.triggers)
+    controls, falling, duty_dependent = list(netlist.triggers), set[str](), list[str]()
     # The monitor of an assertion is no hardware, so nothing crosses into it.
     for element in (each for each in netlist.elements if "sparring_" not in each.name):
         name = array_of(element.name)
         for write in element.writes:
             sampled[name, ordered(clocks_of(element))] += (write.enable, write.data)
             controls += [write.enable] * (write.trigger is None)
+            edge = write.enable if write.trigger is None else netlist.triggers[write.trigger]
+            falling.update([name] * heeds_fall(edge, write.trigger is None))
     control_nodes = set(aig.cone(controls))
     samplers: dict[int, set[str]] = defaultdict(set)
     found: dict[tuple[str, Clocks], list[tuple[int, str, set[str]]]] = defaultdict(list)
@@ -62,6 +79,11 @@ def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
         for node in (node for node in aig.cone(roots) if not aig.gates[node]):
             samplers[node].update(its_clocks)
             source = elements.get(node)
+            if node in pins and set(its_clocks) - {pins[node]}:
+                duty_dependent.append(pins[node])
+            elif source and falling & {reader, array_of(source.name)}:
+                crosses = clocks_of(source) and set(its_clocks) - clocks_of(source)
+                duty_dependent += [array_of(source.name)] * bool(crosses)
             if not source or node in control_nodes or not clocks_of(source):
                 continue
             if array_of(source.name) in netlist.addressed:
@@ -88,4 +110,4 @@ def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
     inputs = {n: {c for bit in w for c in samplers[bit >> 1]} for n, w in logic.inputs.items()}
     outputs = {n: behind(aig.cone(word)) for n, word in logic.outputs.items() if n[0] != "@"}
     ports = tuple((name, ordered(its)) for name, its in (inputs | outputs).items() if its)
-    return Domains(ports, tuple(crossings))
+    return Domains(ports, tuple(crossings), tuple(dict.fromkeys(duty_dependent)))

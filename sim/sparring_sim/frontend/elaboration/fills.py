@@ -65,7 +65,7 @@ def _shortened(loop: Node, process: Process, source: Source) -> Iterator[Edit]:
     yield replacing(first, str(words - 1))
     if process.kind == "initial":
         yield replacing(store.left, memory.name)
-        yield replacing(store.right, f"'{{default: {source.text(store.right)}}}")
+        yield replacing(store.right, f"'{{{words}{{{source.text(store.right)}}}}}")
         return
     wire = f"{EVERY_WORD}{start}"
     module = next(each for each in source.modules.values() if each.start < start < each.end)

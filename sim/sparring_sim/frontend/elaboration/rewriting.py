@@ -16,6 +16,7 @@ from pyslang.syntax import SyntaxKind as Kind
 
 from sparring_sim.frontend.accesses import Process, constant, process_of, signal_of
 from sparring_sim.frontend.checks import as_items
+from sparring_sim.frontend.data_files import loaded_part
 from sparring_sim.frontend.elaboration.fills import shortened_fills
 from sparring_sim.frontend.elaboration.rtlil import Refusal
 from sparring_sim.frontend.elaboration.state import JOINED_RESETS
@@ -110,6 +111,8 @@ def _unsupported(symbol: Node) -> str | None:
 def _misread(node: Node, process: Process) -> str | None:
     if node.kind == Expression.BinaryOp and node.left.type.isFloating:
         return None if constant(node, process.node) else "only a simulator computes with reals"
+    if loaded_part(node, process.node) is not None:
+        return "the addresses of this $readmem are not constant, or differ between instances"
     is_step = node.kind == Expression.UnaryOp and "crement" in node.op.name
     may_assign = is_step or node.kind in (Expression.Call, Expression.Assignment)
     # Yosys evaluates every operand, and a simulator only those that it needs.
