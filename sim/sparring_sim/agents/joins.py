@@ -1,32 +1,31 @@
-"""Telling an inlet that waits for another from one that is dead."""
+"""Telling inlets that wait for another from inlets that are dead."""
 
 from collections.abc import Sequence
 
 
 class JoinWait:
-    """How one inlet's offer has been refused so far.
+    """How some inlets' offers have been refused so far.
 
     A join refuses an offer while the other inlets are quiet, and a fixed priority refuses it while
     they are served. A design that does both for long will never take it.
     """
 
-    def __init__(self, inlet: int, inlets: int) -> None:
-        self.inlet, self.alone, self.passed_over = inlet, 0, 0
-        self.served = [False] * inlets
+    def __init__(self, inlets: int) -> None:
+        self.waiting, self.served = [False] * inlets, [False] * inlets
+        self.alone = self.passed_over = 0
 
     def count(
-        self, is_refused: bool, is_idle: bool, ends_round: bool, taken: Sequence[bool], most: int
+        self, refused: list[bool], taken: Sequence[bool], is_idle: bool, ends_round: bool, most: int
     ) -> None:
         """Call it in each cycle. `is_idle` says that the design has nothing else to do."""
-        if not is_refused:
-            self.alone, self.passed_over, self.served = 0, 0, [False] * len(taken)
-            return
         if self.alone <= most:
-            self.alone = self.alone + ends_round if is_idle else 0
-        self.served = [before or now for before, now in zip(self.served, taken, strict=True)]
-        if all(each for number, each in enumerate(self.served) if number != self.inlet):
-            self.passed_over = min(self.passed_over + 1, most + 1)
-            self.served = [False] * len(taken)
-
-    def is_endless(self, patience: int) -> bool:
-        return self.alone > patience and self.passed_over > patience
+            goes_on = is_idle and any(refused) and refused == self.waiting
+            self.alone = self.alone + ends_round if goes_on else 0
+            self.waiting, self.served = list(refused), list(refused)
+        elif any(waits and now for waits, now in zip(self.waiting, taken, strict=True)):
+            self.alone = self.passed_over = 0
+        else:
+            self.served = [before or now for before, now in zip(self.served, taken, strict=True)]
+            if all(self.served):
+                self.served = list(self.waiting)
+                self.passed_over = min(self.passed_over + 1, most + 1)

@@ -137,7 +137,7 @@ class StreamAgent(Sequenced):
         self.waited = self.waited_unready = 0
         self.rounds = Rounds(wiring.clocks)
         may_join = not (self.asks_at_offer or wiring.is_reference)
-        self.waits = [JoinWait(number, count) for number in range(count * may_join)]
+        self.join = JoinWait(count) if may_join else None
         self.survives_reset = ("kept",) * (wiring.is_reference and wiring.model.machine.keeps_state)
         self.unsettled = 0
         """The cycles for which the design may still be at work on its last transaction."""
@@ -250,11 +250,12 @@ class StreamAgent(Sequenced):
                 self.unsettled - ends_round, is_active
             )
         is_ready = all(outlet.is_ready(i) for outlet in self.outlets)
-        is_idle = is_ready and sum(refused) == 1 and not (is_owed or is_excused or is_moving)
-        for number, wait in enumerate(self.waits):
-            wait.count(refused[number], is_idle, ends_round, taken, self.patience)
-            if wait.is_endless(self.patience):
-                self._not_taken(o, self.inlets[number])
+        if self.join:
+            is_idle = is_ready and not (is_owed or is_excused or is_moving)
+            self.join.count(refused, taken, is_idle, ends_round, self.patience)
+            for inlet, waits in zip(self.inlets, self.join.waiting, strict=True):
+                if waits and self.join.passed_over > self.patience:
+                    self._not_taken(o, inlet)
         is_waiting = is_owed or (any(refused) and not self._waits_for_input(i))
         is_another_inlets_turn = any(refused) and any(taken)
         if any(shown) or is_excused or is_another_inlets_turn or not is_waiting:

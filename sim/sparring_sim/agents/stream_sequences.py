@@ -21,7 +21,7 @@ class Sequenced(Traffic):
     """The part of a stream's agent that drains the design, fills it and keeps it waiting."""
 
     waited: int
-    waits: list[JoinWait]
+    join: JoinWait | None
 
     async def drain(self, tb: Any) -> None:
         """Offer nothing and accept all, until nothing more comes or patience runs out."""
@@ -39,19 +39,20 @@ class Sequenced(Traffic):
 
     def sequences(self) -> list[Callable[[Any], Any]]:
         fills = [partial(self._fill, outlet) for outlet in self.outlets if outlet.end.ready]
-        alone = [partial(self._offer_alone, wait.inlet) for wait in self.waits]
+        ends = self.wiring.inlets if self.join else []
+        groups = [[end] for end in ends]
+        groups += [[each for each in ends if each is not end] for end in ends if len(ends) > 2]
+        alone = [partial(self._offer_alone, group) for group in groups]
         return [*fills, *alone, *[self._frames] * bool(self.wiring.lines)]
 
-    async def _offer_alone(self, number: int, tb: Any) -> None:
-        """Offer on one inlet until it has been refused for long, and then on all of them."""
-        wiring, inlet, wait = self.wiring, self.inlets[number], self.waits[number]
-        readies = [end.ready for end in wiring.outlets]
-        for _ in range(_AFTERWARDS + 2 * wiring.patience):
-            await self._offer(tb, readies, [inlet.end])
-            if wait.alone > wiring.patience:
-                break
+    async def _offer_alone(self, ends: Sequence[End], tb: Any) -> None:
+        """Offer on some inlets until they have been refused for long, and then on all of them."""
+        assert self.join
+        wiring, readies = self.wiring, [end.ready for end in self.wiring.outlets]
+        for _ in range(_AFTERWARDS + wiring.patience):
+            await self._offer(tb, readies, ends)
         for _ in range(_AFTERWARDS * wiring.patience):
-            if not wait.alone:
+            if self.join.alone <= wiring.patience:
                 return
             await self._offer(tb, readies, wiring.inlets)
 

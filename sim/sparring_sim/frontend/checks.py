@@ -6,8 +6,9 @@ A simulator prints the reason and finishes, but only at the moments that the cir
 before the opening reset is over, when most state is X, and not on a glitch of combinational logic.
 """
 
+import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
 
 from pyslang.parsing import TokenKind
@@ -64,13 +65,10 @@ _LISTS = (
     Kind.GenerateBlock,
     Kind.GenerateRegion,
 )
-_CHANGES = (
-    Kind.AssignmentExpression,
-    Kind.PostincrementExpression,
-    Kind.PostdecrementExpression,
-    Kind.UnaryPreincrementExpression,
-    Kind.UnaryPredecrementExpression,
+_CHANGES = tuple(
+    kind for name, kind in Kind.__members__.items() if re.search(r"(crement|Assignment)Expr", name)
 )
+_EFFECTS = re.compile(rf"\b(?:output|inout|ref)\b|\$(?:error|fatal|stop|finish|exit)\b|{FAILURE}")
 _NOTHING = "begin end"
 
 
@@ -145,8 +143,26 @@ class _Checks:
         elif texts and texts[0].startswith(f'"{FAILURE}'):  # This text is ours.
             reason = texts[0][1 + len(FAILURE) : -1].removesuffix("\\n")
             yield replacing(statement, self._failure(statement, reason))
-        elif name.startswith(_PRINTING) and not self._is_simulated and not find(call, *_CHANGES):
+        elif name.startswith(_PRINTING) and not self._is_simulated and self._only_prints(call):
             yield replacing(statement, _NOTHING)
+
+    def _only_prints(self, call: Node) -> bool:
+        return not find(call, *_CHANGES) and self._impure.isdisjoint(_names(call))
+
+    @cached_property
+    def _impure(self) -> set[str]:
+        """The functions that may do more than give a value, so that a call of one must stay."""
+        functions = find(self._source.tree.root, Kind.FunctionDeclaration)
+        names, impure = {n for each in functions for n in _names(each.prototype.name)}, set[str]()
+        for function in functions:
+            own = _names(function.prototype.name)
+            local = own | {each.name.valueText for each in find(function, Kind.Declarator)}
+            targets = (getattr(e, "left", None) or e.operand for e in find(function, *_CHANGES))
+            changed = set[str]().union(*map(_names, targets)) - local
+            has_effect = _EFFECTS.search(self._source.text(function))
+            if changed or has_effect or _names(function) & names - own:
+                impure |= own
+        return impure
 
     def _failure(self, statement: Node, reason: str) -> str:
         if not self._is_simulated:
@@ -190,6 +206,11 @@ def is_action(statement: Node) -> bool:
         if is_else or (name and name.name.valueText.startswith(ACTION)):
             return True
     return False
+
+
+def _names(node: Node) -> set[str]:
+    found = find(node, Kind.IdentifierName, Kind.IdentifierSelectName)
+    return {each.identifier.valueText for each in found}
 
 
 def _is_combinational(block: Node) -> bool:

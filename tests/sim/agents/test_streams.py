@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from sparring_sim import Bench, SparringError, Stream, Verilog
+from sparring_sim.agents.joins import JoinWait
 
 from .benches import MERGE, ROUTER, SLICE, beat, design
 
@@ -204,3 +205,12 @@ def test_a_streams_model_cannot_survive_a_reset():
 
     with pytest.raises(SparringError, match="cannot have survives_reset"):
         Bench(design("bottomless"), Stream(Surviving, "s", "m")).regress(100)
+
+
+def test_two_dead_inlets_do_not_excuse_each_other():
+    wait, nothing = JoinWait(3), [False] * 3
+    for _ in range(5):
+        wait.count([False, True, True], nothing, is_idle=True, ends_round=True, most=3)
+    for _ in range(4):
+        wait.count([False, True, True], [True, False, False], False, True, most=3)
+    assert (wait.passed_over, wait.waiting) == (4, [False, True, True])

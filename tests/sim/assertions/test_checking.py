@@ -298,3 +298,35 @@ def test_an_assumption_must_mean_no_less_than_the_references(verdict, tmp_path):
     options = ("--reference", "golden.sv", "--cycles", 10_000)
     assert verdict("check", "same.sv", *options, status=0)["verdict"] == "proved"
     assert verdict("check", "narrow.sv", *options, status=0)["verdict"] == "tested"
+
+
+@pytest.mark.slow
+def test_a_property_means_what_it_does_where_it_is_declared(verdict, tmp_path):
+    """Each would hold if a name, a width or an operator were taken from its place of use."""
+    (tmp_path / "d.sv").write_text(
+        """package k; localparam LIMIT = 10, W = 8;
+            function automatic bit fits(int x); return x < 10; endfunction
+            property below(x); x < LIMIT; endproperty
+            property fitting(x); fits(x); endproperty
+            property typed(logic [W-1:0] x); x < 10; endproperty
+        endpackage
+        module d #(LIMIT = 100) (input clk, a, output reg [1:0] sum = 0); import k::*;
+            localparam W = 4, i = 0; wire [7:0] n = a ? 16 : 0; wire [1:0] bad = a;
+            function automatic bit fits(int x); return 1; endfunction
+            default clocking @(posedge clk); endclocking
+            property both(x); x && !a; endproperty
+            property clear; !bad[i]; endproperty
+            header: assert property (below(n));
+            called: assert property (fitting(n));
+            width: assert property (typed(n));
+            grouped: assert property (both($onehot(a) || 1));
+            for (genvar i = 1; i < 2; i++) begin : g shadowed: assert property (clear); end
+            always @(posedge clk) sum <= bad[0] + bad[0];
+            always @(posedge clk) for (int j = 0; j < 1; j++)
+                carried: assert (sum == $past(bad[j] + bad[j]));
+        endmodule"""
+    )
+    result = verdict("check", "d.sv", "--cycles", 10_000, status=1)
+    statuses = {each["label"]: each["status"] for each in result["assertions"]}
+    failed = dict.fromkeys(["header", "called", "width", "grouped", "carried"], "failed")
+    assert statuses == failed | {"shadowed": "unchecked"}

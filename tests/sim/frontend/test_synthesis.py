@@ -183,6 +183,10 @@ EXACT = {
     "for (k = 0; k < 4; k = k + 1) begin : one if (b[k]) disable one;\n"
     "if (a[k]) begin y = k; disable search; end end end",
     "repeat": "always @* begin y = b; repeat (3) y = y + a; end",
+    "repeat of a sum": "localparam [1:0] P = 3, Q = 2;\n"
+    "always @* begin y = b; repeat (P + Q) y = y + a; end",
+    "side effect in a print": "reg [3:0] s; function f (input x); begin s = s + x; f = 0; end\n"
+    'endfunction always @(posedge clk) begin s = a; $write("%c", 32 + f(1)); y <= s; end',
     "supplies": "supply1 [1:0] on; supply0 off; always @* y = a & {on, off, 1'b1};",
     "reset with no else": "always @(posedge clk, posedge rst) if (rst) y <= 3;",
     "reset at the end": "always @(posedge clk, posedge rst) begin y <= y + a; if (rst) y <= 3; end",

@@ -33,7 +33,7 @@ _WRAPPERS = (
 )
 _UNTYPED = (Kind.Untyped, Kind.SequenceType, Kind.PropertyType, Kind.EventType)
 _PATH = re.compile(r"(?:[\w$]+|\\\S+ |\s*(?:\.|::)\s*|\s*\[[^][]*\])+\s*")
-_VECTOR = re.compile(r"(?:(?:logic|bit|reg|signed|unsigned)\s*)*\[[^][:]*:\s*0\s*\]")
+_VECTOR = re.compile(r"(?:(?:logic|bit|reg|signed|unsigned)\s*)*\[(?:::|[^][:])*:\s*0\s*\]")
 _EDGE = re.compile(r"[@(\s]*((?:pos|neg)edge)\b[(\s]*(.*?)[)\s]*")
 
 
@@ -159,13 +159,14 @@ class Flattener:
                 return self._selected(_converted(text, actual.kind), selectors[0].selector, names)
             if actual.kind:
                 return _converted(text, actual.kind)
-            is_bare = _PATH.fullmatch(f"{text} ") or text.startswith(("posedge", "negedge", "$"))
+            is_bare = _PATH.fullmatch(f"{text} ") or _EDGE.fullmatch(text)
             return f"{text} {selects}" if is_bare else f"({text}){selects}"
         if name in scopes.local_names(node):
             raise Unsupported(f"it reads {name}, which is declared inside the block")
         spelled = f"{self.source.text(node.identifier)} {selects}"
         meant = scopes.declaration(name, node)
-        if meant is scopes.declaration(name, self.statement):
+        is_unknown = not meant and scopes.inside(node, Kind.PackageDeclaration)
+        if meant is scopes.declaration(name, self.statement) and not is_unknown:
             return spelled
         if package := meant and scopes.inside(meant, Kind.PackageDeclaration):
             return f"{package.header.name.valueText}::{spelled}"
@@ -201,7 +202,7 @@ class Flattener:
             if formal.local or len(formal.dimensions):
                 raise Unsupported(f"its argument {name} is local, or an array")
             if str(formal.type).strip():  # An argument with no type has that of the one before.
-                kind = "" if formal.type.kind in _UNTYPED else self.source.text(formal.type)
+                kind = "" if formal.type.kind in _UNTYPED else self._text(formal.type, {})
             if value := given.pop(name, None) or given.pop(number, None):
                 bound[name] = _Actual(value, names, kind)
             elif formal.defaultValue:
@@ -228,7 +229,7 @@ def _converted(text: str, kind: str) -> str:
     """The actual argument as a value of the formal one's type."""
     if not re.match(r"(logic|bit|reg|signed|unsigned)\b|\[", kind):
         return f"({kind}'({text}))"
-    bounds = re.findall(r"\[([^:]*):(.*?)\]", kind)
+    bounds = re.findall(r"\[((?:::|[^:])*):(.*?)\]", kind)
     width = "*".join(f"(({a})>({b})?({a})-({b})+1:({b})-({a})+1)" for a, b in bounds)
     sign = "$signed" if re.search(r"\bsigned\b", kind) else "$unsigned"
     return f"({sign}(({width or 1})'({text})))"

@@ -126,6 +126,7 @@ class Logic:
         gate = self.sampled(f"|({self.text(more[1], clock)} )", 1) if any(more[1:]) else "1'b1"
         if scopes.names_in(argument) & scopes.counters_around(node):
             past = self._in_a_loop(call, instances, (clock, depth, gate))
+            past = f"{sign or '$unsigned'}({past})"  # It keeps the width of its argument.
             if name in ("$rose", "$fell"):
                 return (
                     _COMPARISONS[name]
@@ -165,6 +166,8 @@ class Logic:
         name, node, (argument, *_) = call
         kinds: dict[str, list[Node]] = {}
         for each, holder in instances:
+            if not all(c.isSystemCall for c in find(each.arguments[0], ExpressionKind.Call)):
+                raise Unsupported(f"in a loop, {name} cannot call a function")
             for read in process_of(each.arguments[0], holder).reads:
                 kinds.setdefault(read.symbol.name, []).append(read.symbol.type)
         signals = kinds.keys() - scopes.counters_around(node)

@@ -19,6 +19,7 @@ _NAMED = {
     Kind.SequenceDeclaration: "name",
     Kind.LetDeclaration: "identifier",
     Kind.ClockingDeclaration: "blockName",
+    Kind.TypedefDeclaration: "name",
 }
 
 
@@ -87,17 +88,30 @@ def _items(scope: Node) -> Iterator[Node]:
 
 
 def _declares(item: Node, name: str) -> bool:
-    if item.kind in _NAMED:
-        return bool(getattr(item, _NAMED[item.kind]).valueText == name)
+    if item.kind in _NAMED and getattr(item, _NAMED[item.kind]).valueText == name:
+        return True
+    if item.kind in ROUTINES:
+        return name in names_in(item.prototype.name)
+    if item.kind == Kind.HierarchyInstantiation:
+        return any(each.name.valueText == name for each in find(item, Kind.InstanceName))
     item = item.parameter if item.kind == Kind.ParameterDeclarationStatement else item
-    return any(each.name.valueText == name for each in getattr(item, "declarators", [])[::2])
+    declarators = [*getattr(item, "declarators", [])[::2]]
+    for enum in find(item.type, Kind.EnumType) if getattr(item, "type", None) else ():
+        declarators += enum.members[::2]
+    return any(each.name.valueText == name for each in declarators)
 
 
 def declaration(name: str, seen_from: Node, package: str | None = None) -> Node:
-    """The item that declares a name, or None if it is a port, a genvar or the like."""
-    for item in () if package else visible_items(seen_from):
-        if _declares(item, name):
-            return item
+    """The item, the module's header or the generate loop that declares a name, or None."""
+    for scope in () if package else ancestors(seen_from):
+        if scope.kind == Kind.LoopGenerate and scope.identifier.valueText == name:
+            return scope
+        for item in _items(scope) if scope.kind in _SCOPES else ():
+            if _declares(item, name):
+                return item
+        ports = find(scope.header, Kind.Declarator) if scope.kind in MODULES else ()
+        if any(each.name.valueText == name for each in ports):
+            return scope.header
     root = inside(seen_from, Kind.CompilationUnit)
     imports = [each for each in root.members if each.kind == Kind.PackageImportDeclaration]
     imports += filter(None, [inside(seen_from, *MODULES, Kind.PackageDeclaration)])

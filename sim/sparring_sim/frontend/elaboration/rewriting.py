@@ -75,7 +75,10 @@ def for_yosys(hierarchy: Hierarchy, *, for_circuit: bool) -> str:
             if reason := _misread(node, process):
                 raise Refusal(reason, hierarchy.line(node))
             if node.kind == Statement.RepeatLoop and constant(node.count, process.node):
-                counted = f"int sparring_n = 0; sparring_n < ({source.text(node.syntax.expr)})"
+                sign = "$signed" if node.count.type.isSigned else "$unsigned"  # It keeps its width.
+                counted = (
+                    f"int sparring_n = 0; sparring_n < {sign}({source.text(node.syntax.expr)})"
+                )
                 head = span(node.syntax.repeatOrWhile)[0], span(node.syntax.closeParen)[1]
                 edits.append((*head, f"for ({counted}; sparring_n++)"))
             elif node.kind == Statement.ForLoop:
@@ -165,11 +168,12 @@ def _disables(source: Source) -> Iterator[Edit]:
     for statement in find(source.tree.root, Kind.DisableStatement):
         name = source.text(statement.name)
         loop = next((each for each in ancestors(statement) if each.kind in _LOOPS), None)
-        if loop is None:
+        block = next((each for each in ancestors(statement) if _is_named(each, name)), None)
+        if loop is None or block is None:
             continue
-        if _is_named(loop.statement, name):
+        if span(block) == span(loop.statement):
             yield replacing(statement, "continue;")
-        elif _is_named(loop.parent, name) and span(loop.parent.items[-1]) == span(loop):
+        elif span(block) == span(loop.parent) and span(block.items[-1]) == span(loop):
             yield replacing(statement, "break;")
 
 
