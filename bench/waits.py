@@ -69,12 +69,17 @@ def seconds_row(wait: Wait, programs: Sequence[Path]) -> list[str]:
     return [wait.label, *figures, "" if then / now >= wait.least else "MISSED"]
 
 
+def search_rate(program: Path) -> float:
+    document = sparring(*SEARCH, verdicts=["tested"], program=program).document
+    return float(document["games"]["fighter"]["amount"] / document["seconds"])
+
+
 def search_row(programs: Sequence[Path], scratch: Path) -> list[str]:
     notice("Timing the search...")
     (game,) = bundled_targets(["fighter"], Changes()).benches
     cocotb = max(baseline_rate(game, scratch) for _ in range(TURNS))
-    documents = [sparring(*SEARCH, verdicts=["tested"], program=p).document for p in programs]
-    then, now = (d["games"]["fighter"]["amount"] / d["seconds"] / cocotb for d in documents)
+    turns = [[search_rate(program) for program in programs] for _ in range(TURNS)]
+    then, now = (max(rates) / cocotb for rates in zip(*turns, strict=True))
     figures = f"{then:,.0f}", f"{now:,.0f}", f"{now / then:.1f}"
     targets = f"{LEAST_RATIO:,}", f"{AIMED_RATIO:,}", "" if now >= LEAST_RATIO else "MISSED"
     return ["game_top on one core, over per-cycle cocotb", *figures, *targets]

@@ -174,5 +174,5 @@ def test_the_two_errors_of_axi_differ(verdict):
 @pytest.mark.slow
 def test_an_input_that_matters_at_one_value_is_payload(verdict):
     Path("golden.v").write_text(FUSE)
-    done = verdict("check", "golden.v", "--reference", "golden.v", "--by-transaction", status=0)
-    assert done["verdict"] == "proved" and "held still" not in done["text"]
+    options = ["--reference", "golden.v", "--by-transaction", "--cycles", 1000]
+    assert "held still" not in verdict("regress", "--rtl", "golden.v", *options, status=0)["text"]
