@@ -68,6 +68,7 @@ def test_one_fault_is_one_finding_of_its_kind(verdict, example, changes, kind, w
     assert len(result["text"].splitlines()) <= 60
 
 
+@pytest.mark.slow
 def test_one_wrong_value_is_not_called_early(verdict, tmp_path):
     text = """module delay(input clk, input rst, input [31:0] a, output reg [31:0] y);
         always @(posedge clk) y <= rst || a == KEY ? 0 : a;
