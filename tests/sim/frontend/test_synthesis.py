@@ -186,7 +186,7 @@ EXACT = {
     "repeat of a sum": "localparam [1:0] P = 3, Q = 2;\n"
     "always @* begin y = b; repeat (P + Q) y = y + a; end",
     "side effect in a print": "reg [3:0] s; function f (input x); begin s = s + x; f = 0; end\n"
-    "endfunction always @(posedge clk) begin s = a; $fwrite(0, f(1)); y <= s; end",
+    'endfunction always @* begin s = a; $write("%c", 32 + f(1)); y = s; end',
     "supplies": "supply1 [1:0] on; supply0 off; always @* y = a & {on, off, 1'b1};",
     "reset with no else": "always @(posedge clk, posedge rst) if (rst) y <= 3;",
     "reset at the end": "always @(posedge clk, posedge rst) begin y <= y + a; if (rst) y <= 3; end",
