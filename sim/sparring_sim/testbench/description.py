@@ -158,7 +158,8 @@ def prepare(
         idle_row = interface.inputs.pack(golden.plan.opening)
         interface = replace(interface, idle_row=idle_row, stay_idle=tuple(golden.plan.stay_idle))
     interface = serving_assertions(interface, design)
-    if reference and not interface.resets_again:  # Nothing else would vary what a reset loads.
+    if reference and not interface.resets_again and RESET not in waived:
+        # Nothing else would vary the inputs under a reset, which may load them or ignore them.
         interface = replace(interface, opens_with_inputs=True)
     if not (reference or described.by_transaction):
         interface = interface.with_crossings(domains.crossings)

@@ -170,7 +170,8 @@ def test_a_reset_can_be_left_out_of_mid_run(verilog, verdict):
     verilog(f"{head} count <= count + step; endmodule", "never.v")
     options = ["check", "never.v", "--reference", "right.v", "--cycles", 10_000]
     verdict(*options, status=1)
-    once = verdict(*options, "--reset-once", status=0)
+    verdict(*options, "--reset-once", status=1)  # It counts during the opening reset.
+    once = verdict(*options, "--reset-once", "--waive", "reset", status=0)
     assert once["verdict"] == "proved"
     assert "a reset in mid-run was not tried" in " ".join(once["text"].split())
 
