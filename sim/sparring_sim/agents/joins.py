@@ -1,4 +1,4 @@
-"""Telling inlets that wait for another from inlets that are dead."""
+"""Finds inlets that are never served, without blaming a join or a fixed priority."""
 
 from collections.abc import Sequence
 

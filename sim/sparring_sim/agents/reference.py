@@ -97,8 +97,9 @@ class Reference:
 def _resettable(
     gates: Circuit, interface: Interface, handshakes: Collection[str]
 ) -> Circuit | None:
-    """With the inputs _RESET and _INTERRUPTS, or None if a reset leaves no state behind.
+    """A copy that can be stepped through a reset, or None if a reset leaves no state behind.
 
+    Its input _RESET restores the registers that a reset clears, and _INTERRUPTS makes the rest X.
     A known value that a handshake depends on never becomes X, since the reference could not run.
     """
     if not (interface.reset and interface.resets_again):
@@ -166,7 +167,7 @@ class Machine:
         return bits & (1 << self._state_bits) - 1, bits >> self._state_bits
 
     def after_reset(self, state: int, interrupts: bool) -> int:
-        """`interrupts` says that the design may not have finished what the reference has."""
+        """The state after a reset. If that `interrupts` a transaction, what it keeps becomes X."""
         row = self._reset_row | self.row({_RESET.name: 1, _INTERRUPTS.name: interrupts})
         return self.step(state, row)[0]
 

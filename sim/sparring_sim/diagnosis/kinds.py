@@ -117,11 +117,11 @@ def timing_kind(name: str, failing: Trace, others: Sequence[Trace]) -> Kind | No
     One wrong value before idle cycles can look like a shift. So most of the other failures must
     agree, and if there are none, the output must not have changed on time anywhere else.
     """
-    telling = [t for t in others if t.wrong.any()] or [t for t in others if t.changes]
+    relevant = [t for t in others if t.wrong.any()] or [t for t in others if t.changes]
     for shift in _shifts():
         if _is_shifted(failing, shift):
-            agreeing = sum(_is_shifted(trace, shift) for trace in telling)
-            if agreeing >= _AGREEING_SHARE * len(telling):
+            agreeing = sum(_is_shifted(trace, shift) for trace in relevant)
+            if agreeing >= _AGREEING_SHARE * len(relevant):
                 way, cycles = "late" if shift > 0 else "early", abs(shift)
                 return Kind(way, f"{name} is right, but {cycles} cycle{'s' * (cycles > 1)} {way}")
     tail = failing[-TAIL_CYCLES:]

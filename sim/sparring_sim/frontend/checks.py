@@ -14,6 +14,7 @@ from itertools import count
 from pyslang.parsing import TokenKind
 from pyslang.syntax import SyntaxKind as Kind
 
+from sparring_sim.frontend.assertions.scopes import names_in
 from sparring_sim.frontend.syntax import (
     STAGED_NAME,
     Edit,
@@ -147,20 +148,20 @@ class _Checks:
             yield replacing(statement, _NOTHING)
 
     def _only_prints(self, call: Node) -> bool:
-        return not find(call, *_CHANGES) and self._impure.isdisjoint(_names(call))
+        return not find(call, *_CHANGES) and self._impure.isdisjoint(names_in(call))
 
     @cached_property
     def _impure(self) -> set[str]:
         """The functions that may do more than give a value, so that a call of one must stay."""
         functions = find(self._source.tree.root, Kind.FunctionDeclaration)
-        names, impure = {n for each in functions for n in _names(each.prototype.name)}, set[str]()
+        names, impure = {n for each in functions for n in names_in(each.prototype.name)}, set[str]()
         for function in functions:
-            own = _names(function.prototype.name)
+            own = names_in(function.prototype.name)
             local = own | {each.name.valueText for each in find(function, Kind.Declarator)}
             targets = (getattr(e, "left", None) or e.operand for e in find(function, *_CHANGES))
-            changed = set[str]().union(*map(_names, targets)) - local
+            changed = set[str]().union(*map(names_in, targets)) - local
             has_effect = _EFFECTS.search(self._source.text(function))
-            if changed or has_effect or _names(function) & names - own:
+            if changed or has_effect or names_in(function) & names - own:
                 impure |= own
         return impure
 
@@ -206,11 +207,6 @@ def is_action(statement: Node) -> bool:
         if is_else or (name and name.name.valueText.startswith(ACTION)):
             return True
     return False
-
-
-def _names(node: Node) -> set[str]:
-    found = find(node, Kind.IdentifierName, Kind.IdentifierSelectName)
-    return {each.identifier.valueText for each in found}
 
 
 def _is_combinational(block: Node) -> bool:

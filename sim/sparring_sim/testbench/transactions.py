@@ -104,7 +104,8 @@ def _read_only_with(
     def played(flips: Words | int) -> bytes:
         return player.play(Sequences.of(np.split(rows ^ flips, _TRIED_SEQUENCES)))[0].tobytes()
 
-    usual, gated = played(0), _heeded(results, {}) - _heeded(results, {valid: [FALSE]})
+    usual, needed = played(0), results.keeping(results.outputs)
+    gated = _heeded(needed, {}) - _heeded(needed, {valid: [FALSE]})
     for name in names:
         flips = noise & layout.array([layout.mask([name])])
         if name in gated or played(flips * is_idle) == usual != played(flips):
@@ -114,7 +115,7 @@ def _read_only_with(
 def _heeded(gates: Circuit, levels: Mapping[str, Word]) -> set[str]:
     """The inputs that reach an output or a register, in a cycle in which some have these levels."""
     whole = with_inputs(gates.input_layout.ports)
-    outputs = embed(whole, gates.keeping(gates.outputs), {**whole.inputs, **levels})
+    outputs = embed(whole, gates, {**whole.inputs, **levels})
     cone = set(whole.aig.cone(chain(*outputs.values(), (r.next for r in whole.registers))))
     return {name for name, word in whole.inputs.items() if any(bit >> 1 in cone for bit in word)}
 

@@ -9,8 +9,10 @@ from sparring_sim.agents.reference import Reference
 from sparring_sim.ir.ports import Port
 from sparring_sim.support.errors import InputError, ModelFault
 
-_HANDSHAKES = ("awready", "wready", "bvalid", "arready", "rvalid", "pready")
-_HANDSHAKES_OF_WISHBONE = ("ack", "err", "rty", "stall")
+_HANDSHAKES = (
+    *("awready", "wready", "bvalid", "arready", "rvalid", "pready"),
+    *("ack", "err", "rty", "stall"),
+)
 
 
 class ReferenceBus:
@@ -20,7 +22,7 @@ class ReferenceBus:
         if not wiring.is_target:
             raise InputError(f"reference RTL answers accesses, and this is an {wiring}")
         self.wiring, names = wiring, {signal: port.name for signal, port in wiring.pins.items()}
-        handshakes = [port.name for port in wiring.ports(*_HANDSHAKES, *_HANDSHAKES_OF_WISHBONE)]
+        handshakes = [port.name for port in wiring.ports(*_HANDSHAKES)]
         self.names, self.machine = names, reference.share(list(names.values()), handshakes)
         self.others = [name for name in self.machine.others if name in wiring.inputs]
         self.ready = self.raised("bready", "rready")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from sparring_sim.frontend.elaboration.netlist import Element, Netlist
+from sparring_sim.frontend.elaboration.netlist import Element, Netlist, Write
 from sparring_sim.ir.aig import FALSE, TRUE, Literal
 from sparring_sim.ir.interface import Crossing
 from sparring_sim.ir.late_bits import array_of
@@ -35,12 +35,15 @@ def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
     def ordered(names: Iterable[str]) -> Clocks:
         return tuple(sorted(set(names), key=clocks.index))
 
+    def control_of(write: Write) -> Literal:
+        """A flip-flop's trigger, or a latch's enable."""
+        return write.enable if write.trigger is None else netlist.triggers[write.trigger]
+
     def clocks_of(element: Element) -> set[str]:
         """A gated clock is its input's, and a divided clock is its divider's."""
         if not element.writes:
             return set()
-        first = element.writes[0]
-        edge = first.enable if first.trigger is None else netlist.triggers[first.trigger]
+        edge = control_of(element.writes[0])
         if edge not in known:
             cone = aig.cone([edge])
             known[edge] = {pins[node] for node in cone if node in pins}
@@ -70,8 +73,8 @@ def domains_of(netlist: Netlist, clocks: Sequence[str]) -> Domains:
         for write in element.writes:
             sampled[name, ordered(clocks_of(element))] += (write.enable, write.data)
             controls += [write.enable] * (write.trigger is None)
-            edge = write.enable if write.trigger is None else netlist.triggers[write.trigger]
-            falling.update([name] * heeds_fall(edge, write.trigger is None))
+            if heeds_fall(control_of(write), write.trigger is None):
+                falling.add(name)
     control_nodes = set(aig.cone(controls))
     samplers: dict[int, set[str]] = defaultdict(set)
     found: dict[tuple[str, Clocks], list[tuple[int, str, set[str]]]] = defaultdict(list)
